@@ -1,0 +1,1 @@
+"""Measures are short formulas over tallies, listed in one table."""

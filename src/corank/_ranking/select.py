@@ -1,0 +1,206 @@
+"""Exact ranks for a small k, without sorting whole rows.
+
+Each kernel picks from a row the few points whose order matters, together with all that are too close to
+them to call. Those go through the same exact sort as a whole row would.
+"""
+
+import math
+
+import numpy as np
+
+from corank._jit import helper, kernel
+from corank._ranking.order import Order, Ranker
+from corank._spaces.base import Distances
+from corank._types import Array, Floats
+
+# The points picked from all rows, end to end; their values; and where each row starts.
+Picked = tuple[Array, Floats, Array]
+
+_ROW_LENGTH_PER_NEIGHBOR = 24
+_LANES_PER_NEIGHBOR = 12
+_CELLS_PER_NEIGHBOR = 64
+_BISECTIONS = 40
+# Values past the last cell are counted in turn in this many more, so that no count waits on the one before.
+_OVERFLOW_CELLS = 16
+
+
+def selection_wins(n: int, k: int) -> bool:
+    """Whether picking k neighbors is faster than sorting rows of n."""
+    return k * _ROW_LENGTH_PER_NEIGHBOR <= n
+
+
+@helper
+def _reach(value: float, gap: float, relative_gap: float) -> float:
+    """How far from a value another may lie and still be too close to call."""
+    return (gap + relative_gap * abs(value)) / (1 - relative_gap) if value < math.inf else 0.0
+
+
+@helper
+def _lane_minima(row: Array, minima: Array) -> None:
+    """The minimum of every len(minima)-th value, from each starting point."""
+    for lane in range(len(minima)):
+        minima[lane] = row[lane]
+    for start in range(len(minima), len(row), len(minima)):
+        chunk = row[start : start + len(minima)]
+        for lane in range(len(chunk)):
+            minima[lane] = chunk[lane] if chunk[lane] < minima[lane] else minima[lane]
+
+
+@helper
+def _cutoff_for(values: Array, count: int) -> float:
+    """A value with at least `count` values at or below it, and seldom many more."""
+    low, high = 0.0, math.inf
+    trial = float(max(values[0], values[len(values) // 2]))
+    for _ in range(_BISECTIONS):
+        bound, below = values.dtype.type(trial), np.int32(0)
+        for i in range(len(values)):
+            below = np.int32(below + (values[i] <= bound))
+        if below >= count:
+            high = float(bound)
+            if below <= count + count // 8:
+                break
+        else:
+            low = trial
+        trial = (low + high) / 2 if high < math.inf else 4 * trial
+    return high
+
+
+@kernel
+def _pick_nearest(
+    values: Array, gaps: Floats, relative_gap: float, count: int, minima: Array, lanes: Array, picked: Picked
+) -> None:
+    points, picked_values, starts = picked
+    size = 0
+    for i in range(len(values)):
+        row = values[i]
+        _lane_minima(row, minima)
+        cutoff = _cutoff_for(minima, count)
+        cutoff += _reach(cutoff, gaps[i], relative_gap)
+        promising = 0
+        for lane in range(len(minima)):
+            lanes[np.uint64(promising)] = lane
+            promising += minima[lane] <= cutoff
+        for start in range(0, len(row), len(minima)):
+            for lane in range(promising):
+                point = np.uint64(start + lanes[lane])
+                if point < len(row) and row[point] <= cutoff:
+                    points[size], picked_values[size] = point, row[point]
+                    size += 1
+        starts[i + 1] = size
+
+
+@helper
+def _cell(value: float, low: float, scale: float, last: float) -> np.int32:
+    """The cell of a value, computed in the value's own type. It never falls as the value rises."""
+    place = (value - low) * scale
+    place = place if place > 0 else last - last
+    return np.int32(place if place < last else last)
+
+
+@kernel
+def _pick_rivals(
+    values: Array,
+    gaps: Floats,
+    relative_gap: float,
+    wanted: Array,
+    scratch: tuple[Array, Array, Array],
+    picked: Picked,
+    passed_over: Array,
+) -> None:
+    """Pick all in the same cells as the wanted points, and count for each how many others are nearer."""
+    points, picked_values, starts = picked
+    cells, counts, contested = scratch
+    number = values.dtype.type
+    overflow = len(counts) - _OVERFLOW_CELLS
+    size = 0
+    for i in range(len(values)):
+        row = values[i]
+        lowest, highest = math.inf, -math.inf
+        for point in wanted[i]:
+            lowest, highest = min(lowest, row[point]), max(highest, row[point])
+        margin = _reach(highest, gaps[i], relative_gap) + 1e-3 * abs(highest) + 1e-30
+        low, scale, last = (
+            number(lowest - margin),
+            number(overflow / (highest - lowest + 3 * margin)),
+            number(overflow),
+        )
+        for cell in range(len(counts)):
+            counts[cell], contested[cell] = 0, False
+        for point in wanted[i]:
+            reach = _reach(row[point], gaps[i], relative_gap)
+            first = _cell(number(row[point] - reach), low, scale, last)
+            final = _cell(number(row[point] + reach), low, scale, last)
+            for cell in range(first, len(counts) if final == overflow else final + 1):
+                contested[cell] = True
+
+        for j in range(len(row)):
+            own = _cell(row[j], low, scale, last)
+            cells[j] = own if own < overflow else own + (np.int32(j) & np.int32(_OVERFLOW_CELLS - 1))
+        for j in range(len(row)):
+            own = cells[j]
+            if contested[own]:
+                points[np.uint64(size)], picked_values[np.uint64(size)] = j, row[j]
+                size += 1
+            else:
+                counts[own] += 1
+        starts[i + 1] = size
+
+        total = np.uint32(0)
+        for cell in range(len(counts)):
+            counts[cell], total = total, np.uint32(total + counts[cell])
+        for t in range(wanted.shape[1]):
+            passed_over[i, t] = counts[cells[wanted[i, t]]]
+
+
+@kernel
+def _add_places(
+    points: Array, tied: Array, starts: Array, wanted: Array, places: Array, ranks: Array, ties: Array
+) -> None:
+    """Add to each wanted point's count its place among those picked."""
+    for i in range(len(wanted)):
+        for t in range(starts[i], starts[i + 1]):
+            places[points[t]] = t - starts[i]
+            ties[i] += tied[t]
+        for t in range(wanted.shape[1]):
+            ranks[i, t] += places[wanted[i, t]]
+
+
+def _room_to_pick(distances: Distances, ranker: Ranker) -> Picked:
+    """Room for every point, as heavy ties may need. Pages that stay untouched cost nothing."""
+    shape = (distances.values.size,)
+    return (
+        ranker.workspace.buffer("picked points", shape, np.uint32),
+        ranker.workspace.buffer("picked values", shape, np.float64),
+        np.zeros(len(distances.queries) + 1, np.int64),
+    )
+
+
+def nearest(distances: Distances, k: int, ranker: Ranker) -> Order:
+    """The order of each query's k nearest neighbors."""
+    values = distances.values
+    chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
+    lanes = min(values.shape[1], 64 * math.ceil(_LANES_PER_NEIGHBOR * max(k, 16) / 64))
+    scratch = np.empty(lanes, values.dtype), np.empty(lanes, np.uint32)
+    _pick_nearest(values, distances.absolute_gaps, distances.space.relative_gap, k + 1, *scratch, picked)
+    points, tied = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
+    places = starts[:-1, None] + np.arange(k + 2)
+    # One more tie flag than points: whether the k-th neighbor ties with the first one left out.
+    present = places < starts[1:, None]
+    return Order(distances, points[places[:, :-1]], tied.take(places, mode="clip") & present)
+
+
+def ranks_of(distances: Distances, wanted: Array, ranker: Ranker, ties: Array) -> Array:
+    """The rank of each point of `wanted`, whose first is the query. The ties met on the way are added to `ties`."""
+    values, buffer = distances.values, ranker.workspace.buffer
+    neighbors = np.ascontiguousarray(wanted[:, 1:])
+    chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
+    cells = _CELLS_PER_NEIGHBOR * max(neighbors.shape[1], 16) + _OVERFLOW_CELLS
+    per_point = buffer("cells", values.shape[1:], np.uint32)
+    scratch = per_point, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
+    ranks = np.empty(neighbors.shape, np.int32)
+    _pick_rivals(
+        values, distances.absolute_gaps, distances.space.relative_gap, neighbors, scratch, picked, ranks
+    )
+    points, tied = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
+    _add_places(points, tied, starts, neighbors, per_point, ranks, ties)
+    return np.hstack([np.zeros((len(ranks), 1), np.int32), ranks])

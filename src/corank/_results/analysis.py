@@ -1,0 +1,269 @@
+"""The result of one pass. Every read-out comes from its tallies, and ranks nothing again."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from corank._errors import InputError
+from corank._input.options import check_choice, check_whole
+from corank._measures import distances, readout
+from corank._measures.record import Record
+from corank._measures.table import MEASURES, max_k
+from corank._results import tables, text
+from corank._results.origin import Origin, persistence_from
+from corank._results.values import (
+    Band,
+    Curve,
+    Density,
+    Histogram,
+    Interval,
+    LabelScore,
+    Neighbors,
+    Persistence,
+)
+from corank._tallies import coranking, lengths
+from corank._types import Array, Floats, read_only
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """How well one embedding keeps the data. Made by `analyze` and `load`.
+
+    Wherever `k` is optional, None means the smallest of `local_k`.
+    """
+
+    _record: Record
+    _origin: Origin
+
+    @property
+    def n(self) -> int:
+        """The number of input rows, and the length of every per-point result."""
+        return self._origin.n_rows
+
+    @property
+    def n_ranked(self) -> int:
+        """The number of points that were ranked: `n`, less any dropped rows."""
+        return self._record.n
+
+    @property
+    def queries(self) -> Array:
+        """The row numbers that were scored."""
+        return read_only(self._origin.kept[self._record.queries])
+
+    @property
+    def sampled(self) -> bool:
+        """Whether the scores are estimates from a sample of queries."""
+        return self._record.is_sampled
+
+    @property
+    def local_k(self) -> tuple[int, ...]:
+        """Where per-point values were kept."""
+        return self._record.plan.local_k
+
+    @cached_property
+    def embedding(self) -> Floats | None:
+        """A copy of the coordinates, with NaN in dropped rows. None if they were precomputed or sparse."""
+        points = self._origin.embedding
+        if points is None:
+            return None
+        return read_only(points if len(points) == self.n else self._origin.spread(points))
+
+    @cached_property
+    def labels(self) -> Array | None:
+        """Each row's label, or None where it has none."""
+        labels = self._origin.labels(self._record)
+        return None if labels is None else read_only(labels.values())
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that decided the numbers."""
+        return {
+            name: list(value) if isinstance(value, list) else value
+            for name, value in self._origin.options.items()
+        }
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The warnings about the input that the pass gave."""
+        return self._origin.warnings
+
+    def score(self, name: str, k: int | None = None) -> float:
+        """Any measure in `corank.MEASURES`."""
+        measure = readout.collected(self._record, name)
+        return readout.score(self._record, measure, readout.resolve_k(self._record, measure, k))
+
+    def trustworthiness(self, k: int | None = None) -> float:
+        return self.score("trustworthiness", k)
+
+    def continuity(self, k: int | None = None) -> float:
+        return self.score("continuity", k)
+
+    def qnx(self, k: int | None = None) -> float:
+        return self.score("qnx", k)
+
+    def rnx(self, k: int | None = None) -> float:
+        return self.score("rnx", k)
+
+    def lcmc(self, k: int | None = None) -> float:
+        return self.score("lcmc", k)
+
+    def mrre_false(self, k: int | None = None) -> float:
+        return self.score("mrre_false", k)
+
+    def mrre_missing(self, k: int | None = None) -> float:
+        return self.score("mrre_missing", k)
+
+    def auc_log_rnx(self) -> float:
+        return self.score("auc_log_rnx")
+
+    def curve(self, name: str, *, confidence_level: float = 0.95) -> Curve:
+        """A measure at every k."""
+        record = self._record
+        measure = readout.collected(record, name)
+        formula = measure._formula
+        if formula.curve is None:
+            having = ", ".join(other.name for other in MEASURES.values() if other.has_curve)
+            raise InputError(f"{name} has no curve. These have: {having}.")
+        k_max = min(max_k(name, record.n), record.plan.depth)
+        k = np.arange(1, k_max + 1)
+        values, chance = np.full((2, record.n), np.nan)
+        values[k], chance[k] = formula.curve(record, k), formula.chance(record, k)
+        band = None
+        if self.sampled:
+            at = [each for each in record.plan.checkpoints if each <= k_max]
+            low, high = np.array([readout.interval(record, measure, each, confidence_level) for each in at]).T
+            band = Band(np.array(at), low, high)
+        return Curve(name, np.arange(record.n), values, chance, k_max, self.sampled, band)
+
+    def local(self, name: str, k: int | None = None) -> Floats:
+        """One value a row, whose `nanmean` is the score. Rows that were not scored are NaN."""
+        measure = readout.collected(self._record, name)
+        return self._origin.per_point(
+            self._record, measure, readout.resolve_k(self._record, measure, k, self.local_k)
+        )
+
+    def confidence_interval(
+        self, name: str, k: int | None = None, *, confidence_level: float = 0.95
+    ) -> Interval:
+        """Where the score over all points lies, given the sampled queries. Zero width if nothing was sampled."""
+        measure = readout.collected(self._record, name)
+        if self.sampled and not measure._formula.has_interval:
+            raise InputError(f"{name} depends on where a curve peaks, and has no interval. Use auc_log_rnx.")
+        k = readout.resolve_k(self._record, measure, k)
+        return Interval(*readout.interval(self._record, measure, k, confidence_level))
+
+    def roc_auc(self, space: str = "embedding") -> LabelScore:
+        """How well each point's class is retrieved. `space="data"` is the baseline."""
+        return self._label_score("roc_auc", space)
+
+    def pr_auc(self, space: str = "embedding") -> LabelScore:
+        """The Davis-Goadrich area under each point's precision-recall curve."""
+        return self._label_score("pr_auc", space)
+
+    def _label_score(self, name: str, space: str) -> LabelScore:
+        in_data = check_choice(space, "space", ("embedding", "data")) == "data"
+        return self._origin.label_score(self._record, f"{name}_data" if in_data else name)
+
+    def neighbors(self, point: int, k: int | None = None) -> Neighbors:
+        """Which of a row's k nearest are kept, false or missing, each nearest first."""
+        record, kept_rows = self._record, self._origin.kept
+        point = check_whole(point, "point", 0, self.n - 1)
+        most = record.plan.neighbors_kept
+        k = check_whole(
+            min(self.local_k[0], most) if k is None else k, "k", 1, most, " (the largest local_k, up to 100)"
+        )
+        slot = int(self.queries.searchsorted(point))
+        if point not in self.queries[slot : slot + 1]:
+            raise InputError(
+                f"Row {point} was not scored: it was dropped, or is not among the n_queries drawn."
+            )
+        real, drawn, drawn_rank, real_rank = (
+            record.arrays[name][slot, :k].astype(np.int64)
+            for name in (
+                "data.neighbors",
+                "embedding.neighbors",
+                "embedding.ranks_in_embedding",
+                "embedding.ranks_in_data",
+            )
+        )
+        real, drawn, own_rank = kept_rows[real], kept_rows[drawn], np.arange(1, k + 1)
+        kept, false = drawn_rank <= k, real_rank > k
+        return Neighbors(
+            point, k, real[kept], drawn[false], real[~kept],
+            own_rank[kept], drawn_rank[kept], real_rank[false], own_rank[false], own_rank[~kept], drawn_rank[~kept],
+        )  # fmt: skip
+
+    def density_preservation(self, k: int | None = None, *, method: str = "pearson") -> Density:
+        """The correlation of log radii, by `method` "pearson" or "spearman", with the radii themselves."""
+        record = self._record
+        k = readout.resolve_k(record, MEASURES["density_preservation"], k)
+        assert k is not None
+        check_choice(method, "method", ("pearson", "spearman"))
+        data, embedding = (
+            self._origin.spread(self._in_true_units(space, distances.radii(record, space, k)), record.queries)
+            for space in ("data", "embedding")
+        )
+        value = distances.density_correlation(record, k, readout.EVERY_QUERY, method)
+        return Density(value, k, data, embedding, self.sampled)
+
+    def coranking(self) -> Histogram:
+        """The co-ranking matrix in log-spaced bins of rank. Needs `extra=("coranking",)`."""
+        edges = coranking.rank_edges(self._record.n)
+        return Histogram(self._diagram("coranking"), edges, edges, self.sampled)
+
+    def shepard(self) -> Histogram:
+        """Distances in the data against the embedding. The last bins are open-ended. Needs `extra=("shepard",)`."""
+        counts = self._diagram("shepard")
+        steps = np.linspace(0, lengths.SHEPARD_RANGE, lengths.SHEPARD_BINS + 1)
+        data, embedding = (
+            self._in_true_units(space, steps * self._record.arrays[f"{space}.unit"][0])
+            for space in ("data", "embedding")
+        )
+        rows, columns = (int(np.flatnonzero(counts.any(axis=axis))[-1]) + 1 for axis in (1, 0))
+        return Histogram(counts[:rows, :columns], data[: rows + 1], embedding[: columns + 1], self.sampled)
+
+    def persistence(self, dimension: int = 0) -> Persistence:
+        """The diagrams behind `topological_h0` or `topological_h1`."""
+        readout.collected(self._record, f"topological_h{check_whole(dimension, 'dimension', 0, 1)}")
+        return persistence_from(self._record.arrays, dimension, self._origin.kept)
+
+    def _diagram(self, name: str) -> Array:
+        if name not in self._record.plan.extra:
+            raise InputError(f'The {name} diagram was not collected. Pass extra=("{name}",) to analyze.')
+        return self._record.arrays[f"embedding.{name}"]
+
+    def _in_true_units(self, space: str, values: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.ldexp(values, int(self._record.arrays[f"{space}.unit"][1]))
+
+    def summary(self) -> pd.DataFrame:
+        """Every measure at each `local_k`, with its chance level and 95% interval."""
+        return tables.summary_table(self._record)
+
+    def points(self) -> pd.DataFrame:
+        """All per-point values, under the input's own index."""
+        return tables.points_table(self._record, self._origin)
+
+    def by_label(self, k: int | None = None) -> pd.DataFrame:
+        """One row a class: its size, and the mean of each per-point measure."""
+        return tables.class_table(self._record, self._origin, k)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
+        from corank._results.storage import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        return text.describe_analysis(self._record, self._origin)
+
+    def _repr_html_(self) -> str:
+        return text.as_html(repr(self))

@@ -1,0 +1,140 @@
+"""Several embeddings of the same data, scored on the same queries."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from corank._errors import InputError
+from corank._input.options import check_choice
+from corank._measures import readout
+from corank._measures.table import MEASURES
+from corank._results import tables, text
+from corank._results.analysis import Analysis
+from corank._results.values import Difference
+from corank._tallies.job import log_spaced
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Mapping[str, Analysis]):
+    """Maps each embedding's name to its `Analysis`. Made by `compare` and `load`."""
+
+    _analyses: dict[str, Analysis]
+
+    def __getitem__(self, name: str) -> Analysis:
+        return self._analyses[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._analyses)
+
+    def __len__(self) -> int:
+        return len(self._analyses)
+
+    @property
+    def _any(self) -> Analysis:
+        return next(iter(self.values()))
+
+    def difference(
+        self, first: str, second: str, name: str, k: int | None = None, *, confidence_level: float = 0.95
+    ) -> Difference:
+        """The first embedding's score minus the second's. Pairing by query narrows the interval."""
+        one, other = (self[check_choice(each, "embedding", self)] for each in (first, second))
+        measure = readout.collected(one._record, name)
+        k = readout.resolve_k(one._record, measure, k)
+        value = one.score(name, k) - other.score(name, k)
+        margin = readout.margin(one._record, measure, k, confidence_level, minus=other._record)
+        return Difference(value, value - margin, value + margin)
+
+    def summary(self) -> pd.DataFrame:
+        """One row an embedding. `wins` marks who keeps the most neighbors at a small and at a large k."""
+        import pandas as pd
+
+        rows = {
+            name: {
+                tables.column_name(row.measure, row.k): row.value
+                for row in tables.score_rows(analysis._record)
+            }
+            for name, analysis in self.items()
+        }
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("embedding")
+        leaders = {scale: self._leaders(k) for scale, k in self._scales().items()}
+        table["wins"] = [
+            ", ".join(scale for scale, names in leaders.items() if name in names) for name in self
+        ]
+        return tables.marked(table, self._any._record)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
+        from corank._results.storage import save
+
+        save(self, path)
+
+    def _scales(self) -> dict[str, int]:
+        """Both are among the k where a sampled pass has intervals."""
+        plan = self._any._record.plan
+        usable = sorted({*plan.local_k, *log_spaced(min(plan.n // 3, plan.depth))})
+        small, large = plan.local_k[0], usable[-1]
+        return {"small k": small if small < large else usable[(len(usable) - 1) // 2], "large k": large}
+
+    def _leaders(self, k: int) -> list[str]:
+        """The best embedding by qnx, and any that it does not surely beat."""
+        best, *others = sorted(self, key=lambda name: -self[name].qnx(k))
+        return [best, *(name for name in others if not self.difference(best, name, "qnx", k).low > 0)]
+
+    def _verdicts(self) -> list[str]:
+        verdicts = []
+        for scale, k in self._scales().items():
+            best, *level = self._leaders(k)
+            winner = f"{best} wins" if not level else f"{' and '.join([best, *level])} are level"
+            verdicts.append(f"At {scale} ({k:,}), {winner}: {text.kept_sentence(self[best]._record, k)}.")
+        return verdicts
+
+    def __repr__(self) -> str:
+        first = self._any
+        columns = [tables.score_rows(analysis._record) for analysis in self.values()]
+        table = [["measure", "k", *map(text.printable, self), "chance", "better"]]
+        for rows in zip(*columns, strict=True):
+            cells = [
+                text.number(row.value) + (f" ({text.span(row)})" if first.sampled else "") for row in rows
+            ]
+            name, k, _, chance, *_ = rows[0]
+            shared = len({text.number(row.chance) for row in rows}) == 1
+            table.append(
+                [
+                    name,
+                    text.k_text(k),
+                    *cells,
+                    text.number(chance) if shared else "-",
+                    MEASURES[name].direction or "-",
+                ]
+            )
+        warnings = dict.fromkeys(message for analysis in self.values() for message in analysis.warnings)
+        return "\n".join(
+            [
+                text.scope(first._record, first._origin)
+                + (" In brackets: 95% intervals." if first.sampled else ""),
+                *map(text.printable, self._verdicts()),
+                "",
+                *text.aligned(table, left=(0, -1)),
+                *text.notes(first._record, first._origin),
+                *(f"Warning: {text.printable(message)}" for message in warnings),
+            ]
+        )
+
+    def _repr_html_(self) -> str:
+        return text.as_html(repr(self))
+
+
+def as_mapping(result: Analysis | Comparison) -> Mapping[str, Analysis]:
+    if isinstance(result, Analysis):
+        return {"embedding": result}
+    if isinstance(result, Comparison):
+        return result
+    raise InputError(
+        f"Expected the result of corank.analyze or corank.compare; got a {type(result).__name__}."
+    )

@@ -1,0 +1,89 @@
+"""Results as rows and as DataFrames."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from corank._measures import readout
+from corank._measures.record import Record
+from corank._results.origin import Origin, class_means
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CONFIDENCE_LEVEL = 0.95
+
+
+class ScoreRow(NamedTuple):
+    measure: str
+    k: int | None
+    value: float
+    chance: float
+    low: float
+    high: float
+
+
+def score_rows(record: Record) -> list[ScoreRow]:
+    return [
+        ScoreRow(
+            measure.name,
+            k,
+            readout.score(record, measure, k),
+            readout.chance(record, measure, k),
+            *readout.interval(record, measure, k, CONFIDENCE_LEVEL),
+        )
+        for measure, k in readout.available(record)
+    ]
+
+
+def column_name(measure: str, k: int | None) -> str:
+    return measure if k is None else f"{measure}_k{k}"
+
+
+def marked(table: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Note on a table whether its numbers are estimates."""
+    table.attrs.update(sampled=record.is_sampled, n_queries=len(record.queries))
+    if record.is_sampled:
+        table.columns.name = "sampled"
+    return table
+
+
+def summary_table(record: Record) -> pd.DataFrame:
+    import pandas as pd
+
+    return marked(pd.DataFrame(score_rows(record)).astype({"k": "Int64"}), record)
+
+
+def points_table(record: Record, origin: Origin) -> pd.DataFrame:
+    import pandas as pd
+
+    columns = {
+        column_name(measure.name, k): origin.per_point(record, measure, k)
+        for measure, k in readout.available(record)
+        if measure.per_point
+    }
+    return marked(pd.DataFrame(columns, index=None if origin.index is None else origin.index.copy()), record)
+
+
+def class_table(record: Record, origin: Origin, k: int | None) -> pd.DataFrame:
+    import pandas as pd
+
+    k = readout.resolve_k(record, readout.collected(record, "neighborhood_hit"), k, record.plan.local_k)
+    labels = origin.labels(record)
+    assert labels is not None
+    assert k is not None
+    count = len(labels.classes)
+    sizes = np.bincount(labels.codes + 1, minlength=count + 1)[1:]
+    # A point has size - 1 classmates, so a class of exactly k cannot fill its neighborhoods either.
+    columns: dict[str, Any] = {"size": sizes, "smaller_than_k": sizes <= k}
+    if record.is_sampled:
+        columns["queries"] = np.bincount(labels.codes[origin.kept[record.queries]] + 1, minlength=count + 1)[
+            1:
+        ]
+    for measure, own_k in readout.available(record):
+        if measure.per_point and own_k in (k, None):
+            columns[measure.name] = class_means(origin.per_point(record, measure, own_k), labels.codes, count)
+    names = pd.Index(list(labels.classes), name="label", tupleize_cols=False)
+    return marked(pd.DataFrame(columns, index=names)[sizes > 0], record)

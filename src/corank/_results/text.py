@@ -1,0 +1,139 @@
+"""Results in plain words, for someone who has never heard of co-ranking."""
+
+import html
+import math
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from corank._measures import readout
+from corank._measures.record import Record
+from corank._measures.table import MEASURES
+from corank._results.origin import Origin
+from corank._results.tables import ScoreRow, score_rows
+
+_BIDIRECTIONAL_CONTROLS = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
+
+
+def printable(text: object) -> str:
+    """The user's text, with whatever a terminal would obey spelled out."""
+    return "".join(
+        ascii(character)[1:-1]
+        if unicodedata.category(character) in ("Cc", "Cs")
+        or unicodedata.bidirectional(character) in _BIDIRECTIONAL_CONTROLS
+        else character
+        for character in str(text)
+    )
+
+
+def as_html(text: str) -> str:
+    # The classes keep a notebook from typesetting what stands between dollar signs.
+    return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</pre>'
+
+
+def number(value: float) -> str:
+    if math.isnan(value):
+        return "-"
+    return f"{value:z.4f}" if abs(value) < 1e4 else f"{value:.3g}"
+
+
+def span(row: ScoreRow) -> str:
+    return "-" if math.isnan(row.low) else f"{number(row.low)} to {number(row.high)}"
+
+
+def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:
+    """Lines of a table. Columns are set right, but for those in `left`."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    flush_left = [column % len(widths) for column in left]
+    return [
+        "  ".join(
+            cell.ljust(widths[i]) if i in flush_left else cell.rjust(widths[i]) for i, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def scope(record: Record, origin: Origin) -> str:
+    """What was scored, in one sentence."""
+    if record.is_sampled:
+        sentence = (
+            f"Estimates from {len(record.queries):,} sampled points, each ranked against all {record.n:,}"
+        )
+    else:
+        sentence = f"Exact scores for {record.n:,} points"
+    if not record.plan.has_every_k:
+        sentence += f", up to k = {record.plan.depth}"
+    if origin.n_rows > record.n:
+        sentence += f" ({origin.n_rows - record.n:,} of {origin.n_rows:,} rows dropped)"
+    return sentence + "."
+
+
+def kept_sentence(record: Record, k: int) -> str:
+    qnx = MEASURES["qnx"]
+    kept, by_chance = k * readout.score(record, qnx, k), k * readout.chance(record, qnx, k)
+    chance = f"{by_chance:.1f}" if by_chance >= 0.05 else "almost none"
+    return f"on average {kept:.1f} of each point's {k} neighbors are kept (by chance: {chance})"
+
+
+def notes(record: Record, origin: Origin) -> list[str]:
+    lines = []
+    if record.codes is not None:
+        if unlabeled := np.count_nonzero(record.codes < 0):
+            lines.append(f"Unlabeled points, left out of the label measures: {unlabeled:,}.")
+        if alone := np.count_nonzero(record.classmates == 0):
+            lines.append(f"Points alone in their class, which have no AUC: {alone:,}.")
+    if len(landmarks := record.arrays.get("topological_h1.points", range(record.n))) < record.n:
+        lines.append(f"topological_h1 is from {len(landmarks):,} landmarks.")
+    return lines
+
+
+def k_text(k: int | None) -> str:
+    return "" if k is None else str(k)
+
+
+def describe_analysis(record: Record, origin: Origin) -> str:
+    rows = score_rows(record)
+    general = [row for row in rows if "labels" not in MEASURES[row.measure].needs]
+    lines = [scope(record, origin)]
+    lines += [f"At k = {k}, {kept_sentence(record, k)}." for k in record.plan.local_k]
+    lines += ["", *_score_table(general, record.is_sampled)]
+    if record.codes is not None:
+        lines += ["", *_label_table([row for row in rows if row not in general], record.is_sampled)]
+    closing = [*notes(record, origin), *(f"Warning: {printable(message)}" for message in origin.warnings)]
+    return "\n".join(lines + ([""] if closing else []) + closing)
+
+
+def _score_table(rows: list[ScoreRow], sampled: bool) -> list[str]:
+    table = [["measure", "k", "score", *["95% interval"] * sampled, "chance", "better", ""]]
+    for row in rows:
+        measure = MEASURES[row.measure]
+        scores = [number(row.value), *[span(row)] * sampled, number(row.chance)]
+        table.append([row.measure, k_text(row.k), *scores, measure.direction or "-", measure.question])
+    return aligned(table, left=(0, -2, -1))
+
+
+def _label_table(rows: list[ScoreRow], sampled: bool) -> list[str]:
+    """Both spaces side by side, because an embedding can exaggerate separation as well as lose it."""
+    by_name = {(row.measure, row.k): row for row in rows}
+    table = [
+        [
+            "classes",
+            "k",
+            "embedding",
+            *["95% interval"] * sampled,
+            "data",
+            *["95% interval"] * sampled,
+            "chance",
+            "better",
+            "",
+        ]
+    ]
+    for row in rows:
+        if baseline := by_name.get((f"{row.measure}_data", row.k)):
+            scores = [
+                cell for each in (row, baseline) for cell in (number(each.value), *[span(each)] * sampled)
+            ]
+            question = MEASURES[row.measure].question.replace(" in the embedding", "").replace(",?", "?")
+            table.append([row.measure, k_text(row.k), *scores, number(row.chance), "higher", question])
+    return aligned(table, left=(0, -2, -1))

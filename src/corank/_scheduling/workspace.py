@@ -1,0 +1,37 @@
+"""What a block function is given besides its queries."""
+
+import math
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import CancelledError
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from corank._types import Array
+
+
+class Workspace:
+    """One thread's reusable buffers, and its way of hearing that the run was abandoned."""
+
+    def __init__(self, cancelled: threading.Event | None = None) -> None:
+        self._cancelled = cancelled
+        self._buffers: dict[Hashable, Array] = {}
+
+    def buffer(self, name: Hashable, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        """An uninitialized array, valid until the same name is asked for again."""
+        size = math.prod(shape)
+        held = self._buffers.get((name, dtype))
+        if held is None or held.size < size:
+            held = self._buffers[name, dtype] = np.empty(size, dtype)
+        return held[:size].reshape(shape)
+
+    def stop_if_cancelled(self) -> None:
+        if self._cancelled is not None and self._cancelled.is_set():
+            raise CancelledError
+
+
+BlockFunction: TypeAlias = Callable[[Array, Workspace], Any]
+# Takes a block's number and its result, in whatever order blocks finish.
+Receiver: TypeAlias = Callable[[int, Any], None]

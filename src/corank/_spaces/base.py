@@ -1,0 +1,92 @@
+"""What every space gives: fast distances, a bound on their error, and exact distances of single pairs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from corank._scheduling.workspace import Workspace
+from corank._types import Array, Floats
+
+UNIT_ROUNDOFF = 2.0**-53
+
+_BYTES_PER_BLOCK = 64 << 20
+_FEWEST_QUERIES_PER_BLOCK = 16
+
+
+class Space(ABC):
+    """Values are stand-ins that keep the order of distances, such as their squares."""
+
+    n: int
+    pair_cost: float  # rough nanoseconds for one value on one core
+    dtype: Any = np.float64
+    squared = False  # a distance is the root of a value...
+    exponent = 0  # ...times two to this power
+    is_exact = True
+    # Two values a <= b are surely in the right order if b - a > absolute_gaps(query) + relative_gap * b.
+    relative_gap = 0.0
+    prefers_tall_blocks = False
+
+    @abstractmethod
+    def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
+        """Write one row of values for each query."""
+
+    def absolute_gaps(self, queries: Array) -> Floats:
+        return np.zeros(len(queries))
+
+    def exact(self, queries: Array, points: Array) -> Floats:
+        """The exact value of each pair. Only a space whose rows are not exact is asked."""
+        raise NotImplementedError
+
+    def lengths(self, values: Array) -> Floats:
+        """Distances, short of the factor 2**exponent."""
+        lengths = np.maximum(values, 0.0, dtype=np.float64)
+        return np.sqrt(lengths) if self.squared else lengths
+
+    def block_height(self, n_queries: int) -> int:
+        """Queries per block. It never depends on the number of threads."""
+        efficient = 256 if self.pair_cost > 8 else 128
+        affordable = _BYTES_PER_BLOCK // (self.n * np.dtype(self.dtype).itemsize)
+        return max(_FEWEST_QUERIES_PER_BLOCK, min(efficient, affordable, n_queries // 8))
+
+    def strips(self, queries: Array, height: int, workspace: Workspace, role: str) -> Iterator["Distances"]:
+        """Distances for `height` queries at a time. Spaces of one role share a buffer, so use each at once."""
+        if self.prefers_tall_blocks:
+            block = self.distances(queries, workspace, id(self))
+        for start in range(0, len(queries), height):
+            workspace.stop_if_cancelled()
+            rows = slice(start, start + height)
+            if self.prefers_tall_blocks:
+                yield Distances(self, queries[rows], block.values[rows], block.absolute_gaps[rows])
+            else:
+                yield self.distances(queries[rows], workspace, role)
+
+    def distances(self, queries: Array, workspace: Workspace, owner: object = None) -> "Distances":
+        values = workspace.buffer(("distances", owner), (len(queries), self.n), self.dtype)
+        self.fill(queries, values, workspace)
+        values[np.arange(len(queries)), queries] = -np.inf
+        return Distances(self, queries, values, self.absolute_gaps(queries))
+
+
+@dataclass(frozen=True)
+class Distances:
+    """One row for each query. Its own entry is -inf, so it takes rank 0 and its neighbors count from 1."""
+
+    space: Space
+    queries: Array
+    values: Array
+    absolute_gaps: Floats
+
+    def exact(self, rows: Array, points: Array) -> Floats:
+        if self.space.is_exact:
+            return self.values[rows, points].astype(np.float64)
+        return self.space.exact(self.queries[rows], points.astype(np.int64))
+
+
+def column_tiles(n: int, width: int, workspace: Workspace) -> Iterator[slice]:
+    """Split the points into pieces, between which a cancelled run stops."""
+    for start in range(0, n, width):
+        workspace.stop_if_cancelled()
+        yield slice(start, min(start + width, n))

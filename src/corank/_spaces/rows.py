@@ -1,0 +1,83 @@
+"""Bring coordinates into the form that the plain loop runs on."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from corank._jit import helper, kernel
+from corank._types import Array, Floats, read_only
+
+# Between these magnitudes no squared difference, and no sum of them, overflows or underflows.
+_SMALLEST_SAFE = 2.0**-450
+_LARGEST_SAFE_EXPONENT = 480
+_VALUES_PER_CHUNK = 1 << 16
+
+
+class Rescaled(NamedTuple):
+    values: Array
+    exponent: int  # the originals are the values times two to this power
+    largest: float
+    whole_numbers: bool
+
+
+def rescale(values: Array) -> Rescaled:
+    """Scale by a power of two, which keeps every rank, if squares would leave float64's range."""
+    largest, smallest, whole_numbers = 0.0, math.inf, True
+    flat = values.reshape(-1)
+    for start in range(0, flat.size, _VALUES_PER_CHUNK):
+        sizes = np.abs(flat[start : start + _VALUES_PER_CHUNK], dtype=np.float64)
+        largest = max(largest, float(sizes.max()))
+        if np.count_nonzero(sizes < _SMALLEST_SAFE) > np.count_nonzero(sizes == 0):
+            smallest = 0.0
+        whole_numbers = whole_numbers and np.array_equal(sizes, np.rint(sizes))
+    if smallest >= _SMALLEST_SAFE and largest <= 2.0**_LARGEST_SAFE_EXPONENT:
+        return Rescaled(values, 0, largest, whole_numbers)
+    # As large as is safe: ordinary points beside an outlier of 1e200 must not underflow.
+    exponent = math.frexp(largest)[1] - _LARGEST_SAFE_EXPONENT
+    return Rescaled(np.ldexp(values, -exponent), exponent, math.ldexp(largest, -exponent), False)
+
+
+@helper
+def _scale_near_one(row: Floats) -> None:
+    largest = 0.0
+    for value in row:
+        largest = max(largest, abs(value))
+    factor = math.ldexp(1.0, -max(math.frexp(largest)[1], -1000))
+    for column in range(len(row)):
+        row[column] *= factor
+
+
+@kernel
+def normalize_rows(values: Floats, starts: Array) -> None:
+    """Scale each row of a flat array to unit length. Zeros add nothing, so sparse rows agree with dense."""
+    for i in range(len(starts) - 1):
+        row = values[starts[i] : starts[i + 1]]
+        _scale_near_one(row)
+        squares = 0.0
+        for value in row:
+            squares += value * value
+        length = math.sqrt(squares)
+        for column in range(len(row)):
+            row[column] /= length
+
+
+@kernel
+def center_rows(rows: Floats) -> None:
+    for row in rows:
+        _scale_near_one(row)
+        total = 0.0
+        for value in row:
+            total += value
+        mean = total / len(row)
+        for column in range(len(row)):
+            row[column] -= mean
+
+
+def unit_rows(points: Array, *, centered: bool) -> Floats:
+    """A copy of dense rows at unit length, for cosine, or centered first, for correlation."""
+    rows = np.array(points, dtype=np.float64, order="C")
+    if centered:
+        center_rows(rows)
+    normalize_rows(rows.reshape(-1), np.arange(0, rows.size + 1, rows.shape[1]))
+    return read_only(rows)

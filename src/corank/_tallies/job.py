@@ -1,0 +1,207 @@
+"""The block function of the pass: distances to ranks to tallies, for the data and each embedding."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from corank._jit import kernel
+from corank._ranking import select
+from corank._ranking.order import Order, Ranker, cross_ranks
+from corank._ranking.ties import tie_salts
+from corank._scheduling.scheduler import Scheduler
+from corank._scheduling.workspace import Workspace
+from corank._spaces.base import Distances, Space
+from corank._tallies import coranking, labels, lengths, ranks
+from corank._tallies.store import Tallies
+from corank._tallies.triplets import triplet_shares
+from corank._types import Array, Floats
+
+MOST_NEIGHBORS_KEPT = 100
+MOMENT_MEASURES = frozenset({"stress", "scale_normalized_stress", "pearson_r"})
+NEEDS_LENGTHS = MOMENT_MEASURES | {"shepard"}
+
+# A strip of rows goes through every step while it is in cache. Selection does less with each pair.
+_PAIRS_PER_SORTED_STRIP = 1 << 18
+_PAIRS_PER_SELECTED_STRIP = 1 << 21
+# With fewer ties than one in this many ranks, no order of them moves a score noticeably.
+_RANKS_PER_HARMLESS_TIE = 400
+
+
+def log_spaced(limit: int) -> list[int]:
+    """1, 2, 5, 10, 20, 50, ... up to the limit."""
+    return [k for power in range(len(str(limit))) for step in (1, 2, 5) if (k := step * 10**power) <= limit]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a pass collects."""
+
+    n: int
+    depth: int  # the largest k
+    local_k: tuple[int, ...]
+    checkpoints: tuple[int, ...]  # where per-query totals are kept: local_k, and the bands of a sample
+    extra: frozenset[str] = frozenset()
+
+    @property
+    def has_every_k(self) -> bool:
+        return self.depth == self.n - 1
+
+    @property
+    def selects(self) -> bool:
+        return select.selection_wins(self.n, self.depth)
+
+    @property
+    def neighbors_kept(self) -> int:
+        return min(self.local_k[-1], MOST_NEIGHBORS_KEPT)
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    spaces: tuple[Space, ...]  # the data, then each embedding
+    codes: Array | None = None  # of the labels
+    tie_seed: int | None = None  # None gives ties to the lower row number
+    units: tuple[float, ...] = ()  # of each space's lengths, if they are needed
+
+    def run(self, queries: Array, scheduler: Scheduler) -> list[Tallies]:
+        """The tallies of each space."""
+        merged = [Tallies(len(queries)) for _ in self.spaces]
+
+        def merge(offset: int, parts: list[Tallies]) -> None:
+            for whole, part in zip(merged, parts, strict=True):
+                whole.merge(offset, part)
+
+        scheduler.run(self, queries, self.spaces[0].block_height(len(queries)), merge, "Ranking")
+        return merged
+
+    def __call__(self, queries: Array, workspace: Workspace) -> list[Tallies]:
+        plan = self.plan
+        height = max(1, (_PAIRS_PER_SELECTED_STRIP if plan.selects else _PAIRS_PER_SORTED_STRIP) // plan.n)
+        data_ranker = Ranker(workspace, "data", self._salts[0])
+        embedding_ranker = Ranker(workspace, "embedding", self._salts[1])
+        streams: list[Iterator[Distances]] = [
+            space.strips(queries, height, workspace, "embedding" if number else "data")
+            for number, space in enumerate(self.spaces)
+        ]
+        tallies = [Tallies(len(queries)) for _ in self.spaces]
+        for start in range(0, len(queries), height):
+            for own in tallies:
+                own.strip = slice(start, start + height)
+            data = self._rank(next(streams[0]), data_ranker, tallies[0])
+            data_lengths = self._lengths(data, 0, data_ranker)
+            for number, own in enumerate(tallies[1:], 1):
+                embedding = self._rank(next(streams[number]), embedding_ranker, own)
+                if plan.selects:
+                    ties = own.per_query("rival_ties", (), np.int64)
+                    in_embedding = select.ranks_of(embedding.distances, data.points, embedding_ranker, ties)
+                    in_data = select.ranks_of(data.distances, embedding.points, data_ranker, ties)
+                else:
+                    in_embedding, in_data = cross_ranks(data, embedding, workspace)
+                self._tally_ranks(in_embedding, in_data, own)
+                if data_lengths is not None:
+                    both = data_lengths, self._lengths(embedding, number, embedding_ranker)
+                    self._tally_lengths(*both, data.distances.queries, own)
+        return tallies
+
+    def _rank(self, distances: Distances, ranker: Ranker, tallies: Tallies) -> Order:
+        """Order one space, and tally what needs no other."""
+        plan = self.plan
+        order = (
+            select.nearest(distances, plan.depth, ranker) if plan.selects else ranker.whole_rows(distances)
+        )
+        kept = plan.neighbors_kept
+        tallies.per_query("neighbors", (kept,), np.int32)[:] = order.points[:, 1 : kept + 1]
+        _count_ties(order.tied, plan.local_k[-1] + 2, tallies.per_query("ties", (2,), np.int64))
+        tallies.per_query("radii", (len(plan.local_k),))[:] = _radii(order, plan.local_k)
+        if self.codes is not None:
+            self._tally_labels(order, self.codes, ranker.workspace, tallies)
+        return order
+
+    def _tally_labels(self, order: Order, codes: Array, workspace: Workspace, tallies: Tallies) -> None:
+        width = self.plan.depth + 1
+        kinds = workspace.buffer("kinds", (len(order.points), width), np.uint8)
+        labels.classify(order.points, codes, kinds)
+        hits = tallies.per_query("hits", self._checkpoints.shape, np.int32)
+        labels.count_hits(kinds, self._checkpoints, tallies.total("hits_by_rank", (width,), np.int32), hits)
+        if self.plan.has_every_k:
+            places = workspace.buffer("items", (width,), np.uint64)
+            labels.retrieval_areas(kinds, order.tied, places, tallies.per_query("retrieval", (2,)))
+
+    def _tally_ranks(self, in_embedding: Array, in_data: Array, tallies: Tallies) -> None:
+        plan, both = self.plan, (in_embedding, in_data)
+        ranks.add_rank_sums(*both, tallies.total("by_rank", (ranks.N_SUMS, plan.depth + 1), np.int32))
+        totals = tallies.per_query("totals", (len(plan.checkpoints), ranks.N_SUMS))
+        ranks.totals_at(*both, self._checkpoints, totals)
+        kept = plan.neighbors_kept
+        tallies.per_query("ranks_in_embedding", (kept,), np.int32)[:] = in_embedding[:, 1 : kept + 1]
+        tallies.per_query("ranks_in_data", (kept,), np.int32)[:] = in_data[:, 1 : kept + 1]
+        if plan.has_every_k:
+            ranks.rnx_areas(*both, self._area_weights, tallies.per_query("rnx_area"))
+        if "triplet_accuracy" in plan.extra:
+            triplet_shares(in_embedding, tallies.per_query("triplets"))
+        if "coranking" in plan.extra:
+            size = int(self._rank_bins[-1]) + 1
+            coranking.add_coranking_counts(
+                in_embedding, self._rank_bins, tallies.total("coranking", (size, size))
+            )
+
+    def _lengths(self, order: Order, number: int, ranker: Ranker) -> Floats | None:
+        if not self.units:
+            return None
+        out = ranker.workspace.buffer(("lengths", ranker.role), order.distances.values.shape, np.float64)
+        return lengths.row_lengths(order.distances, self.units[number], out)
+
+    def _tally_lengths(
+        self, data: Floats, embedding: Floats | None, queries: Array, tallies: Tallies
+    ) -> None:
+        assert embedding is not None
+        if self.plan.extra & MOMENT_MEASURES:
+            lengths.distance_moments(
+                data, embedding, queries, tallies.per_query("moments", (lengths.N_MOMENTS,))
+            )
+        if "shepard" in self.plan.extra:
+            lengths.add_shepard_counts(data, embedding, tallies.total("shepard", (lengths.SHEPARD_BINS,) * 2))
+
+    @cached_property
+    def _salts(self) -> tuple[np.uint64 | None, np.uint64 | None]:
+        return (None, None) if self.tie_seed is None else tie_salts(self.tie_seed)
+
+    @cached_property
+    def _checkpoints(self) -> Array:
+        return np.array(self.plan.checkpoints, np.int64)
+
+    @cached_property
+    def _area_weights(self) -> Array:
+        return ranks.area_weights(self.plan.n)
+
+    @cached_property
+    def _rank_bins(self) -> Array:
+        return coranking.rank_bins(self.plan.n)
+
+
+def _radii(order: Order, local_k: tuple[int, ...]) -> Floats:
+    """Each query's mean exact distance to its k nearest."""
+    nearest = order.points[:, 1 : local_k[-1] + 1]
+    values = order.distances.exact(np.arange(len(nearest)).repeat(nearest.shape[1]), nearest.ravel())
+    k = np.array(local_k)
+    return order.distances.space.lengths(values).reshape(nearest.shape).cumsum(axis=1)[:, k - 1] / k
+
+
+@kernel
+def _count_ties(tied: Array, near: int, out: Array) -> None:
+    """The ties among the first `near` ranks, and among all."""
+    for row in range(len(tied)):
+        for slot, stop in enumerate((min(near, tied.shape[1]), tied.shape[1])):
+            count = np.int32(0)
+            for t in range(stop):
+                count = np.int32(count + tied[row, t])
+            out[row, slot] = count
+
+
+def share_swayed_by_ties(data: Tallies, embedding: Tallies, n: int) -> float:
+    """The share of queries whose scores at local_k could depend noticeably on how ties are broken."""
+    near, anywhere = (data.rows["ties"] + embedding.rows["ties"]).T
+    anywhere = anywhere + embedding.rows.get("rival_ties", 0)
+    return float(np.mean((near > 0) | (anywhere * _RANKS_PER_HARMLESS_TIE > n)))

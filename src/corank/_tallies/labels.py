@@ -1,0 +1,87 @@
+"""How well one space's order retrieves each query's own class."""
+
+import numpy as np
+
+from corank._jit import helper, kernel
+from corank._types import Array, Floats
+
+_NEGATIVE, _POSITIVE, _UNLABELED = 0, 1, 2
+ROC, PR = range(2)
+
+
+@kernel
+def classify(points: Array, codes: Array, kinds: Array) -> None:
+    """What each t-th neighbor is to its query. The query itself, at 0, is no candidate."""
+    for row in range(len(points)):
+        own = codes[points[row, 0]]
+        for t in range(kinds.shape[1]):
+            code = codes[points[row, t]]
+            kinds[row, t] = _UNLABELED if code < 0 else np.uint8(code == own)
+        kinds[row, 0] = _UNLABELED
+
+
+@kernel
+def count_hits(kinds: Array, checkpoints: Array, by_rank: Array, at_checkpoints: Array) -> None:
+    for row in range(len(kinds)):
+        own = kinds[row]
+        for t in range(len(by_rank)):
+            by_rank[t] += own[t] & _POSITIVE
+        hits, done = 0, 0
+        for slot in range(len(checkpoints)):
+            for kind in own[done : checkpoints[slot] + 1]:
+                hits += kind & _POSITIVE
+            at_checkpoints[row, slot], done = hits, checkpoints[slot] + 1
+
+
+@helper
+def _locate_positives(kinds: Array, places: Array) -> tuple[int, int]:
+    """Note each positive's rank, and above it the unlabeled points before it. Count positives and negatives."""
+    positives, place = np.uint64(0), np.uint64(0)
+    for t in range(len(kinds)):
+        kind = np.uint64(kinds[t])
+        places[positives] = place
+        positives += kind & np.uint64(1)
+        place += np.uint64(1) + ((kind >> np.uint64(1)) << np.uint64(32))
+    return np.int64(positives), len(kinds) - np.int64(positives) - np.int64(place >> np.uint64(32))
+
+
+@helper
+def _precision_area(true: int, false: int, positives: int, negatives: int) -> float:
+    """Twice the Davis-Goadrich area of one tie group, which follows `true` positives and `false` negatives."""
+    retrieved, step = float(true + false), 1 + negatives / positives
+    before = true / retrieved if retrieved else 1 / step
+    area = 0.0
+    for x in range(1, positives + 1):
+        after = (true + x) / (retrieved + x * step)
+        area += before + after
+        before = after
+    return area
+
+
+@kernel
+def retrieval_areas(kinds: Array, tied: Array, places: Array, out: Floats) -> None:
+    n = kinds.shape[1]
+    for row in range(len(kinds)):
+        own, ties = kinds[row], tied[row]
+        all_positives, all_negatives = _locate_positives(own, places)
+        true, twice_misordered, twice_area = 0, 0, 0.0
+        while true < all_positives:
+            place = np.int64(places[np.uint64(true)])
+            t = place & 0xFFFF_FFFF
+            false = t - (place >> 32) - true
+            positives, negatives = 1, 0
+            earlier = later = t
+            while ties[np.uint64(earlier)]:
+                earlier -= 1
+                negatives += own[earlier] == _NEGATIVE
+            false -= negatives
+            while later + 1 < n and ties[np.uint64(later + 1)]:
+                later += 1
+                positives += own[later] == _POSITIVE
+                negatives += own[later] == _NEGATIVE
+            twice_misordered += positives * (2 * false + negatives)
+            twice_area += _precision_area(true, false, positives, negatives)
+            true += positives
+        # A query with no positives gives 0 / 0, the NaN that marks it as undefined.
+        out[row, ROC] = 1 - twice_misordered / (2.0 * all_positives * all_negatives)
+        out[row, PR] = twice_area / (2.0 * all_positives)

@@ -1,0 +1,95 @@
+"""Sums over pairs of ranks, from which every neighborhood measure follows.
+
+For one query, `in_embedding[t]` is the embedding rank of its t-th neighbor in the data, and `in_data[t]`
+is the data rank of its t-th neighbor in the embedding.
+"""
+
+import numpy as np
+
+from corank._jit import helper, kernel
+from corank._types import Array, Floats
+
+# The rows of the sums by rank, and the last axis of the totals at chosen k.
+KEPT, BALANCE, INTRUSION, EXTRUSION, ERROR_FALSE, ERROR_MISSING = range(6)
+N_SUMS = 6
+
+# Weights are held in fixed point, so that their sum is the same in any order.
+_WEIGHT_UNIT = 2.0**56
+
+
+@helper
+def _add_one_direction(
+    ranks: Array, kept: Array, balance: Array, beyond: Array, error: Array, sign: int
+) -> None:
+    for t in range(len(kept)):
+        gap = np.int32(ranks[t] - np.int32(t))
+        # A pair with equal ranks is seen from both directions, and counted from the first.
+        kept[t] += np.int32(gap < np.int32(sign > 0))
+        balance[t] += np.int32(sign) if gap < 0 else np.int32(0)
+        beyond[t] += gap if gap > 0 else np.int32(0)
+        error[t] += gap if gap > 0 else np.int32(-gap)
+
+
+@kernel
+def add_rank_sums(in_embedding: Array, in_data: Array, sums: Array) -> None:
+    """Sums are int32: a block's height times n stays below 2**31."""
+    for row in range(len(in_embedding)):
+        _add_one_direction(
+            in_embedding[row], sums[KEPT], sums[BALANCE], sums[EXTRUSION], sums[ERROR_MISSING], 1
+        )
+        _add_one_direction(in_data[row], sums[KEPT], sums[BALANCE], sums[INTRUSION], sums[ERROR_FALSE], -1)
+
+
+def mean_totals(sums: Array, n_queries: int) -> Floats:
+    """What `totals_at` gives for one query, as a mean over all queries, at every k from 1."""
+    sums = sums[:, 1:]
+    k = np.arange(1, sums.shape[1] + 1)
+    # Pairs within k - 1 in one space but not in the other, whose penalty falls by 1 as k grows.
+    strays = n_queries * (k - 1) - (np.cumsum(sums[KEPT]) - sums[KEPT])
+    steps = sums.astype(np.float64)  # the penalties themselves grow as n cubed, past int64
+    steps[[INTRUSION, EXTRUSION]] = sums[[INTRUSION, EXTRUSION]] - strays
+    steps[[ERROR_FALSE, ERROR_MISSING]] /= k
+    return np.cumsum(steps, axis=1) / n_queries
+
+
+@kernel
+def totals_at(in_embedding: Array, in_data: Array, checkpoints: Array, out: Floats) -> None:
+    """Each query's own totals at each of the sorted k in `checkpoints`."""
+    for row in range(len(in_embedding)):
+        kept = balance = intrusion = extrusion = done = 0
+        error_false = error_missing = 0.0
+        for slot in range(len(checkpoints)):
+            for t in range(done + 1, checkpoints[slot] + 1):
+                x, y = in_embedding[row, np.uint64(t)] - t, in_data[row, np.uint64(t)] - t
+                strays = t - 1 - kept
+                intrusion += max(y, 0) - strays
+                extrusion += max(x, 0) - strays
+                kept += np.int64(x <= 0) + np.int64(y < 0)
+                balance += np.int64(x < 0) - np.int64(y < 0)
+                weight = 1.0 / t
+                error_false += abs(y) * weight
+                error_missing += abs(x) * weight
+            done = checkpoints[slot]
+            totals = out[row, slot]
+            totals[KEPT], totals[BALANCE] = kept, balance
+            totals[INTRUSION], totals[EXTRUSION] = intrusion, extrusion
+            totals[ERROR_FALSE], totals[ERROR_MISSING] = error_false, error_missing
+
+
+def area_weights(n: int) -> Array:
+    """What a pair that is kept from rank t on adds to the area under R_NX, for t from 0."""
+    k = np.arange(1.0, n - 1)
+    per_k = (n - 1) / (k * k * (n - 1 - k)) / (1 / k).sum()
+    return np.rint(np.concatenate([[0], np.cumsum(per_k[::-1])[::-1], [0]]) * _WEIGHT_UNIT).astype(np.int64)
+
+
+@kernel
+def rnx_areas(in_embedding: Array, in_data: Array, weights: Array, out: Floats) -> None:
+    """A perfect copy gains one pair at each rank, so the area falls short of 1 by the pairs that come late."""
+    for row in range(len(in_embedding)):
+        x, y = in_embedding[row], in_data[row]
+        shortfall = 0
+        for t in range(len(weights)):
+            weight = weights[t]
+            shortfall += (weight if x[t] > np.int32(t) else 0) - (weight if y[t] < np.int32(t) else 0)
+        out[row] = 1 - shortfall / _WEIGHT_UNIT

@@ -1,0 +1,166 @@
+"""What every measure in the table promises."""
+
+import dataclasses
+import pickle
+from functools import cache
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import corank
+import twin
+from support import EXTRAS, RANK_MEASURES, assert_identical, blobs
+
+N = 90
+SHUFFLE = np.random.default_rng(1).permutation(N)
+every_measure = pytest.mark.parametrize("measure", corank.MEASURES.values(), ids=list(corank.MEASURES))
+
+
+@cache
+def scored(variant="plain"):
+    data, embedding, labels = blobs(N)
+    if variant == "perfect":
+        data = embedding = data + 100 * labels[:, None]
+    if variant == "shuffled":
+        data, embedding, labels = data[SHUFFLE], embedding[SHUFFLE], labels[SHUFFLE]
+    return corank.analyze(data, embedding, labels=labels, local_k=(7, 20), extra=EXTRAS)
+
+
+@every_measure
+def test_score_is_in_range_and_in_the_summary(measure):
+    value = scored().score(measure.name)
+    assert measure.range[0] <= value <= measure.range[1]
+    assert scored().summary().query("measure == @measure.name")["value"].iloc[0] == value
+    assert measure.name.removesuffix("_data") in str(scored())
+
+
+@every_measure
+def test_per_point_values_average_to_the_score(measure):
+    if measure.per_point is None:
+        with pytest.raises(corank.InputError, match="no per-point values"):
+            scored().local(measure.name)
+        return
+    for k in (7, 20) if measure.takes_k else (None,):
+        assert np.nanmean(scored().local(measure.name, k)) == pytest.approx(
+            scored().score(measure.name, k), abs=1e-12
+        )
+
+
+@every_measure
+def test_a_perfect_copy_scores_its_best(measure):
+    best = {"lcmc": 1 - 7 / (N - 1), "bnx": 0}.get(measure.name, measure.best)
+    assert scored("perfect").score(measure.name) == pytest.approx(best, abs=1e-14)
+
+
+@every_measure
+def test_row_order_does_not_matter(measure):
+    seeded = measure.name in ("steadiness", "cohesiveness")  # their random walks start from row numbers
+    assert scored("shuffled").score(measure.name) == pytest.approx(
+        scored().score(measure.name), abs=0.06 if seeded else 1e-12
+    )
+    if measure.per_point and not seeded:
+        assert_allclose(
+            scored("shuffled").local(measure.name), scored().local(measure.name)[SHUFFLE], atol=1e-12
+        )
+
+
+@every_measure
+def test_k_is_checked(measure):
+    if not measure.takes_k:
+        with pytest.raises(corank.InputError, match="takes no k"):
+            scored().score(measure.name, 5)
+        return
+    limit = corank.max_k(measure.name, N)
+    for k in (0, -1, 2.5, True, "3", limit + 1):
+        with pytest.raises(corank.InputError, match=f"from 1 to {limit}"):
+            scored().score(measure.name, k)
+    if measure.has_curve:
+        curve = scored().curve(measure.name)
+        assert curve.k_max == limit
+        assert_array_equal(curve.k, np.arange(N))
+        assert_array_equal(np.isnan(curve.values), (curve.k == 0) | (curve.k > limit))
+        assert_array_equal(np.isnan(curve.chance), np.isnan(curve.values))
+        assert curve.values[1 : limit + 1].tolist() == [
+            scored().score(measure.name, k) for k in range(1, limit + 1)
+        ]
+
+
+@every_measure
+def test_an_unmet_need_names_its_option(measure):
+    data, embedding, labels = blobs(N)
+    for need in measure.needs:
+        option = "max_k" if need == "every_k" else need
+        analysis = corank.analyze(
+            data,
+            embedding,
+            labels=None if need == "labels" else labels,
+            max_k=5 if need == "every_k" else None,
+        )
+        with pytest.raises(corank.InputError, match=option):
+            analysis.score(measure.name)
+    if not measure.needs:
+        assert corank.analyze(data, embedding, max_k=7).score(measure.name) == scored().score(measure.name, 7)
+
+
+def test_chance_levels_are_what_random_embeddings_score():
+    data, _, labels = blobs(40)
+    random = np.random.default_rng(0)
+    runs = [
+        corank.analyze(data, random.normal(size=(40, 2)), labels=labels, local_k=(3, 20)) for _ in range(300)
+    ]
+    table = runs[0].summary().assign(value=np.mean([run.summary()["value"] for run in runs], axis=0))
+    table = table[table["measure"].isin([*RANK_MEASURES[:-1], "auc_log_rnx", "roc_auc", "neighborhood_hit"])]
+    assert_allclose(table["value"], table["chance"], atol=0.008)
+
+
+def test_limits_on_k():
+    assert [corank.max_k(name, 10) for name in ("trustworthiness", "qnx", "rnx")] == [5, 9, 8]
+    assert [corank.analyze(*blobs(n)[:2]).local_k for n in (3, 11, 100)] == [(1,), (5,), (20,)]
+    with pytest.raises(corank.InputError, match="local_k=8"):
+        scored().local("qnx", 8)
+    with pytest.raises(corank.InputError, match="max_k=5"):
+        corank.analyze(*blobs()[:2], max_k=5).qnx(6)
+
+
+@pytest.mark.parametrize("k", [1, 7, 20])
+def test_neighbors(k):
+    data, embedding, _ = blobs(N)
+    r, s = twin.ranks(twin.distances(data))[4], twin.ranks(twin.distances(embedding))[4]
+    found = scored().neighbors(4, k)
+    for kind, members in {
+        "kept": (r <= k) & (s <= k),
+        "false": (r > k) & (s <= k),
+        "missing": (r <= k) & (s > k),
+    }.items():
+        rows = getattr(found, kind)
+        assert set(rows) == set(np.flatnonzero(members)) - {4}
+        assert_array_equal(getattr(found, f"{kind}_data_ranks"), r[rows])
+        assert_array_equal(getattr(found, f"{kind}_embedding_ranks"), s[rows])
+    with pytest.raises(corank.InputError, match="from 1 to 20"):
+        scored().neighbors(4, 21)
+
+
+def test_printed_result_is_in_plain_words():
+    text = str(scored())
+    assert f"on average {20 * scored().qnx(20):.1f} of each point's 20 neighbors are kept" in text
+    [line] = [line for line in text.splitlines() if line.startswith("stress")]
+    assert "lower" in line
+    [line] = [line for line in text.splitlines() if line.startswith("roc_auc")]
+    assert line.split()[1:4] == [f"{scored().score(name):.4f}" for name in ("roc_auc", "roc_auc_data")] + [
+        "0.5000"
+    ]
+
+
+def test_results_cannot_be_changed():
+    data, embedding, _ = blobs()
+    analysis = corank.analyze(data, embedding)
+    before = pickle.loads(pickle.dumps(analysis))
+    embedding[:] = 0
+    analysis.local("auc_log_rnx")[:] = 0
+    assert_identical(analysis, before)
+    assert_array_equal(analysis.embedding, blobs()[1])
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        analysis.curve("qnx").k_max = 1
+    with pytest.raises(ValueError, match="read-only"):
+        analysis.curve("qnx").values[1] = 0

@@ -1,0 +1,148 @@
+"""Every fast path gives the ranks of the plain loop."""
+
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+import corank
+import twin
+from corank._ranking import select
+from corank._ranking.order import Ranker
+from corank._scheduling.workspace import Workspace
+from corank._spaces import dense
+from corank._spaces.choose import make_space
+from support import KINDS, RANK_MEASURES, allow_ties, assert_identical, assert_matches_twin, awkward
+
+pytestmark = [allow_ties, pytest.mark.filterwarnings("ignore:.*square and symmetric")]
+
+kinds, seeds = st.sampled_from(KINDS), st.integers(0, 1000)
+# 1 forces the matrix product, whatever it has to repair; -1 forces the direct loop.
+repair_limits = st.sampled_from([1, -1, dense._MOST_REPAIRS])
+
+
+@settings(max_examples=150)
+@given(kinds, kinds, st.integers(3, 70), st.sampled_from([1, 2, 7, 12, 41]), seeds, repair_limits)
+def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, repair_limit):
+    data, embedding = awkward(data_kind, n, columns, seed), awkward(embedding_kind, n, 2, seed + 1)
+    with patch.object(dense, "_MOST_REPAIRS", repair_limit):
+        analysis = corank.analyze(data, embedding, local_k=range(1, n, 1 + n // 12), extra="triplet_accuracy")
+    d, e = twin.distances(data), twin.distances(embedding)
+    assert_matches_twin(analysis, d, e)
+    r, s = twin.ranks(d), twin.ranks(e)
+    for name in ("auc_log_rnx", "triplet_accuracy"):
+        assert_allclose(analysis.local(name), twin.local(name, r, s), rtol=0, atol=1e-12)
+    assert analysis.auc_log_rnx() == pytest.approx(twin.local("auc_log_rnx", r, s).mean(), abs=1e-12)
+    assert (analysis.score("q_local"), analysis.score("q_global")) == pytest.approx(
+        twin.q_local_and_global(r, s)
+    )
+
+
+# Blocks hold 16 queries up to n = 135; rows of 24 are insertion-sorted; the direct loop's tiles hold 512
+# points, where a strip first holds less than a block; 1,024 points get blocks of 128; keys gain a bit there too.
+@pytest.mark.parametrize(
+    "n",
+    [15, 16, 17, 23, 24, 25, 31, 32, 33, 135, 136, 137, 511, 512, 513, 1023, 1024, 1025, 2047, 2048, 2049],
+)
+def test_sizes_around_block_boundaries(n):
+    data, embedding = awkward("tenths", n, 8, n), awkward("clean", n, 2, n)
+    analysis = corank.analyze(data, embedding, local_k=[1, n // 2])
+    assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding))
+
+
+def plain_order(points, query):
+    exponent = 400 - np.frexp(np.abs(points).max())[1]
+    squares = np.zeros(len(points))
+    for column in np.ldexp(points, exponent).T:
+        squares = squares + (column - column[query]) ** 2
+    squares[query] = -1
+    return np.argsort(squares, kind="stable")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("n", [16_383, 16_384, 70_001])  # keys have two digits, then three
+@pytest.mark.parametrize("repair_limit", [1, -1])
+def test_long_rows(kind, n, repair_limit):
+    points, queries = awkward(kind, n, 8, 3), np.array([0, 7, n - 1])
+    expected = np.array([plain_order(points, query) for query in queries])
+    ranker = Ranker(Workspace(), "data", None)
+    with patch.object(dense, "_MOST_REPAIRS", repair_limit):
+        whole, picking = (make_space(points, "euclidean", "data", nearest) for nearest in (None, 30))
+    assert_array_equal(ranker.whole_rows(whole.distances(queries, Workspace())).points, expected)
+    distances = picking.distances(queries, Workspace())
+    assert_array_equal(select.nearest(distances, 30, ranker).points, expected[:, :31])
+    places = np.array([0, 1, 5, 999, n // 2, n - 2, n - 1])
+    found = select.ranks_of(distances, expected[:, places].astype(np.uint32), ranker, np.zeros(3, np.int64))
+    assert_array_equal(found, np.tile(places, (3, 1)))
+
+
+@settings(max_examples=150)
+@given(
+    kinds,
+    kinds,
+    st.integers(5, 420),
+    st.sampled_from([2, 12, 41]),
+    st.sampled_from(["index", "random"]),
+    seeds,
+    repair_limits,
+)
+def test_max_k_equals_the_full_pass(data_kind, embedding_kind, n, columns, ties, seed, repair_limit):
+    data, embedding = awkward(data_kind, n, columns, seed), awkward(embedding_kind, n, 2, seed + 1)
+    max_k = 1 + seed % min(n // 2, 25)
+    options = {"local_k": {1, max_k}, "ties": ties, "labels": np.arange(n) % 2}
+    full = corank.analyze(data, embedding, **options)
+    with (
+        patch.object(dense, "_MOST_REPAIRS", repair_limit),
+        patch.object(select, "_ROW_LENGTH_PER_NEIGHBOR", 1),
+    ):
+        fast = corank.analyze(data, embedding, max_k=max_k, **options)
+        alone = {
+            name: getattr(corank, name)(data, embedding, k=max_k, ties=ties) for name in RANK_MEASURES[:-1]
+        }
+    assert alone == {name: full.score(name, max_k) for name in alone}
+    assert fast.points().equals(full.points()[fast.points().columns])
+    for name in (*RANK_MEASURES, "neighborhood_hit"):
+        assert_array_equal(fast.curve(name).values[: max_k + 1], full.curve(name).values[: max_k + 1])
+        assert np.isnan(fast.curve(name).values[max_k + 1 :]).all()
+    assert_array_equal(fast.score("density_preservation"), full.score("density_preservation"))
+    assert_array_equal(fast.neighbors(n - 1, max_k).false, full.neighbors(n - 1, max_k).false)
+
+
+@settings(max_examples=120)
+@given(
+    kinds, st.sampled_from(["euclidean", "cosine", "correlation"]), st.integers(4, 150), seeds, repair_limits
+)
+def test_dense_and_sparse_rows_match_the_twin(kind, metric, n, seed, repair_limit):
+    data = awkward(kind, n, 14, seed)
+    if seed % 4:
+        data *= np.random.default_rng(seed).random(data.shape) < 0.3
+    data[np.ptp(data, axis=1) == 0, 0] = 3
+    embedding, options = awkward("clean", n, 2, seed), {"metric": metric, "local_k": [1, 2]}
+    with patch.object(dense, "_MOST_REPAIRS", repair_limit):
+        analysis = corank.analyze(data, embedding, **options)
+        fast = corank.analyze(data, embedding, max_k=2, **options)
+    assert_matches_twin(analysis, twin.distances(data, metric), twin.distances(embedding))
+    assert_identical(analysis, corank.analyze(sparse.csr_array(data), embedding, **options))
+    assert_identical(fast, corank.analyze(sparse.csr_array(data), embedding, max_k=2, **options))
+    assert fast.points().equals(analysis.points()[fast.points().columns])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("nearest", [None, 5])
+def test_rounding_stays_inside_its_bound(kind, metric, nearest):
+    points = awkward(kind, 200, 300, 1)
+    with patch.object(dense, "_MOST_REPAIRS", 1):
+        space = make_space(points, metric, "data", nearest)
+    exact = twin.distances(points, metric)
+    distances = space.distances(np.arange(200), Workspace())
+    for row, truth, gap in zip(distances.values.astype(float), exact, distances.absolute_gaps, strict=True):
+        order = np.argsort(row)[1:]
+        apart = np.diff(row[order]) > gap + space.relative_gap * row[order][1:]
+        assert (np.maximum.accumulate(truth[order])[:-1] < np.minimum.accumulate(truth[order][::-1])[-2::-1])[
+            apart
+        ].all()

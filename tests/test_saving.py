@@ -1,0 +1,126 @@
+import datetime
+import json
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import corank
+from support import DATA, EXTRAS, assert_identical, blobs
+
+POINTS, EMBEDDING, LABELS = blobs(40)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    corank.analyze(POINTS, EMBEDDING).save(tmp_path / "result.corank")
+    return tmp_path / "result.corank"
+
+
+def test_a_comparison_comes_back_whole(tmp_path):
+    spoiled = np.vstack([[np.nan, 0], EMBEDDING[1:]])
+    options = {
+        "labels": LABELS,
+        "extra": (*EXTRAS, "shepard", "coranking"),
+        "n_queries": 25,
+        "missing": "drop",
+    }
+    comparison = corank.compare(POINTS, {"../a": spoiled, "ü": POINTS[:, :3]}, **options)
+    comparison.save(tmp_path / "both")
+    loaded = corank.load(tmp_path / "both")
+    assert str(loaded) == str(comparison)
+    for name, analysis in comparison.items():
+        assert_identical(loaded[name], analysis)
+        assert loaded[name].options == analysis.options
+        assert_array_equal(loaded[name].embedding, analysis.embedding)
+        assert_array_equal(loaded[name].shepard().counts, analysis.shepard().counts)
+        assert_array_equal(loaded[name].persistence(1).data_diagram, analysis.persistence(1).data_diagram)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index([f"cell {i}" for i in range(40)], name="cell"),
+        pd.Index([*range(39), None], dtype="Int64"),
+        pd.Index(np.arange(40) + 2**62),
+        pd.date_range("2020-03-01 00:00:00.000000001", periods=40, tz="Europe/Oslo"),
+        pd.period_range("2020-01", periods=40, freq="M"),
+        pd.CategoricalIndex(["a", "b"] * 20),
+        pd.MultiIndex.from_product([["a", "b"], range(20)], names=["batch", "cell"]),
+    ],
+    ids=lambda index: str(index.dtype),
+)
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["a", "", "日本"],
+        [True, False, None],
+        [1, "1", (1, 2.5)],
+        list(pd.interval_range(0, 3)),
+        [datetime.date(2020, 1, 1), b"x", np.inf],
+    ],
+)
+def test_labels_and_indexes_keep_their_types(index, classes, tmp_path):
+    analysis = corank.analyze(
+        pd.DataFrame(POINTS, index), EMBEDDING, labels=[classes[code] for code in LABELS]
+    )
+    analysis.save(tmp_path / "result")
+    loaded = corank.load(tmp_path / "result")
+    pd.testing.assert_index_equal(loaded.points().index, index)
+    assert list(map(repr, loaded.labels)) == list(map(repr, analysis.labels))
+
+
+def test_format_version_1_opens():
+    loaded = corank.load(DATA / "saved" / "version-1.corank")
+    expected = pd.read_csv(DATA / "saved" / "version-1.summary.csv", dtype={"k": "Int64"})
+    pd.testing.assert_frame_equal(loaded["first"].summary().rename_axis(columns=None), expected, rtol=1e-12)
+    assert list(loaded) == ["first", "second"]
+    assert loaded["second"].points().index[0] == "s0"
+    assert loaded["second"].labels[:3].tolist() == ["ash", "elm", "oak"]
+    assert loaded["second"].coranking().counts.sum() == 30 * 39
+
+
+def test_a_failed_write_leaves_the_old_file(saved, monkeypatch):
+    before = saved.read_bytes()
+
+    def fail(descriptor):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="No space"):
+        corank.analyze(POINTS, POINTS).save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_damage_is_reported_or_harmless(saved):
+    whole, expected = saved.read_bytes(), corank.load(saved)
+    for content in (b"", b"x,y\n1,2\n", whole[: len(whole) // 2]):
+        saved.write_bytes(content)
+        with pytest.raises(corank.InputError, match="damaged, or is not a saved"):
+            corank.load(saved)
+    messages = []
+    for place in range(0, len(whole), 41):
+        saved.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        try:
+            assert_identical(corank.load(saved), expected)
+        except corank.InputError as error:
+            messages.append(str(error))
+    assert len(messages) > len(whole) / 41 / 2
+    assert all("damaged" in message for message in messages)
+
+
+def test_newer_versions_and_pickles_are_refused(saved, tmp_path):
+    with np.load(saved) as archive:
+        members = dict(archive)
+    newer = json.loads(members["header"].tobytes()) | {"format_version": 99}
+    np.savez(
+        tmp_path / "newer.npz", **members | {"header": np.frombuffer(json.dumps(newer).encode(), np.uint8)}
+    )
+    with pytest.raises(corank.InputError, match=r"version 99.*upgrade"):
+        corank.load(tmp_path / "newer.npz")
+    np.savez(tmp_path / "pickled.npz", **members | {"queries": members["queries"].astype(object)})
+    with pytest.raises(corank.InputError, match="damaged"):
+        corank.load(tmp_path / "pickled.npz")
