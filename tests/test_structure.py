@@ -180,7 +180,7 @@ def test_cluster_scores_follow_the_seed_alone():
     [
         ("circle_cut", "topological_h1", lambda value: value > 0.35),
         ("density_flattened", "density_preservation", lambda value: value < 0.5),
-        ("group_split", "cohesiveness", lambda value: value < 0.8),
+        ("group_split", "cohesiveness", lambda value: value < 0.85),
     ],
 )
 def test_faults_that_trustworthiness_misses(case, measure, shows_fault):

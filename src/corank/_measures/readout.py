@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corank._errors import InputError, first_few
-from corank._measures.intervals import jackknife_margin, mean_margin
+from corank._measures.intervals import UNKNOWN, jackknife_margins, mean_margins
 from corank._measures.record import Record
 from corank._measures.table import MEASURES, Measure, check_k, find_measure, max_k
 from corank._types import Floats
@@ -93,33 +93,32 @@ def is_estimate(record: Record, measure: Measure) -> bool:
     return record.is_sampled and not measure._formula.uses_every_point
 
 
-def margin(
-    record: Record, measure: Measure, k: int | None, level: float, minus: Record | None = None
-) -> float:
-    """Half the width of the interval for a score, or for its paired difference from another record's."""
+def margins(
+    record: Record, measure: Measure, k: int | None, level: float, minus: Record | None = None) -> tuple[float, float]:
+    """How far the interval reaches below and above a score, or its paired difference from another record's."""
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"confidence_level must lie between 0 and 1, such as 0.95; got {level!r}.")
     formula = measure._formula
     if not is_estimate(record, measure):
-        return 0.0
+        return 0.0, 0.0
     if not formula.has_interval:
-        return math.nan
+        return UNKNOWN
     if formula.local:
         resolve_k(record, measure, k, record.plan.checkpoints)
         values = local(record, measure, k) - (local(minus, measure, k) if minus else 0)
-        return mean_margin(values, formula.population(record), level)
+        return mean_margins(values, formula.population(record), level)
 
     def from_queries(chosen: Any) -> float:
         assert formula.overall is not None
         return formula.overall(record, k, chosen) - (formula.overall(minus, k, chosen) if minus else 0)
 
-    return jackknife_margin(from_queries, len(record.queries), record.n, level)
+    return jackknife_margins(from_queries, len(record.queries), record.n, level)
 
 
 def interval(record: Record, measure: Measure, k: int | None, level: float) -> tuple[float, float]:
     """The ends of the interval, kept inside the measure's range."""
-    value, half = score(record, measure, k), margin(record, measure, k, level)
-    if not half:
+    value, (below, above) = score(record, measure, k), margins(record, measure, k, level)
+    if below == above == 0:
         return value, value
-    low, high = np.clip([value - half, value + half], *measure.range)
+    low, high = np.clip([value - below, value + above], *measure.range)
     return float(low), float(high)

@@ -47,8 +47,8 @@ class Comparison(Mapping[str, Analysis]):
         measure = readout.collected(one._record, name)
         k = readout.resolve_k(one._record, measure, k)
         value = one.score(name, k) - other.score(name, k)
-        margin = readout.margin(one._record, measure, k, confidence_level, minus=other._record)
-        return Difference(value, value - margin, value + margin)
+        below, above = readout.margins(one._record, measure, k, confidence_level, minus=other._record)
+        return Difference(value, value - below, value + above)
 
     def summary(self) -> pd.DataFrame:
         """One row an embedding. `wins` marks who keeps the most neighbors at a small and at a large k."""

@@ -3,14 +3,15 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
-_limit = ExitStack()
 _holders = 0
+_shared_limit: Any = None
 
 
 @cache
@@ -20,18 +21,22 @@ def _blas() -> ThreadpoolController:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    global _holders
+    """Some libraries have one limit for the process, which overlapping runs share. Others have one a thread."""
+    global _holders, _shared_limit
     with _lock:
         if _holders == 0:
-            _limit.enter_context(_blas().limit(limits=1))
+            _shared_limit = _blas().select(threading_layer="pthreads").limit(limits=1)
         _holders += 1
     try:
-        yield
+        with _blas().limit(limits=1):
+            yield
     finally:
         with _lock:
             _holders -= 1
             if _holders == 0:
-                _limit.close()
+                # Leaving a `with` also frees the limit for other threads to set.
+                with _shared_limit:
+                    pass
 
 
 def _renew_lock() -> None:

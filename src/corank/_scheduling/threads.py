@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import Any
 
+from corank._scheduling.blas import single_threaded_blas
 from corank._scheduling.workspace import BlockFunction, Receiver, Workspace
 from corank._types import Array
 
@@ -27,7 +28,8 @@ def run_on_threads(function: BlockFunction, blocks: Sequence[Array], receive: Re
         own.workspace = Workspace(cancelled)
 
     def run(number: int) -> tuple[int, Any]:
-        return number, function(blocks[number], own.workspace)
+        with single_threaded_blas():
+            return number, function(blocks[number], own.workspace)
 
     waiting = iter(range(len(blocks)))
     running: set[Future[tuple[int, Any]]] = set()
