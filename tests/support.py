@@ -85,9 +85,7 @@ def assert_matches_twin(analysis, data_distances, embedding_distances):
         for name in RANK_MEASURES:
             if k <= corank.max_k(name, len(r)):
                 expected = twin.local(name, r, s, k)
-                assert_allclose(
-                    analysis.local(name, k), expected, rtol=0, atol=1e-12, err_msg=f"{name} at {k}"
-                )
+                assert_allclose(analysis.local(name, k), expected, rtol=0, atol=1e-12, err_msg=f"{name} at {k}")
                 assert analysis.score(name, k) == pytest.approx(expected.mean(), abs=1e-12)
 
 
@@ -99,6 +97,4 @@ def assert_identical(first, second):
         assert_array_equal(first.curve(name).values, second.curve(name).values)
     for point in first.queries[:: max(1, len(first.queries) // 5)]:
         for field in ("kept", "false", "missing", "false_data_ranks", "missing_embedding_ranks"):
-            assert_array_equal(
-                getattr(first.neighbors(point), field), getattr(second.neighbors(point), field)
-            )
+            assert_array_equal(getattr(first.neighbors(point), field), getattr(second.neighbors(point), field))

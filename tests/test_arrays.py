@@ -67,9 +67,7 @@ def test_float32_is_computed_in_float64(metric, max_k):
 
 
 @allow_ties
-@pytest.mark.parametrize(
-    "form", [np.array, pl.DataFrame, lambda x: pd.DataFrame(x).astype({0: "boolean", 1: int})]
-)
+@pytest.mark.parametrize("form", [np.array, pl.DataFrame, lambda x: pd.DataFrame(x).astype({0: "boolean", 1: int})])
 def test_bools_count_as_0_and_1(form):
     assert_identical(corank.analyze(form(DATA > 0), EMBEDDING), corank.analyze((DATA > 0) * 1.0, EMBEDDING))
 
@@ -121,9 +119,7 @@ def test_inputs_are_not_changed(metric):
     )
     stored = repeated.data.copy()
     corank.analyze(data, embedding, metric=metric)
-    assert_identical(
-        corank.analyze(repeated, embedding, metric=metric), corank.analyze(DATA, embedding, metric=metric)
-    )
+    assert_identical(corank.analyze(repeated, embedding, metric=metric), corank.analyze(DATA, embedding, metric=metric))
     assert_array_equal(data, DATA * 1e200)
     assert_array_equal(embedding, EMBEDDING)
     assert_array_equal(repeated.data, stored)

@@ -42,9 +42,7 @@ def test_per_point_values_average_to_the_score(measure):
             scored().local(measure.name)
         return
     for k in (7, 20) if measure.takes_k else (None,):
-        assert np.nanmean(scored().local(measure.name, k)) == pytest.approx(
-            scored().score(measure.name, k), abs=1e-12
-        )
+        assert np.nanmean(scored().local(measure.name, k)) == pytest.approx(scored().score(measure.name, k), abs=1e-12)
 
 
 @every_measure
@@ -60,9 +58,7 @@ def test_row_order_does_not_matter(measure):
         scored().score(measure.name), abs=0.06 if seeded else 1e-12
     )
     if measure.per_point and not seeded:
-        assert_allclose(
-            scored("shuffled").local(measure.name), scored().local(measure.name)[SHUFFLE], atol=1e-12
-        )
+        assert_allclose(scored("shuffled").local(measure.name), scored().local(measure.name)[SHUFFLE], atol=1e-12)
 
 
 @every_measure
@@ -81,9 +77,7 @@ def test_k_is_checked(measure):
         assert_array_equal(curve.k, np.arange(N))
         assert_array_equal(np.isnan(curve.values), (curve.k == 0) | (curve.k > limit))
         assert_array_equal(np.isnan(curve.chance), np.isnan(curve.values))
-        assert curve.values[1 : limit + 1].tolist() == [
-            scored().score(measure.name, k) for k in range(1, limit + 1)
-        ]
+        assert curve.values[1 : limit + 1].tolist() == [scored().score(measure.name, k) for k in range(1, limit + 1)]
 
 
 @every_measure
@@ -106,9 +100,7 @@ def test_an_unmet_need_names_its_option(measure):
 def test_chance_levels_are_what_random_embeddings_score():
     data, _, labels = blobs(40)
     random = np.random.default_rng(0)
-    runs = [
-        corank.analyze(data, random.normal(size=(40, 2)), labels=labels, local_k=(3, 20)) for _ in range(300)
-    ]
+    runs = [corank.analyze(data, random.normal(size=(40, 2)), labels=labels, local_k=(3, 20)) for _ in range(300)]
     table = runs[0].summary().assign(value=np.mean([run.summary()["value"] for run in runs], axis=0))
     table = table[table["measure"].isin([*RANK_MEASURES[:-1], "auc_log_rnx", "roc_auc", "neighborhood_hit"])]
     assert_allclose(table["value"], table["chance"], atol=0.008)
@@ -147,9 +139,7 @@ def test_printed_result_is_in_plain_words():
     [line] = [line for line in text.splitlines() if line.startswith("stress")]
     assert "lower" in line
     [line] = [line for line in text.splitlines() if line.startswith("roc_auc")]
-    assert line.split()[1:4] == [f"{scored().score(name):.4f}" for name in ("roc_auc", "roc_auc_data")] + [
-        "0.5000"
-    ]
+    assert line.split()[1:4] == [f"{scored().score(name):.4f}" for name in ("roc_auc", "roc_auc_data")] + ["0.5000"]
 
 
 def test_results_cannot_be_changed():

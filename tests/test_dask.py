@@ -16,9 +16,7 @@ DATA, EMBEDDING, LABELS = blobs(3000, 20)
 
 @pytest.fixture(scope="module")
 def running_client():
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    )
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster) as client:
         yield client
 
@@ -46,9 +44,7 @@ def client(running_client):
 )
 def test_results_equal_those_of_threads(client, data, options):
     embeddings = {"a": EMBEDDING, "b": DATA[:, :9]}
-    there, here = (
-        corank.compare(data, embeddings, labels=LABELS, client=where, **options) for where in (client, None)
-    )
+    there, here = (corank.compare(data, embeddings, labels=LABELS, client=where, **options) for where in (client, None))
     for name in embeddings:
         assert_identical(there[name], here[name])
 

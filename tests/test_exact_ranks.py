@@ -37,9 +37,7 @@ def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, r
     for name in ("auc_log_rnx", "triplet_accuracy"):
         assert_allclose(analysis.local(name), twin.local(name, r, s), rtol=0, atol=1e-12)
     assert analysis.auc_log_rnx() == pytest.approx(twin.local("auc_log_rnx", r, s).mean(), abs=1e-12)
-    assert (analysis.score("q_local"), analysis.score("q_global")) == pytest.approx(
-        twin.q_local_and_global(r, s)
-    )
+    assert (analysis.score("q_local"), analysis.score("q_global")) == pytest.approx(twin.q_local_and_global(r, s))
 
 
 # Blocks hold 16 queries up to n = 135; rows of 24 are insertion-sorted; the direct loop's tiles hold 512
@@ -100,9 +98,7 @@ def test_max_k_equals_the_full_pass(data_kind, embedding_kind, n, columns, ties,
         patch.object(select, "_ROW_LENGTH_PER_NEIGHBOR", 1),
     ):
         fast = corank.analyze(data, embedding, max_k=max_k, **options)
-        alone = {
-            name: getattr(corank, name)(data, embedding, k=max_k, ties=ties) for name in RANK_MEASURES[:-1]
-        }
+        alone = {name: getattr(corank, name)(data, embedding, k=max_k, ties=ties) for name in RANK_MEASURES[:-1]}
     assert alone == {name: full.score(name, max_k) for name in alone}
     assert fast.points().equals(full.points()[fast.points().columns])
     for name in (*RANK_MEASURES, "neighborhood_hit"):
@@ -113,9 +109,7 @@ def test_max_k_equals_the_full_pass(data_kind, embedding_kind, n, columns, ties,
 
 
 @settings(max_examples=120)
-@given(
-    kinds, st.sampled_from(["euclidean", "cosine", "correlation"]), st.integers(4, 150), seeds, repair_limits
-)
+@given(kinds, st.sampled_from(["euclidean", "cosine", "correlation"]), st.integers(4, 150), seeds, repair_limits)
 def test_dense_and_sparse_rows_match_the_twin(kind, metric, n, seed, repair_limit):
     data = awkward(kind, n, 14, seed)
     if seed % 4:

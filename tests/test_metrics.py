@@ -66,9 +66,7 @@ def test_square_condensed_and_memory_mapped(matrix, max_k, tmp_path):
     np.save(tmp_path / "d.npy", matrix)
     for form in (matrix, matrix.tolist(), np.load(tmp_path / "d.npy", mmap_mode="r")):
         assert_matches_twin(precomputed(form, max_k=max_k), SQUARE, DRAWN)
-    both = corank.analyze(
-        pdist(EMBEDDING), matrix, metric="precomputed", embedding_metric="precomputed", max_k=max_k
-    )
+    both = corank.analyze(pdist(EMBEDDING), matrix, metric="precomputed", embedding_metric="precomputed", max_k=max_k)
     assert_matches_twin(both, DRAWN, SQUARE)
     assert both.embedding is None
 
@@ -82,7 +80,7 @@ def test_square_condensed_and_memory_mapped(matrix, max_k, tmp_path):
         changed(np.diag_indices(50), 0.5),
         changed(np.diag_indices(50), np.inf),
         changed(np.diag_indices(50), np.nan),
-        changed(SQUARE > np.median(SQUARE), np.inf),
+        changed(np.median(SQUARE) < SQUARE, np.inf),
         np.rint(SQUARE).astype(np.uint8),
         squareform(pdist(DATA[np.arange(50) % 2])),
         np.zeros((50, 50)),

@@ -80,9 +80,7 @@ def test_packages_that_break_ties_otherwise(name):
     assert_scores(name, case["coranking_0.2.5"]["default"], ("qnx", "rnx", "lcmc", "auc_log_rnx"))
     din, dout = map(pdist, load_case(DATA / "cases", name)[:2])
     for package, count_self in (("quadra_0.2.0", False), (SNEER, True)):
-        assert sneer.rnx_auc_embed(din, dout, count_self=count_self) == approx(
-            case[package]["rnx_auc"], abs=1e-12
-        )
+        assert sneer.rnx_auc_embed(din, dout, count_self=count_self) == approx(case[package]["rnx_auc"], abs=1e-12)
         for k, value in case[package]["nbr_pres_mean"].items():
             assert sneer.nbr_pres(din, dout, int(k), count_self=count_self).mean() == approx(value, abs=1e-12)
 

@@ -23,9 +23,7 @@ def test_intervals_cover_the_exact_value():
             DATA, {"two": EMBEDDING, "other": DATA[:, 1:3]}, n_queries=120, seed=seed, n_jobs=1, **options
         )
         pairs = [(sample["two"].confidence_interval(name), exact["two"].score(name)) for name in names]
-        pairs.append(
-            (sample.difference("two", "other", "qnx"), exact.difference("two", "other", "qnx").value)
-        )
+        pairs.append((sample.difference("two", "other", "qnx"), exact.difference("two", "other", "qnx").value))
         pairs.append((sample["two"].confidence_interval("rnx", 100), exact["two"].rnx(100)))
         hits.append([interval.low <= value <= interval.high for interval, value in pairs])
     coverage = np.mean(hits, axis=0)
@@ -36,17 +34,13 @@ def test_sampling_every_point_is_exact():
     options = {"labels": LABELS, "extra": PASS_EXTRAS}
     everything = corank.analyze(DATA, EMBEDDING, n_queries=400, **options)
     assert_identical(everything, corank.analyze(DATA, EMBEDDING, **options))
-    assert everything.confidence_interval("qnx", 33) == corank.Interval(
-        everything.qnx(33), everything.qnx(33)
-    )
+    assert everything.confidence_interval("qnx", 33) == corank.Interval(everything.qnx(33), everything.qnx(33))
     assert not everything.sampled
 
 
 @pytest.mark.parametrize("options", [{"extra": "triplet_accuracy"}, {"max_k": 10}, {"ties": "random"}])
 def test_a_query_scores_as_in_the_exact_pass(options):
-    exact, sample = (
-        corank.analyze(DATA, EMBEDDING, labels=LABELS, n_queries=m, **options) for m in (None, 50)
-    )
+    exact, sample = (corank.analyze(DATA, EMBEDDING, labels=LABELS, n_queries=m, **options) for m in (None, 50))
     assert len(set(sample.queries)) == 50
     assert sample.points().dropna().equals(exact.points().iloc[sample.queries])
     assert sample.qnx() == pytest.approx(np.nanmean(sample.local("qnx")))
@@ -61,9 +55,7 @@ def test_sampled_results_say_so():
     assert sample.roc_auc().sampled
     curve = sample.curve("trustworthiness")
     assert_array_equal(curve.band.k, [1, 2, 5, 10, 20, 50, 100, 200])
-    assert (
-        (curve.band.low < curve.values[curve.band.k]) & (curve.values[curve.band.k] < curve.band.high)
-    ).all()
+    assert ((curve.band.low < curve.values[curve.band.k]) & (curve.values[curve.band.k] < curve.band.high)).all()
     narrow, wide = (sample.confidence_interval("qnx", confidence_level=level) for level in (0.5, 0.99))
     assert wide.low < narrow.low < narrow.high < wide.high
     for arguments, options, message in (
@@ -107,9 +99,7 @@ def test_each_compared_result_is_its_own_analysis(options):
 
 
 def test_whole_set_measures_are_compared_too_and_never_sampled():
-    comparison = corank.compare(
-        DATA[:60], {"a": EMBEDDING[:60], "b": DATA[:60, 2:4]}, extra=EXTRAS, n_queries=20
-    )
+    comparison = corank.compare(DATA[:60], {"a": EMBEDDING[:60], "b": DATA[:60, 2:4]}, extra=EXTRAS, n_queries=20)
     alone = corank.steadiness_cohesiveness(DATA[:60], DATA[:60, 2:4])
     assert_array_equal(comparison["b"].local("steadiness"), alone.local_steadiness)
     difference = comparison.difference("a", "b", "topological_h1")

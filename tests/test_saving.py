@@ -63,9 +63,7 @@ def test_a_comparison_comes_back_whole(tmp_path):
     ],
 )
 def test_labels_and_indexes_keep_their_types(index, classes, tmp_path):
-    analysis = corank.analyze(
-        pd.DataFrame(POINTS, index), EMBEDDING, labels=[classes[code] for code in LABELS]
-    )
+    analysis = corank.analyze(pd.DataFrame(POINTS, index), EMBEDDING, labels=[classes[code] for code in LABELS])
     analysis.save(tmp_path / "result")
     loaded = corank.load(tmp_path / "result")
     pd.testing.assert_index_equal(loaded.points().index, index)
@@ -116,9 +114,7 @@ def test_newer_versions_and_pickles_are_refused(saved, tmp_path):
     with np.load(saved) as archive:
         members = dict(archive)
     newer = json.loads(members["header"].tobytes()) | {"format_version": 99}
-    np.savez(
-        tmp_path / "newer.npz", **members | {"header": np.frombuffer(json.dumps(newer).encode(), np.uint8)}
-    )
+    np.savez(tmp_path / "newer.npz", **members | {"header": np.frombuffer(json.dumps(newer).encode(), np.uint8)})
     with pytest.raises(corank.InputError, match=r"version 99.*upgrade"):
         corank.load(tmp_path / "newer.npz")
     np.savez(tmp_path / "pickled.npz", **members | {"queries": members["queries"].astype(object)})

@@ -19,9 +19,7 @@ from support import DATA, allow_ties, awkward, blobs, load_case
 pytestmark = allow_ties
 
 DISTANCE_MEASURES = ("stress", "scale_normalized_stress", "pearson_r")
-kinds = st.sampled_from(
-    ["clean", "duplicates", "grid", "tenths", "offset", "unix time", "outlier", "tight clusters"]
-)
+kinds = st.sampled_from(["clean", "duplicates", "grid", "tenths", "offset", "unix time", "outlier", "tight clusters"])
 
 
 def square(points, metric="euclidean"):
@@ -37,18 +35,14 @@ def test_distance_measures_match_the_twin(kind, n, max_k, seed):
     density = corank.analyze(data, embedding, local_k=12).density_preservation()
     assert_allclose(density.data_radius, twin.radii(square(data), 12), rtol=1e-12)
     assert_allclose(density.embedding_radius, twin.radii(square(embedding), 12), rtol=1e-12)
-    assert density.value == pytest.approx(
-        twin.density_preservation(square(data), square(embedding), 12), abs=1e-9
-    )
+    assert density.value == pytest.approx(twin.density_preservation(square(data), square(embedding), 12), abs=1e-9)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine", "correlation", "cityblock"])
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 def test_distance_measures_under_other_metrics(metric, form):
     data, embedding, _ = blobs(60)
-    analysis = corank.analyze(
-        form(data), embedding, metric=metric, extra=(*DISTANCE_MEASURES, "topological_h0")
-    )
+    analysis = corank.analyze(form(data), embedding, metric=metric, extra=(*DISTANCE_MEASURES, "topological_h0"))
     d, e = square(data, metric), square(embedding)
     expected = twin.distance_measures(d, e) | {"density_preservation": twin.density_preservation(d, e, 20)}
     assert {name: analysis.score(name) for name in expected} == pytest.approx(expected, abs=1e-9)
@@ -61,9 +55,7 @@ def test_extreme_scales(scale):
     names = (*DISTANCE_MEASURES, "density_preservation", "topological_h0")
     plain, scaled = (corank.analyze(data * factor, embedding * factor, extra=names) for factor in (1, scale))
     assert [scaled.score(name) for name in names] == pytest.approx([plain.score(name) for name in names])
-    assert_allclose(
-        scaled.density_preservation().data_radius / scale, plain.density_preservation().data_radius
-    )
+    assert_allclose(scaled.density_preservation().data_radius / scale, plain.density_preservation().data_radius)
 
 
 def test_a_rotated_and_zoomed_copy_has_no_normalized_stress():
@@ -102,9 +94,7 @@ def test_diagrams_count_every_pair_once():
         (analysis.coranking(), twin.ranks(d), twin.ranks(e)),
     ):
         # The longest distance may lie exactly on an edge.
-        expected, *_ = np.histogram2d(
-            first[pairs], second[pairs], (diagram.data_edges, diagram.embedding_edges)
-        )
+        expected, *_ = np.histogram2d(first[pairs], second[pairs], (diagram.data_edges, diagram.embedding_edges))
         assert diagram.counts.sum() == 300 * 299
         assert np.abs(diagram.counts - expected).sum() <= (8 if first is d else 0)
     with pytest.raises(corank.InputError, match=r'extra=\("shepard",\)'):
@@ -144,9 +134,7 @@ def test_h1_needs_landmarks_past_its_limit():
         corank.topological_h1(circle, angles)
     found = corank.topological_h1(circle, angles, landmarks=60)
     assert np.diff(np.sort(angles[found.landmarks])).max() < 2.1 * 2 * np.pi / 60
-    assert found.value == pytest.approx(
-        corank.topological_h1(circle[found.landmarks], angles[found.landmarks]).value
-    )
+    assert found.value == pytest.approx(corank.topological_h1(circle[found.landmarks], angles[found.landmarks]).value)
     assert "60 landmarks" in str(corank.analyze(circle, angles, extra="topological_h1", landmarks=60))
 
 
@@ -180,6 +168,7 @@ def test_cluster_scores_follow_the_seed_alone():
     [
         ("circle_cut", "topological_h1", lambda value: value > 0.35),
         ("density_flattened", "density_preservation", lambda value: value < 0.5),
+        ("group_split", "topological_h0", lambda value: value > 0.25),
         ("group_split", "cohesiveness", lambda value: value < 0.85),
     ],
 )

@@ -20,13 +20,9 @@ def area(_=None):
     return corank.auc_log_rnx(DATA, EMBEDDING, n_jobs=2)
 
 
-@pytest.mark.parametrize(
-    "options", [{"extra": PASS_EXTRAS}, {"max_k": 20}, {"n_queries": 200, "metric": "cosine"}]
-)
+@pytest.mark.parametrize("options", [{"extra": PASS_EXTRAS}, {"max_k": 20}, {"n_queries": 200, "metric": "cosine"}])
 def test_results_do_not_depend_on_threads(options):
-    one, *others = (
-        corank.analyze(DATA, EMBEDDING, labels=LABELS, n_jobs=jobs, **options) for jobs in (1, 2, 7, -1)
-    )
+    one, *others = (corank.analyze(DATA, EMBEDDING, labels=LABELS, n_jobs=jobs, **options) for jobs in (1, 2, 7, -1))
     for other in others:
         assert_identical(one, other)
 
@@ -85,6 +81,5 @@ assert sort_runs.stats.cache_path is None
 print(corank.qnx([0, 1, 3, 7], [0, 1, 3, 2.5], k=1))
 """
     assert (
-        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
-        == "0.75\n"
+        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "0.75\n"
     )

@@ -13,9 +13,7 @@ COLLAPSED = np.zeros((600, 2))
 
 @pytest.mark.parametrize("options", [{}, {"max_k": 20}, {"n_queries": 100}])
 def test_index_order_flatters_a_collapsed_embedding_and_says_so(options):
-    with pytest.warns(
-        corank.TiesWarning, match=r'is 0\.\d+ with ties given .* about 0\.\d+ with ties="random"'
-    ):
+    with pytest.warns(corank.TiesWarning, match=r'is 0\.\d+ with ties given .* about 0\.\d+ with ties="random"'):
         analysis = corank.analyze(TAGS, COLLAPSED, **options)
     assert analysis.trustworthiness() > 0.99
     assert "Equal distances" in str(analysis)
@@ -29,9 +27,7 @@ def test_one_number_functions_warn_too(name):
 
 def test_random_ties_score_chance_and_repeat():
     analysis = corank.analyze(TAGS, COLLAPSED, ties="random", n_jobs=1)
-    table = (
-        analysis.summary().set_index("measure").loc[["trustworthiness", "continuity", "qnx", "auc_log_rnx"]]
-    )
+    table = analysis.summary().set_index("measure").loc[["trustworthiness", "continuity", "qnx", "auc_log_rnx"]]
     np.testing.assert_allclose(table["value"], table["chance"], atol=0.02)
     assert_identical(analysis, corank.analyze(TAGS, COLLAPSED, ties="random", n_jobs=3))
     assert analysis.trustworthiness() != corank.trustworthiness(TAGS, COLLAPSED, k=20, ties="random", seed=1)

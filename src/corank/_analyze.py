@@ -70,14 +70,8 @@ def analyze(
 
 def compare(data: Any, embeddings: Mapping[str, Any], **options: Any) -> Comparison:
     """Score several embeddings, by name, on the same queries, ranking the data once. Options are `analyze`'s."""
-    if (
-        not isinstance(embeddings, Mapping)
-        or not embeddings
-        or not all(isinstance(name, str) for name in embeddings)
-    ):
-        raise InputError(
-            'embeddings must map names, as text, to embeddings, as in {"pca": first, "umap": second}.'
-        )
+    if not isinstance(embeddings, Mapping) or not embeddings or not all(isinstance(name, str) for name in embeddings):
+        raise InputError('embeddings must map names, as text, to embeddings, as in {"pca": first, "umap": second}.')
     arguments = {f"embedding {name!r}": points for name, points in embeddings.items()}
     return Comparison(dict(zip(embeddings, analyze_each(data, arguments, Options.of(options)), strict=True)))
 

@@ -41,9 +41,7 @@ def rescore_with_random_ties(
     if job.tie_seed is not None or share_swayed_by_ties(data, embedding, record.n) <= _NOTICEABLE_SHIFT / 2:
         return None
     count = len(record.queries)
-    chosen = np.sort(
-        np.random.default_rng(seed).choice(count, min(count, _QUERIES_TO_RESCORE), replace=False)
-    )
+    chosen = np.sort(np.random.default_rng(seed).choice(count, min(count, _QUERIES_TO_RESCORE), replace=False))
     plan = replace(job.plan, checkpoints=job.plan.local_k, extra=frozenset())
     again = replace(job, plan=plan, codes=None, tie_seed=seed, units=())
     queries = record.queries[chosen]
@@ -56,9 +54,7 @@ def warn_if_ties_matter(
 ) -> None:
     shifts = {
         (name, k): float(
-            np.mean(
-                readout.local(rescored, MEASURES[name], k) - readout.local(record, MEASURES[name], k)[chosen]
-            )
+            np.mean(readout.local(rescored, MEASURES[name], k) - readout.local(record, MEASURES[name], k)[chosen])
         )
         for name in names
         for k in record.plan.local_k

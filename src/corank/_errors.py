@@ -63,6 +63,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f'This needs {module}, from corank\'s "{extra}" extra. '
-            f'In a clone of corank, run: pip install ".[{extra}]"'
+            f'This needs {module}, from corank\'s "{extra}" extra. In a clone of corank, run: pip install ".[{extra}]"'
         ) from error

@@ -46,23 +46,17 @@ def run(
     for number, side in enumerate(request.inputs.sides[1:], 1):
         arrays = tallies[0].arrays("data.") | tallies[number].arrays("embedding.") | whole_set[number - 1]
         for role, own in (("data", 0), ("embedding", number)):
-            arrays[f"{role}.unit"] = np.array(
-                [job.units[own] if job.units else 1.0, job.spaces[own].exponent]
-            )
+            arrays[f"{role}.unit"] = np.array([job.units[own] if job.units else 1.0, job.spaces[own].exponent])
         record = Record(job.plan, queries, job.codes, arrays)
         pair = replace(job, spaces=(job.spaces[0], job.spaces[number]))
         with noting_warnings() as tie_warnings:
             both = tallies[0], tallies[number]
             seed = int(request.options.seed)
-            if watched and (
-                again := cautions.rescore_with_random_ties(pair, record, both, seed, request.scheduler)
-            ):
+            if watched and (again := cautions.rescore_with_random_ties(pair, record, both, seed, request.scheduler)):
                 cautions.warn_if_ties_matter(record, *again, watched, side.argument)
         coordinates = np.array(side.points, np.float64) if isinstance(side.points, np.ndarray) else None
         analyses.append(
-            Analysis(
-                record, replace(origin, embedding=coordinates, warnings=(*input_warnings, *tie_warnings))
-            )
+            Analysis(record, replace(origin, embedding=coordinates, warnings=(*input_warnings, *tie_warnings)))
         )
     return analyses
 
@@ -81,9 +75,7 @@ def check_whole_set_measures(request: Request) -> None:
         check_coordinates(request.inputs.sides)
 
 
-def whole_set_results(
-    request: Request, spaces: Sequence[Space], **cluster_options: int
-) -> list[dict[str, Array]]:
+def whole_set_results(request: Request, spaces: Sequence[Space], **cluster_options: int) -> list[dict[str, Array]]:
     """For each embedding, the arrays of the requested measures that are computed apart from the pass."""
     sources: list[Iterable[dict[str, Array]]] = []
     if request.extra & _TOPOLOGY:

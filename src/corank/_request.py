@@ -46,6 +46,17 @@ class Options:
             raise TypeError(f"Unknown option {unknown[0]!r}. The options are: {', '.join(valid)}.")
         return cls(**given)
 
+    def check_alone(self) -> tuple[Metric, Metric, Scheduler]:
+        """Check what does not depend on the input. Gives both metrics by their usual names, and the scheduler."""
+        checks.check_choice(self.ties, "ties", ("index", "random"))
+        checks.check_choice(self.missing, "missing", ("raise", "drop"))
+        checks.check_whole(self.seed, "seed", 0)
+        return (
+            checks.check_metric(self.metric, "metric"),
+            checks.check_metric(self.embedding_metric, "embedding_metric"),
+            checks.check_scheduler(self.n_jobs, self.client, self.progress),
+        )
+
 
 @dataclass(frozen=True)
 class Request:
@@ -55,28 +66,17 @@ class Request:
     extra: frozenset[str]
 
     @classmethod
-    def check(
-        cls, data: Any, embeddings: dict[str, Any], options: Options, data_argument: str = "data"
-    ) -> Self:
+    def check(cls, data: Any, embeddings: dict[str, Any], options: Options, data_argument: str = "data") -> Self:
         """`embeddings` is keyed by what messages should call each."""
-        metric = checks.check_metric(options.metric, "metric")
-        embedding_metric = checks.check_metric(options.embedding_metric, "embedding_metric")
-        checks.check_choice(options.ties, "ties", ("index", "random"))
-        checks.check_choice(options.missing, "missing", ("raise", "drop"))
-        checks.check_whole(options.seed, "seed", 0)
-        scheduler = checks.check_scheduler(options.n_jobs, options.client, options.progress)
+        metric, embedding_metric, scheduler = options.check_alone()
         named = checks.as_several(() if options.extra is None else options.extra)
         extra = {checks.check_choice(name, "extra", (*MEASURES, *DIAGRAMS)) for name in named}
         if options.landmarks is not None and "topological_h1" not in extra:
-            raise InputError(
-                'landmarks applies only to topological_h1. Pass extra=("topological_h1",) with it.'
-            )
+            raise InputError('landmarks applies only to topological_h1. Pass extra=("topological_h1",) with it.')
         if extra & {"steadiness", "cohesiveness"}:
             extra |= {"steadiness", "cohesiveness"}
         sides = [Side(data_argument, data, metric)]
-        sides += [
-            Side(name, points, embedding_metric, "embedding_metric") for name, points in embeddings.items()
-        ]
+        sides += [Side(name, points, embedding_metric, "embedding_metric") for name, points in embeddings.items()]
         return cls(options, check_inputs(sides, options.labels, options.missing), scheduler, frozenset(extra))
 
     @property
@@ -115,15 +115,13 @@ class Request:
         return plan
 
     def spaces(self, nearest: int | None = None) -> tuple[Space, ...]:
-        return tuple(
-            make_space(side.points, side.metric, side.argument, nearest) for side in self.inputs.sides
-        )
+        return tuple(make_space(side.points, side.metric, side.argument, nearest) for side in self.inputs.sides)
 
     def origin(self, plan: Plan) -> Origin:
         inputs, options = self.inputs, self.options
-        described = {
+        described: dict[str, Any] = {
             "metric": _metric_name(inputs.sides[0].metric),
-            "embedding_metric": _metric_name(inputs.sides[-1].metric),
+            "embedding_metric": _metric_name(inputs.sides[min(1, len(inputs.sides) - 1)].metric),
             "local_k": list(plan.local_k),
             "ties": options.ties,
             "extra": sorted(plan.extra),
@@ -137,8 +135,4 @@ class Request:
 
 
 def _metric_name(metric: str | Callable[..., float]) -> str:
-    return (
-        metric
-        if isinstance(metric, str)
-        else f"the function {getattr(metric, '__name__', type(metric).__name__)}"
-    )
+    return metric if isinstance(metric, str) else f"the function {getattr(metric, '__name__', type(metric).__name__)}"

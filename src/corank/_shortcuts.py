@@ -69,14 +69,10 @@ def mrre_missing(data: Any, embedding: Any, *, k: int, **options: Any) -> float:
     return _at_k("mrre_missing", data, embedding, k, options).mrre_missing()
 
 
-def density_preservation(
-    data: Any, embedding: Any, *, k: int, method: str = "pearson", **options: Any
-) -> float:
+def density_preservation(data: Any, embedding: Any, *, k: int, method: str = "pearson", **options: Any) -> float:
     """The correlation, "pearson" or "spearman", of the logs of each point's mean distance to its k nearest."""
     check_choice(method, "method", ("pearson", "spearman"))
-    return (
-        _at_k("density_preservation", data, embedding, k, options).density_preservation(method=method).value
-    )
+    return _at_k("density_preservation", data, embedding, k, options).density_preservation(method=method).value
 
 
 def auc_log_rnx(data: Any, embedding: Any, **options: Any) -> float:
@@ -95,9 +91,7 @@ def pr_auc(embedding: Any, labels: Any, **options: Any) -> LabelScore:
 
 
 def _retrieval(name: str, embedding: Any, labels: Any, options: dict[str, Any]) -> LabelScore:
-    if (
-        "embedding_metric" in options and "metric" not in options
-    ):  # there is one space, so either name will do
+    if "embedding_metric" in options and "metric" not in options:  # there is one space, so either name will do
         options["metric"] = options.pop("embedding_metric")
     checked = replace(Options.of(options, without=("embedding_metric", "extra")), labels=labels)
     request = Request.check(embedding, {}, checked, data_argument="embedding")
@@ -117,9 +111,7 @@ def _whole_set_request(name: str, data: Any, embedding: Any, options: dict[str, 
 
 def _persistence(dimension: int, data: Any, embedding: Any, options: dict[str, Any]) -> Persistence:
     request = _whole_set_request(f"topological_h{dimension}", data, embedding, options)
-    return persistence_from(
-        _pass.whole_set_results(request, request.spaces())[0], dimension, request.inputs.kept
-    )
+    return persistence_from(_pass.whole_set_results(request, request.spaces())[0], dimension, request.inputs.kept)
 
 
 def topological_h0(data: Any, embedding: Any, **options: Any) -> Persistence:
@@ -142,7 +134,5 @@ def steadiness_cohesiveness(
         settings["k"] = check_whole(k, "k", 1, request.n - 1)
     [arrays] = _pass.whole_set_results(request, request.spaces(), **settings)
     origin = request.origin(request.plan(with_bands=False))
-    per_point: list[Array] = [
-        origin.spread(arrays[f"{name}.per_point"]) for name in ("steadiness", "cohesiveness")
-    ]
+    per_point: list[Array] = [origin.spread(arrays[f"{name}.per_point"]) for name in ("steadiness", "cohesiveness")]
     return ClusterScores(float(arrays["steadiness"]), float(arrays["cohesiveness"]), *per_point)

@@ -115,9 +115,7 @@ def embed(
 
 
 def _complete(prefix: str) -> str:
-    matches = [
-        name for name in _QUALITY_MEASURES if isinstance(prefix, str) and name.startswith(prefix.lower())
-    ]
+    matches = [name for name in _QUALITY_MEASURES if isinstance(prefix, str) and name.startswith(prefix.lower())]
     if len(matches) > 1:
         raise InputError(f"The quality measure {prefix!r} is ambiguous: it could be {' or '.join(matches)}.")
     return check_choice(matches[0] if matches else prefix, "quality measure", _QUALITY_MEASURES)

@@ -52,7 +52,6 @@ def matching_rows(leading: Any, other: Any, leader: str, name: str, advice: str)
     rows = other.get_indexer(leading) if other.nlevels == leading.nlevels else np.full(len(leading), -1)
     if (rows < 0).any():
         raise InputError(
-            f"The indexes of {leader} and {name} do not match: {name} lacks {first_few(leading[rows < 0])}. "
-            f"{advice}"
+            f"The indexes of {leader} and {name} do not match: {name} lacks {first_few(leading[rows < 0])}. {advice}"
         )
     return rows

@@ -159,7 +159,7 @@ def unusable_rows(points: Any, metric: object) -> dict[str, Array]:
 
 def _finite_rows(chunk: Array) -> Array:
     finite = np.isfinite(chunk)
-    return np.ones(len(chunk), bool) if finite.all() else finite.all(axis=1)
+    return np.ones(len(chunk), bool) if finite.all() else np.asarray(finite.all(axis=1))
 
 
 def warn_if_distance_matrix(points: Any, argument: str, option: str) -> None:

@@ -15,16 +15,12 @@ _RELATIVE_NOISE = 1e-5
 _LARGEST_NOISE = 1e-3
 _ZEROS_OF_A_GRAPH = 0.25
 _ROWS_TO_TEST_FOR_A_GRAPH = 32
-_NEEDS_ALL_PAIRS = (
-    "Ranks need the distance between every two points: pass the coordinates, or the full matrix."
-)
+_NEEDS_ALL_PAIRS = "Ranks need the distance between every two points: pass the coordinates, or the full matrix."
 
 
 def as_distances(value: Any, argument: str) -> PrecomputedSpace:
     if is_sparse(value):
-        raise InputError(
-            f"{argument} is a sparse matrix, most likely a k-nearest-neighbor graph. {_NEEDS_ALL_PAIRS}"
-        )
+        raise InputError(f"{argument} is a sparse matrix, most likely a k-nearest-neighbor graph. {_NEEDS_ALL_PAIRS}")
     matrix = as_numbers(_with_columns_in_row_order(value), argument)
     space = PrecomputedSpace(matrix)
     if matrix.shape not in ((space.n, space.n), (space.n * (space.n - 1) // 2,)):
@@ -90,11 +86,7 @@ def _judge(survey: _Survey, space: PrecomputedSpace, argument: str) -> None:
     if space.matrix.ndim == 2:
         diagonal = space.matrix.diagonal()
         # An infinite diagonal is the usual way to keep a point from being its own neighbor.
-        if (
-            np.isfinite(diagonal).all()
-            and (diagonal >= highest - noise).all()
-            and (diagonal > lowest + noise).any()
-        ):
+        if np.isfinite(diagonal).all() and (diagonal >= highest - noise).all() and (diagonal > lowest + noise).any():
             raise InputError(
                 f"The diagonal of {argument} is the largest value of every row, so it seems to hold "
                 "similarities. Convert them to distances, as with 1 - similarity."

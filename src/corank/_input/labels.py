@@ -34,9 +34,7 @@ def as_labels(value: Any) -> Labels:
         column = _as_column(value, pd)
         codes, found = pd.factorize(column, sort=column.dtype.name == "category")
     except TypeError as error:
-        raise InputError(
-            f"labels should hold one class for each point, such as a name or a number: {error}"
-        ) from error
+        raise InputError(f"labels should hold one class for each point, such as a name or a number: {error}") from error
     classes = [item.item() if isinstance(item, np.generic) else item for item in found.tolist()]
     order = list(range(len(classes)))
     if column.dtype.name != "category":

@@ -44,7 +44,7 @@ def check_metric(metric: Any, option: str) -> Metric:
 
 def as_several(value: Any) -> list[Any]:
     """One value or several, as a list."""
-    several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1)
+    several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "shape", None) != ()
     return list(value) if several else [value]
 
 
@@ -60,14 +60,10 @@ def check_local_k(local_k: Any, n: int, max_k: int | None) -> tuple[int, ...]:
 
 def check_scheduler(n_jobs: Any, client: Any, progress: Progress) -> Scheduler:
     if not _is_whole(n_jobs) or n_jobs == 0:
-        raise InputError(
-            f"n_jobs must be a number of threads, 1 or more, or -1 for every core; got {n_jobs!r}."
-        )
+        raise InputError(f"n_jobs must be a number of threads, 1 or more, or -1 for every core; got {n_jobs!r}.")
     if client is not None and not hasattr(client, "scatter"):
         raise InputError(f"client must be a dask.distributed.Client or None; got {client!r}.")
     if not (progress is None or isinstance(progress, bool) or callable(progress)):
-        raise InputError(
-            f"progress must be None, True, False or a function of (done, total); got {progress!r}."
-        )
+        raise InputError(f"progress must be None, True, False or a function of (done, total); got {progress!r}.")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return Scheduler(int(n_jobs) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs)), client, progress)

@@ -43,9 +43,7 @@ class Inputs:
 def check_inputs(sides: list[Side], labels: Any, missing: str) -> Inputs:
     """`missing` is "raise" or "drop"."""
     converted: dict[str, Any] = {
-        side.argument: (as_distances if side.metric == "precomputed" else as_points)(
-            side.points, side.argument
-        )
+        side.argument: (as_distances if side.metric == "precomputed" else as_points)(side.points, side.argument)
         for side in sides
     }
     indexes = {side.argument: index_of(side.points) if _has_rows(side) else None for side in sides}
@@ -65,9 +63,7 @@ def check_inputs(sides: list[Side], labels: Any, missing: str) -> Inputs:
             warn_if_distance_matrix(converted[side.argument], side.argument, side.metric_option)
     if labels is not None:
         check_classes(converted["labels"])
-    checked = [
-        Side(side.argument, converted[side.argument], side.metric, side.metric_option) for side in sides
-    ]
+    checked = [Side(side.argument, converted[side.argument], side.metric, side.metric_option) for side in sides]
     return Inputs(checked, converted.get("labels"), n_rows, kept, index)
 
 
@@ -90,9 +86,7 @@ def _common_length(converted: dict[str, Any]) -> int:
     (first, n_rows), *others = ((name, _length(value)) for name, value in converted.items())
     for name, length in others:
         if length != n_rows:
-            raise InputError(
-                f"{first} has {n_rows} rows but {name} has {length}. Both need one row for each point."
-            )
+            raise InputError(f"{first} has {n_rows} rows but {name} has {length}. Both need one row for each point.")
     return n_rows
 
 

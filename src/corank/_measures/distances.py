@@ -50,9 +50,7 @@ def _pearson_r(record: Record, _: None, chosen: Any) -> float:
     for spread, squares in ((spread_d, lengths.SQUARES_D), (spread_e, lengths.SQUARES_E)):
         if spread <= _NEGLIGIBLE_SPREAD**2 * moments[squares].sum():
             return math.nan
-    return float(
-        (moments[lengths.COVARIATION] + others * off_d * off_e).sum() / math.sqrt(spread_d * spread_e)
-    )
+    return float((moments[lengths.COVARIATION] + others * off_d * off_e).sum() / math.sqrt(spread_d * spread_e))
 
 
 def radii(record: Record, space: str, k: int) -> Floats:

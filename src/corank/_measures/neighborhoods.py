@@ -75,9 +75,7 @@ def _side_of_lcmc_peak(after: bool) -> Formula:
         k = span(record)
         return float(np.mean(record.mean_totals[KEPT, k - 1] / k))
 
-    return Formula(
-        overall=mean_qnx, chance=lambda record, _: span(record).mean() / (record.n - 1), has_interval=False
-    )
+    return Formula(overall=mean_qnx, chance=lambda record, _: span(record).mean() / (record.n - 1), has_interval=False)
 
 
 def _half(n: int) -> int:

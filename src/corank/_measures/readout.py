@@ -19,7 +19,7 @@ def unmet_need(record: Record, measure: Measure) -> str | None:
     if "labels" in measure.needs and record.codes is None:
         return f"{measure.name} needs classes. Pass labels= to analyze."
     if "every_k" in measure.needs and not record.plan.has_every_k:
-        return f"{measure.name} needs every k, but this analysis stopped at max_k={record.plan.depth}. Run it without max_k."
+        return f"{measure.name} needs every k, but the pass stopped at max_k={record.plan.depth}. Leave max_k out."
     if "extra" in measure.needs and measure.name not in record.plan.extra:
         return f'{measure.name} was not collected. Pass extra=("{measure.name}",) to analyze.'
     return None
@@ -94,7 +94,8 @@ def is_estimate(record: Record, measure: Measure) -> bool:
 
 
 def margins(
-    record: Record, measure: Measure, k: int | None, level: float, minus: Record | None = None) -> tuple[float, float]:
+    record: Record, measure: Measure, k: int | None, level: float, minus: Record | None = None
+) -> tuple[float, float]:
     """How far the interval reaches below and above a score, or its paired difference from another record's."""
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"confidence_level must lie between 0 and 1, such as 0.95; got {level!r}.")

@@ -45,9 +45,7 @@ def neighborhood_hit(space: str) -> Formula:
         return np.cumsum(record.arrays[f"{space}.hits_by_rank"])[k] / (labeled_queries * k)
 
     def local(record: Record, k: int) -> Floats:
-        return np.where(
-            record.classmates[record.queries] >= 0, record.at_checkpoint(f"{space}.hits", k) / k, np.nan
-        )
+        return np.where(record.classmates[record.queries] >= 0, record.at_checkpoint(f"{space}.hits", k) / k, np.nan)
 
     def chance(record: Record, k: Any) -> Floats:
         return np.full(np.shape(k), np.nanmean(record.classmates) / (record.n - 1))

@@ -33,9 +33,7 @@ class Ranker:
 
     def whole_rows(self, distances: Distances) -> Order:
         values = distances.values
-        points, tied = self.sort(
-            distances, values.reshape(-1), np.arange(0, values.size + 1, values.shape[1])
-        )
+        points, tied = self.sort(distances, values.reshape(-1), np.arange(0, values.size + 1, values.shape[1]))
         return Order(distances, points.reshape(values.shape), tied.reshape(values.shape))
 
     def sort(
@@ -104,7 +102,5 @@ def cross_ranks(data: Order, embedding: Order, workspace: Workspace) -> tuple[Ar
     shape = data.points.shape
     in_embedding = workspace.buffer("ranks in embedding", shape, np.int32)
     in_data = workspace.buffer("ranks in data", shape, np.int32)
-    _cross(
-        data.points, embedding.points, workspace.buffer("keys", shape[1:], np.uint32), in_embedding, in_data
-    )
+    _cross(data.points, embedding.points, workspace.buffer("keys", shape[1:], np.uint32), in_embedding, in_data)
     return in_embedding, in_data

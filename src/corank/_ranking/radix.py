@@ -50,7 +50,7 @@ def _distribute(source: Array, target: Array, starts: Array, shift: np.uint64, m
 
 
 @kernel
-def _sort_by_keys(order: Array, close: Array, slack: int, scratch: Scratch) -> None:
+def _sort_by_keys(order: Array, close: Array, slack: int | np.int64, scratch: Scratch) -> None:
     """Stably sort `order` by the keys in the scratch. Keys no more than `slack` apart are close."""
     count = len(order)
     keys, items, spare, counts = scratch[0][:count], scratch[1][:count], scratch[2][:count], scratch[3]
@@ -157,7 +157,7 @@ def _insertion_sort(values: Floats, order: Array, start: int, stop: int) -> None
 @helper
 def _is_sorted(values: Floats, order: Array) -> bool:
     later = order[1:]
-    for i in range(len(later)):  # noqa: SIM110  (Numba has no generator expressions)
+    for i in range(len(later)):
         if _precedes(values[later[i]], later[i], values[order[i]], order[i]):
             return False
     return True

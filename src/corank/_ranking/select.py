@@ -198,9 +198,7 @@ def ranks_of(distances: Distances, wanted: Array, ranker: Ranker, ties: Array) -
     per_point = buffer("cells", values.shape[1:], np.uint32)
     scratch = per_point, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
     ranks = np.empty(neighbors.shape, np.int32)
-    _pick_rivals(
-        values, distances.absolute_gaps, distances.space.relative_gap, neighbors, scratch, picked, ranks
-    )
+    _pick_rivals(values, distances.absolute_gaps, distances.space.relative_gap, neighbors, scratch, picked, ranks)
     points, tied = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
     _add_places(points, tied, starts, neighbors, per_point, ranks, ties)
     return np.hstack([np.zeros((len(ranks), 1), np.int32), ranks])

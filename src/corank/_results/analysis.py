@@ -85,10 +85,7 @@ class Analysis:
     @property
     def options(self) -> dict[str, Any]:
         """The options that decided the numbers."""
-        return {
-            name: list(value) if isinstance(value, list) else value
-            for name, value in self._origin.options.items()
-        }
+        return {name: list(value) if isinstance(value, list) else value for name, value in self._origin.options.items()}
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -146,13 +143,9 @@ class Analysis:
     def local(self, name: str, k: int | None = None) -> Floats:
         """One value a row, whose `nanmean` is the score. Rows that were not scored are NaN."""
         measure = readout.collected(self._record, name)
-        return self._origin.per_point(
-            self._record, measure, readout.resolve_k(self._record, measure, k, self.local_k)
-        )
+        return self._origin.per_point(self._record, measure, readout.resolve_k(self._record, measure, k, self.local_k))
 
-    def confidence_interval(
-        self, name: str, k: int | None = None, *, confidence_level: float = 0.95
-    ) -> Interval:
+    def confidence_interval(self, name: str, k: int | None = None, *, confidence_level: float = 0.95) -> Interval:
         """Where the score over all points lies, given the sampled queries. Zero width if nothing was sampled."""
         measure = readout.collected(self._record, name)
         if self.sampled and not measure._formula.has_interval:
@@ -182,9 +175,7 @@ class Analysis:
         )
         slot = int(self.queries.searchsorted(point))
         if point not in self.queries[slot : slot + 1]:
-            raise InputError(
-                f"Row {point} was not scored: it was dropped, or is not among the n_queries drawn."
-            )
+            raise InputError(f"Row {point} was not scored: it was dropped, or is not among the n_queries drawn.")
         real, drawn, drawn_rank, real_rank = (
             record.arrays[name][slot, :k].astype(np.int64)
             for name in (

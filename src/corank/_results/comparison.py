@@ -11,6 +11,7 @@ from corank._errors import InputError
 from corank._input.options import check_choice
 from corank._measures import readout
 from corank._measures.table import MEASURES
+from corank._printable import printable
 from corank._results import tables, text
 from corank._results.analysis import Analysis
 from corank._results.values import Difference
@@ -55,17 +56,12 @@ class Comparison(Mapping[str, Analysis]):
         import pandas as pd
 
         rows = {
-            name: {
-                tables.column_name(row.measure, row.k): row.value
-                for row in tables.score_rows(analysis._record)
-            }
+            name: {tables.column_name(row.measure, row.k): row.value for row in tables.score_rows(analysis._record)}
             for name, analysis in self.items()
         }
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("embedding")
         leaders = {scale: self._leaders(k) for scale, k in self._scales().items()}
-        table["wins"] = [
-            ", ".join(scale for scale, names in leaders.items() if name in names) for name in self
-        ]
+        table["wins"] = [", ".join(scale for scale, names in leaders.items() if name in names) for name in self]
         return tables.marked(table, self._any._record)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -97,11 +93,9 @@ class Comparison(Mapping[str, Analysis]):
     def __repr__(self) -> str:
         first = self._any
         columns = [tables.score_rows(analysis._record) for analysis in self.values()]
-        table = [["measure", "k", *map(text.printable, self), "chance", "better"]]
+        table = [["measure", "k", *map(printable, self), "chance", "better"]]
         for rows in zip(*columns, strict=True):
-            cells = [
-                text.number(row.value) + (f" ({text.span(row)})" if first.sampled else "") for row in rows
-            ]
+            cells = [text.number(row.value) + (f" ({text.span(row)})" if first.sampled else "") for row in rows]
             name, k, _, chance, *_ = rows[0]
             shared = len({text.number(row.chance) for row in rows}) == 1
             table.append(
@@ -116,13 +110,12 @@ class Comparison(Mapping[str, Analysis]):
         warnings = dict.fromkeys(message for analysis in self.values() for message in analysis.warnings)
         return "\n".join(
             [
-                text.scope(first._record, first._origin)
-                + (" In brackets: 95% intervals." if first.sampled else ""),
-                *map(text.printable, self._verdicts()),
+                text.scope(first._record, first._origin) + (" In brackets: 95% intervals." if first.sampled else ""),
+                *map(printable, self._verdicts()),
                 "",
                 *text.aligned(table, left=(0, -1)),
                 *text.notes(first._record, first._origin),
-                *(f"Warning: {text.printable(message)}" for message in warnings),
+                *(f"Warning: {printable(message)}" for message in warnings),
             ]
         )
 
@@ -135,6 +128,4 @@ def as_mapping(result: Analysis | Comparison) -> Mapping[str, Analysis]:
         return {"embedding": result}
     if isinstance(result, Comparison):
         return result
-    raise InputError(
-        f"Expected the result of corank.analyze or corank.compare; got a {type(result).__name__}."
-    )
+    raise InputError(f"Expected the result of corank.analyze or corank.compare; got a {type(result).__name__}.")

@@ -57,8 +57,7 @@ def encode_index(index: Any) -> Any:
         return None
     levels = [index.get_level_values(level) for level in range(index.nlevels)]
     return [
-        {"name": encode(level.name), "dtype": str(level.dtype), "values": list(map(encode, level))}
-        for level in levels
+        {"name": encode(level.name), "dtype": str(level.dtype), "values": list(map(encode, level))} for level in levels
     ]
 
 

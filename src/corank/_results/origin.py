@@ -44,9 +44,7 @@ class Origin:
         means = class_means(values, codes, len(self.classes))
         return LabelScore(
             mean=readout.score(record, measure, None),
-            per_label={
-                self.classes[code]: float(means[code]) for code in np.unique(record.codes) if code >= 0
-            },
+            per_label={self.classes[code]: float(means[code]) for code in np.unique(record.codes) if code >= 0},
             per_point=self.per_point(record, measure, None),
             chance=readout.chance(record, measure, None),
             n_undefined=int(np.count_nonzero(np.isnan(values) & (codes >= 0))),
@@ -58,15 +56,11 @@ class Origin:
 def class_means(values: Floats, codes: Array, n_classes: int) -> Floats:
     known = (codes >= 0) & ~np.isnan(values)
     with np.errstate(invalid="ignore"):
-        return np.bincount(codes[known], values[known], n_classes) / np.bincount(
-            codes[known], minlength=n_classes
-        )
+        return np.bincount(codes[known], values[known], n_classes) / np.bincount(codes[known], minlength=n_classes)
 
 
 def persistence_from(arrays: dict[str, Array], dimension: int, kept: Array) -> Persistence:
     name = f"topological_h{dimension}"
     points = arrays.get(f"{name}.points", kept)
     landmarks = kept[points] if len(points) < len(kept) else None
-    return Persistence(
-        float(arrays[name]), dimension, arrays[f"{name}.data"], arrays[f"{name}.embedding"], landmarks
-    )
+    return Persistence(float(arrays[name]), dimension, arrays[f"{name}.data"], arrays[f"{name}.embedding"], landmarks)

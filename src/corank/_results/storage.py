@@ -48,9 +48,7 @@ def save(result: Analysis | Comparison, path: str | os.PathLike[str]) -> None:
         ],
     }
     with replacing(path) as stream:
-        np.savez(
-            stream, header=np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8), **arrays
-        )
+        np.savez(stream, header=np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8), **arrays)
 
 
 def _member(number: int, name: str) -> str:
@@ -64,7 +62,7 @@ def load(path: str | os.PathLike[str]) -> Analysis | Comparison:
         try:
             with np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
                 # NumPy stops reading where a member's own header says, which may be before the checksum.
-                if archive.zip.testzip() is not None:
+                if zipfile.ZipFile(stream).testzip() is not None:
                     raise ValueError("a checksum fails")
                 header = json.loads(archive["header"].tobytes())
                 if header["format_version"] > FORMAT_VERSION:

@@ -79,9 +79,7 @@ def class_table(record: Record, origin: Origin, k: int | None) -> pd.DataFrame:
     # A point has size - 1 classmates, so a class of exactly k cannot fill its neighborhoods either.
     columns: dict[str, Any] = {"size": sizes, "smaller_than_k": sizes <= k}
     if record.is_sampled:
-        columns["queries"] = np.bincount(labels.codes[origin.kept[record.queries]] + 1, minlength=count + 1)[
-            1:
-        ]
+        columns["queries"] = np.bincount(labels.codes[origin.kept[record.queries]] + 1, minlength=count + 1)[1:]
     for measure, own_k in readout.available(record):
         if measure.per_point and own_k in (k, None):
             columns[measure.name] = class_means(origin.per_point(record, measure, own_k), labels.codes, count)

@@ -2,7 +2,6 @@
 
 import html
 import math
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,21 +9,9 @@ import numpy as np
 from corank._measures import readout
 from corank._measures.record import Record
 from corank._measures.table import MEASURES
+from corank._printable import printable
 from corank._results.origin import Origin
 from corank._results.tables import ScoreRow, score_rows
-
-_BIDIRECTIONAL_CONTROLS = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
-
-
-def printable(text: object) -> str:
-    """The user's text, with whatever a terminal would obey spelled out."""
-    return "".join(
-        ascii(character)[1:-1]
-        if unicodedata.category(character) in ("Cc", "Cs")
-        or unicodedata.bidirectional(character) in _BIDIRECTIONAL_CONTROLS
-        else character
-        for character in str(text)
-    )
 
 
 def as_html(text: str) -> str:
@@ -57,15 +44,15 @@ def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[s
 def scope(record: Record, origin: Origin) -> str:
     """What was scored, in one sentence."""
     if record.is_sampled:
-        sentence = (
-            f"Estimates from {len(record.queries):,} sampled points, each ranked against all {record.n:,}"
-        )
+        sentence = f"Estimates from {len(record.queries):,} sampled points, each ranked against all {record.n:,}"
     else:
         sentence = f"Exact scores for {record.n:,} points"
     if not record.plan.has_every_k:
         sentence += f", up to k = {record.plan.depth}"
     if origin.n_rows > record.n:
         sentence += f" ({origin.n_rows - record.n:,} of {origin.n_rows:,} rows dropped)"
+    if "representation" in origin.options:
+        sentence += printable(f": {origin.options['basis']} against {origin.options['representation']}")
     return sentence + "."
 
 
@@ -78,6 +65,8 @@ def kept_sentence(record: Record, k: int) -> str:
 
 def notes(record: Record, origin: Origin) -> list[str]:
     lines = []
+    if record.plan.local_k[-1] > record.n // 2:
+        lines.append(f"trustworthiness and continuity are defined only up to k = {record.n // 2:,}.")
     if record.codes is not None:
         if unlabeled := np.count_nonzero(record.codes < 0):
             lines.append(f"Unlabeled points, left out of the label measures: {unlabeled:,}.")
@@ -131,9 +120,7 @@ def _label_table(rows: list[ScoreRow], sampled: bool) -> list[str]:
     ]
     for row in rows:
         if baseline := by_name.get((f"{row.measure}_data", row.k)):
-            scores = [
-                cell for each in (row, baseline) for cell in (number(each.value), *[span(each)] * sampled)
-            ]
+            scores = [cell for each in (row, baseline) for cell in (number(each.value), *[span(each)] * sampled)]
             question = MEASURES[row.measure].question.replace(" in the embedding", "").replace(",?", "?")
             table.append([row.measure, k_text(row.k), *scores, number(row.chance), "higher", question])
     return aligned(table, left=(0, -2, -1))

@@ -41,9 +41,7 @@ def cluster_threads(client: Any) -> int:
     return max(1, sum(client.nthreads().values()))
 
 
-def _ship_and_run(
-    function: BlockFunction, unfinished: dict[int, Array], receive: Receiver, client: Any
-) -> None:
+def _ship_and_run(function: BlockFunction, unfinished: dict[int, Array], receive: Receiver, client: Any) -> None:
     distributed = import_extra("distributed", "dask")
     client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_A_WORKER)
     threads = cluster_threads(client)

@@ -20,9 +20,7 @@ class Scheduler:
     def parallelism(self) -> int:
         return self.threads if self.client is None else cluster_threads(self.client)
 
-    def run(
-        self, function: BlockFunction, queries: Array, height: int, receive: Receiver, description: str
-    ) -> None:
+    def run(self, function: BlockFunction, queries: Array, height: int, receive: Receiver, description: str) -> None:
         """Call `function` on blocks of `height` queries. `receive` gets each block's offset and result."""
         blocks = [queries[start : start + height] for start in range(0, len(queries), height)]
         done = 0

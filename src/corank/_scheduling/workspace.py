@@ -7,7 +7,6 @@ from concurrent.futures import CancelledError
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from corank._types import Array
 
@@ -19,7 +18,7 @@ class Workspace:
         self._cancelled = cancelled
         self._buffers: dict[Hashable, Array] = {}
 
-    def buffer(self, name: Hashable, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    def buffer(self, name: Hashable, shape: tuple[int, ...], dtype: type) -> Array:
         """An uninitialized array, valid until the same name is asked for again."""
         size = math.prod(shape)
         held = self._buffers.get((name, dtype))

@@ -50,13 +50,11 @@ def _share_to_repair(space: Space, nearest: int | None) -> float:
     for row, gap in zip(distances.values, distances.absolute_gaps, strict=True):
         row = np.sort(row)[1:]
         if nearest is None:
-            repairs += 2 * np.count_nonzero(np.diff(row) <= gap + space.relative_gap * row[1:])
+            repairs += 2 * int(np.count_nonzero(np.diff(row) <= gap + space.relative_gap * row[1:]))
         else:
             asked = np.concatenate([row[:nearest], row[:: max(1, len(row) // nearest)]]).astype(np.float64)
             reach = gap + space.relative_gap * asked
-            first, last = (
-                np.searchsorted(row, edge.astype(row.dtype)) for edge in (asked - reach, asked + reach)
-            )
+            first, last = (np.searchsorted(row, edge.astype(row.dtype)) for edge in (asked - reach, asked + reach))
             # Windows overlap, so each counts only what lies past the one before it.
             first, last = np.sort(first), np.sort(last)
             repairs += int((last - np.maximum(first, np.concatenate([[0], last[:-1]]))).sum())

@@ -40,9 +40,7 @@ def pair_values(points: Array, angular: bool, first: Array, second: Array, out: 
 
 
 @helper
-def _add_two_columns(
-    sums: Floats, left: Floats, right: Floats, a: float, b: float, fresh: bool, angular: bool
-) -> None:
+def _add_two_columns(sums: Floats, left: Floats, right: Floats, a: float, b: float, fresh: bool, angular: bool) -> None:
     for j in range(len(sums)):
         earlier = 0.0 if fresh else sums[j]
         sums[j] = earlier + _term(a, left[j], angular) + _term(b, right[j], angular)

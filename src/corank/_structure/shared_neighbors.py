@@ -35,11 +35,7 @@ class _Nearest:
 
     def __call__(self, queries: Array, workspace: Workspace) -> Array:
         ranker = Ranker(workspace, "data", self.tie_salt)
-        return (
-            select.nearest(self.space.distances(queries, workspace), self.k, ranker)
-            .points[:, 1:]
-            .astype(np.int32)
-        )
+        return select.nearest(self.space.distances(queries, workspace), self.k, ranker).points[:, 1:].astype(np.int32)
 
 
 class SharedNeighbors:

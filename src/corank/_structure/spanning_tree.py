@@ -24,9 +24,7 @@ class _NearestOutside:
 
     def __call__(self, queries: Array, workspace: Workspace) -> Floats:
         found = []
-        for distances in self.space.strips(
-            queries, max(1, _PAIRS_PER_STRIP // self.space.n), workspace, "data"
-        ):
+        for distances in self.space.strips(queries, max(1, _PAIRS_PER_STRIP // self.space.n), workspace, "data"):
             values, rows = distances.values, np.arange(len(distances.queries))
             farthest = distances.exact(rows, values.argmax(axis=1))
             np.putmask(values, self.component == self.component[distances.queries, None], np.inf)

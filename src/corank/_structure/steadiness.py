@@ -60,9 +60,7 @@ def cluster_results(
             single_threaded_blas(),
             threadpool_limits(1, "openmp"),
             config_context(assume_finite=True, skip_parameter_validation=True),
-            warnings.catch_warnings(
-                action="ignore", category=ConvergenceWarning
-            ),  # duplicates leave groups empty
+            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),  # duplicates leave groups empty
         ):
             per_point = {
                 "steadiness": _score(embedding, data, sides[0], apart_in_data, options.iterations, random),
@@ -94,7 +92,7 @@ def _score(
         excess = to_distance(split_in.between_groups(means)) - to_distance(grown_in.between_groups(means))
         np.fill_diagonal(excess, 0)
         blame[members] += (np.maximum(excess, 0) @ sizes)[groups] / largest_excess
-        total_weight += sizes @ (excess > 0) @ sizes
+        total_weight += float(sizes @ (excess > 0) @ sizes)
     return 1 - blame * n / (total_weight or 1)
 
 
@@ -114,9 +112,7 @@ def _grow_cluster(graph: SharedNeighbors, random: np.random.Generator) -> Array:
 
 
 @kernel
-def _walk(
-    neighbors: Array, similarity: Floats, steps: int, random: np.random.Generator, visits: Array
-) -> int:
+def _walk(neighbors: Array, similarity: Floats, steps: int, random: np.random.Generator, visits: Array) -> int:
     """Breadth first from visits[0], taking each edge with its similarity as the chance. Points may repeat."""
     head, count = 0, 1
     while head < count <= steps:

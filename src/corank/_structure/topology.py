@@ -41,9 +41,7 @@ def check_distances(space: Space, argument: str) -> None:
             np.fill_diagonal(part[:, chunk], 0)
             np.fill_diagonal(mirror[:, chunk], 0)
         if np.isinf(part).any() or not np.allclose(part, mirror, atol=1e-6 * part.max()):
-            raise InputError(
-                f"The topological measures need finite, symmetric distances, and {argument} has others."
-            )
+            raise InputError(f"The topological measures need finite, symmetric distances, and {argument} has others.")
 
 
 def h0_results(spaces: Sequence[Space], scheduler: Scheduler) -> Iterator[dict[str, Array]]:
@@ -93,6 +91,4 @@ def _h1_diagram(space: Space, points: Array) -> Floats:
     # From the radius at which one point reaches all others, every loop is filled.
     last_change = float(np.float32(matrix.max(axis=1).min())) * (1 + 1e-6)
     ripser = import_extra("ripser", "topology").ripser
-    return np.asarray(
-        ripser(matrix, distance_matrix=True, thresh=last_change)["dgms"][1], np.float64
-    ).reshape(-1, 2)
+    return np.asarray(ripser(matrix, distance_matrix=True, thresh=last_change)["dgms"][1], np.float64).reshape(-1, 2)

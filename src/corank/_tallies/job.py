@@ -108,9 +108,7 @@ class Job:
     def _rank(self, distances: Distances, ranker: Ranker, tallies: Tallies) -> Order:
         """Order one space, and tally what needs no other."""
         plan = self.plan
-        order = (
-            select.nearest(distances, plan.depth, ranker) if plan.selects else ranker.whole_rows(distances)
-        )
+        order = select.nearest(distances, plan.depth, ranker) if plan.selects else ranker.whole_rows(distances)
         kept = plan.neighbors_kept
         tallies.per_query("neighbors", (kept,), np.int32)[:] = order.points[:, 1 : kept + 1]
         _count_ties(order.tied, plan.local_k[-1] + 2, tallies.per_query("ties", (2,), np.int64))
@@ -126,7 +124,7 @@ class Job:
         hits = tallies.per_query("hits", self._checkpoints.shape, np.int32)
         labels.count_hits(kinds, self._checkpoints, tallies.total("hits_by_rank", (width,), np.int32), hits)
         if self.plan.has_every_k:
-            places = workspace.buffer("items", (width,), np.uint64)
+            places = workspace.buffer("places", (width,), np.int64)
             labels.retrieval_areas(kinds, order.tied, places, tallies.per_query("retrieval", (2,)))
 
     def _tally_ranks(self, in_embedding: Array, in_data: Array, tallies: Tallies) -> None:
@@ -143,9 +141,7 @@ class Job:
             triplet_shares(in_embedding, tallies.per_query("triplets"))
         if "coranking" in plan.extra:
             size = int(self._rank_bins[-1]) + 1
-            coranking.add_coranking_counts(
-                in_embedding, self._rank_bins, tallies.total("coranking", (size, size))
-            )
+            coranking.add_coranking_counts(in_embedding, self._rank_bins, tallies.total("coranking", (size, size)))
 
     def _lengths(self, order: Order, number: int, ranker: Ranker) -> Floats | None:
         if not self.units:
@@ -153,14 +149,10 @@ class Job:
         out = ranker.workspace.buffer(("lengths", ranker.role), order.distances.values.shape, np.float64)
         return lengths.row_lengths(order.distances, self.units[number], out)
 
-    def _tally_lengths(
-        self, data: Floats, embedding: Floats | None, queries: Array, tallies: Tallies
-    ) -> None:
+    def _tally_lengths(self, data: Floats, embedding: Floats | None, queries: Array, tallies: Tallies) -> None:
         assert embedding is not None
         if self.plan.extra & MOMENT_MEASURES:
-            lengths.distance_moments(
-                data, embedding, queries, tallies.per_query("moments", (lengths.N_MOMENTS,))
-            )
+            lengths.distance_moments(data, embedding, queries, tallies.per_query("moments", (lengths.N_MOMENTS,)))
         if "shepard" in self.plan.extra:
             lengths.add_shepard_counts(data, embedding, tallies.total("shepard", (lengths.SHEPARD_BINS,) * 2))
 

@@ -34,12 +34,12 @@ def count_hits(kinds: Array, checkpoints: Array, by_rank: Array, at_checkpoints:
 
 
 @helper
-def _locate_positives(kinds: Array, places: Array) -> tuple[int, int]:
+def _locate_positives(kinds: Array, places: Array) -> tuple[np.int64, np.int64]:
     """Note each positive's rank, and above it the unlabeled points before it. Count positives and negatives."""
     positives, place = np.uint64(0), np.uint64(0)
     for t in range(len(kinds)):
         kind = np.uint64(kinds[t])
-        places[positives] = place
+        places[positives] = np.int64(place)
         positives += kind & np.uint64(1)
         place += np.uint64(1) + ((kind >> np.uint64(1)) << np.uint64(32))
     return np.int64(positives), len(kinds) - np.int64(positives) - np.int64(place >> np.uint64(32))
@@ -66,7 +66,7 @@ def retrieval_areas(kinds: Array, tied: Array, places: Array, out: Floats) -> No
         all_positives, all_negatives = _locate_positives(own, places)
         true, twice_misordered, twice_area = 0, 0, 0.0
         while true < all_positives:
-            place = np.int64(places[np.uint64(true)])
+            place = places[np.uint64(true)]
             t = place & 0xFFFF_FFFF
             false = t - (place >> 32) - true
             positives, negatives = 1, 0

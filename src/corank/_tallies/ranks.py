@@ -18,9 +18,7 @@ _WEIGHT_UNIT = 2.0**56
 
 
 @helper
-def _add_one_direction(
-    ranks: Array, kept: Array, balance: Array, beyond: Array, error: Array, sign: int
-) -> None:
+def _add_one_direction(ranks: Array, kept: Array, balance: Array, beyond: Array, error: Array, sign: int) -> None:
     for t in range(len(kept)):
         gap = np.int32(ranks[t] - np.int32(t))
         # A pair with equal ranks is seen from both directions, and counted from the first.
@@ -34,9 +32,7 @@ def _add_one_direction(
 def add_rank_sums(in_embedding: Array, in_data: Array, sums: Array) -> None:
     """Sums are int32: a block's height times n stays below 2**31."""
     for row in range(len(in_embedding)):
-        _add_one_direction(
-            in_embedding[row], sums[KEPT], sums[BALANCE], sums[EXTRUSION], sums[ERROR_MISSING], 1
-        )
+        _add_one_direction(in_embedding[row], sums[KEPT], sums[BALANCE], sums[EXTRUSION], sums[ERROR_MISSING], 1)
         _add_one_direction(in_data[row], sums[KEPT], sums[BALANCE], sums[INTRUSION], sums[ERROR_FALSE], -1)
 
 
@@ -64,8 +60,8 @@ def totals_at(in_embedding: Array, in_data: Array, checkpoints: Array, out: Floa
                 strays = t - 1 - kept
                 intrusion += max(y, 0) - strays
                 extrusion += max(x, 0) - strays
-                kept += np.int64(x <= 0) + np.int64(y < 0)
-                balance += np.int64(x < 0) - np.int64(y < 0)
+                kept += int(x <= 0) + int(y < 0)
+                balance += int(x < 0) - int(y < 0)
                 weight = 1.0 / t
                 error_false += abs(y) * weight
                 error_missing += abs(x) * weight

@@ -1,0 +1,3 @@
+from corank._cli.app import main
+
+main()

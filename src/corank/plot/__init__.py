@@ -1,0 +1,11 @@
+"""Figures for papers, on Matplotlib. Each function takes `ax=None` and returns the axes.
+
+Given a `Comparison`, `curves` and `by_label` draw all embeddings on one axes. The others draw a panel for
+each, and take and return one axes for each.
+"""
+
+from corank.plot._diagrams import coranking, persistence, shepard
+from corank.plot._points import neighbors, scatter
+from corank.plot._scores import by_label, curves
+
+__all__ = ["by_label", "coranking", "curves", "neighbors", "persistence", "scatter", "shepard"]

@@ -1,0 +1,128 @@
+"""Diagrams of pairs and of persistence."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.ticker import StrMethodFormatter
+
+from corank import _display as display
+from corank._results.analysis import Analysis
+from corank._results.comparison import as_mapping
+from corank._results.values import Histogram, Persistence
+from corank._types import Floats
+from corank.plot._canvas import Result, axes_of, legend, one_axes, open_frame, panels
+
+
+def _heat_maps(
+    a: Result, ax: Any, found: list[Histogram], shades: list[Floats], label: str
+) -> list[tuple[Analysis, Any]]:
+    positive = np.concatenate([shade[shade > 0] for shade in shades])
+    norm = LogNorm(positive.min(), max(positive.max(), 2 * positive.min()))
+    drawn = panels(a, ax, margin=1.4)
+    for (_, own), histogram, shade in zip(drawn, found, shades, strict=True):
+        edges = histogram.data_edges, histogram.embedding_edges
+        mesh = own.pcolormesh(*edges, np.ma.masked_equal(shade.T, 0), norm=norm, cmap="viridis_r", rasterized=True)
+    own.figure.colorbar(mesh, ax=[each for _, each in drawn], label=label, aspect=28).outline.set_visible(False)
+    return drawn
+
+
+def coranking(a: Result, *, ax: Any = None) -> Any:
+    """The co-ranking matrix on log axes. Needs `extra=("coranking",)`."""
+    analyses = as_mapping(a).values()
+    found = [analysis.coranking() for analysis in analyses]
+    widths, first = np.diff(found[0].data_edges), next(iter(analyses))
+    by_chance = np.outer(widths, widths) * len(first.queries) / (first.n_ranked - 1)
+    drawn = _heat_maps(a, ax, found, [each.counts / by_chance for each in found], "pairs, as a multiple of chance")
+    for analysis, own in drawn:
+        ends = (1, analysis.n_ranked)
+        own.plot(ends, ends, color="white", linewidth=0.7, linestyle="--")
+        own.set(
+            xscale="log",
+            yscale="log",
+            xlim=ends,
+            ylim=ends,
+            xlabel="rank in the data",
+            ylabel="rank in the embedding",
+        )
+        for axis in (own.xaxis, own.yaxis):
+            axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        for place, text, sides in (
+            ((0.03, 0.97), "missing neighbors", ("left", "top")),
+            ((0.97, 0.03), "false neighbors", ("right", "bottom")),
+        ):
+            box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 2}
+            own.text(*place, text, transform=own.transAxes, ha=sides[0], va=sides[1], fontsize="small", bbox=box)
+    return axes_of(a, drawn)
+
+
+def shepard(a: Result, *, ax: Any = None) -> Any:
+    """Distances in the embedding against those in the data, binned. Needs `extra=("shepard",)`."""
+    found = [analysis.shepard() for analysis in as_mapping(a).values()]
+    drawn = _heat_maps(a, ax, found, [each.counts for each in found], "ordered pairs of points")
+    for _, own in drawn:
+        own.set(xlabel="distance in the data", ylabel="distance in the embedding")
+        open_frame(own)
+    return axes_of(a, drawn)
+
+
+def persistence(result: Persistence | Result, dimension: int | None = None, *, ax: Any = None) -> Any:
+    """Both spaces' loops as a diagram (H1), or their spanning-tree edges by length (H0).
+
+    For an analysis, `dimension` chooses; by default H1 is drawn if it was collected.
+    """
+    if isinstance(result, Persistence):
+        return _draw_persistence(result, one_axes(ax, (4.6, 4.2)))
+    analyses = as_mapping(result).values()
+    if dimension is None:
+        dimension = int("topological_h1" in next(iter(analyses)).options["extra"])
+    found = [analysis.persistence(dimension) for analysis in analyses]
+    drawn = panels(result, ax, margin=0.4)
+    for (_, own), each in zip(drawn, found, strict=True):
+        _draw_persistence(each, own)
+    return axes_of(result, drawn)
+
+
+def _draw_persistence(found: Persistence, ax: Any) -> Any:
+    diagrams = found.data_diagram, found.embedding_diagram
+    styles: list[dict[str, Any]] = [
+        {"marker": "o", "markersize": 5.5, "markeredgewidth": 0.7, "color": "0.2", "markerfacecolor": "none"},
+        {"marker": "D", "markersize": 3.5, "color": display.COLORS[0]},
+    ]
+    top = 1.08 * (max(diagram[:, 1].max(initial=0) for diagram in diagrams) or 1)
+    handles = []
+    for diagram, style in zip(diagrams, styles, strict=True):
+        if found.dimension == 0:
+            lengths = np.sort(diagram[:, 1])[::-1]
+            handles += ax.plot(np.arange(1, len(lengths) + 1), lengths, linewidth=1.3, markevery=slice(0, 9), **style)
+        else:
+            handles += ax.plot(*diagram.T, linestyle="", **style)
+    if found.dimension == 0:
+        ax.set(
+            xscale="log",
+            ylim=(0, top),
+            xlabel="spanning-tree edges, longest first",
+            ylabel="length / diameter",
+        )
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        labels = ["data", "embedding"]
+    else:
+        ax.plot([0, top], [0, top], color="0.6", linewidth=0.8, zorder=0)
+        ax.set(xlim=(-0.02 * top, top), ylim=(0, top), xlabel="birth / diameter", ylabel="death / diameter")
+        labels = [
+            f"{name}: {len(each):,} loop{'s' * (len(each) != 1)}"
+            for name, each in zip(("data", "embedding"), diagrams, strict=True)
+        ]
+    title = f"H{found.dimension} bottleneck distance {found.value:.3f}"
+    if found.landmarks is not None:
+        title += f"\nfrom {len(found.landmarks):,} landmarks"
+    open_frame(ax)
+    legend(
+        ax,
+        handles,
+        labels,
+        loc="lower right" if found.dimension else "upper right",
+        title=title,
+        title_fontsize="small",
+    )
+    return ax

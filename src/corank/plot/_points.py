@@ -1,0 +1,170 @@
+"""The embedding itself, colored by a measure or by class, and one point's neighbors on it."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.lines import Line2D
+
+from corank import _display as display
+from corank._errors import InputError
+from corank._input.options import check_choice, check_whole
+from corank._measures.table import MEASURES
+from corank._results.analysis import Analysis
+from corank._results.comparison import as_mapping
+from corank._types import Floats
+from corank.plot._canvas import Result, axes_of, legend, panels
+
+_BY_CLASS = ("label", "labels", "class")
+_MARKERS = "o^s"
+_MOST_POINTS_AS_VECTORS = 5000
+
+
+def _plane(analysis: Analysis, dimensions: tuple[int, int]) -> Floats:
+    """The two coordinates to draw. A single one is drawn against the row number."""
+    points = analysis.embedding
+    if points is None:
+        raise InputError("This embedding was precomputed or sparse, so it has no coordinates to draw.")
+    if points.shape[1] == 1:
+        return np.column_stack([points, np.arange(len(points))])
+    return points[:, [check_whole(each, "Each of dimensions", 0, points.shape[1] - 1) for each in dimensions]]
+
+
+def _frame(ax: Any, analysis: Analysis, dimensions: tuple[int, int]) -> None:
+    assert analysis.embedding is not None
+    width = analysis.embedding.shape[1]
+    names = [f"dimension {each + 1}" + (f" of {width}" if width > 2 else "") for each in dimensions]
+    ax.set(xlabel=names[0], ylabel=names[1] if width > 1 else "row", xticks=[], yticks=[])
+    if width > 1:
+        ax.set_aspect("equal", adjustable="datalim")
+    ax.spines[:].set_color("0.7")
+
+
+def _dots(ax: Any, points: Floats, n: int, **style: Any) -> Any:
+    size = float(np.clip(14_000 / n, 0.6, 26))
+    return ax.scatter(*points.T, **{"s": size, "linewidths": 0, "rasterized": n > _MOST_POINTS_AS_VECTORS} | style)
+
+
+def scatter(
+    a: Result,
+    name: str = "trustworthiness",
+    k: int | None = None,
+    *,
+    scale: str = "measure",
+    dimensions: tuple[int, int] = (0, 1),
+    ax: Any = None,
+) -> Any:
+    """The embedding colored by a per-point measure, with the worst points on top, or by class if `name` is "label".
+
+    `scale="fitted"` stretches another palette over this plot's own values.
+    """
+    check_choice(scale, "scale", ("measure", "fitted"))
+    analyses = list(as_mapping(a).values())
+    planes = [_plane(analysis, dimensions) for analysis in analyses]
+    if name in _BY_CLASS:
+        return _scatter_classes(a, planes, dimensions, ax)
+    values = [analysis.local(name, k) for analysis in analyses]
+    measure, lowest = MEASURES[name], float(np.nanmin(values))
+    label = name + (f" at $k$ = {k or analyses[0].local_k[0]}" if measure.takes_k else "")
+    if scale == "fitted":
+        norm, palette = Normalize(lowest, float(np.nanmax(values))), "inferno"
+        label += "\n(fitted scale: colors compare only within this plot)"
+    else:
+        norm, palette = (
+            Normalize(*display.color_range(measure)),
+            "viridis" if measure.direction else "coolwarm",
+        )
+    # The palest end of a sequential palette vanishes on white.
+    colors = ListedColormap(colormaps[palette](np.linspace(0, 1 if palette == "coolwarm" else 0.9, 256)))
+
+    drawn = panels(a, ax)
+    for (analysis, own), plane, scores in zip(drawn, planes, values, strict=True):
+        scored = np.flatnonzero(~np.isnan(scores))
+        if len(scored) < analysis.n_ranked:
+            _dots(own, plane[np.isnan(scores)], analysis.n, color=display.BACKGROUND)
+        order = scored[np.argsort(display.badness(measure, scores[scored]), kind="stable")]
+        dots = _dots(own, plane[order], len(order), c=scores[order], cmap=colors, norm=norm)
+        _frame(own, analysis, dimensions)
+    below = norm.vmin is not None and lowest < norm.vmin
+    bar = own.figure.colorbar(dots, ax=[each for _, each in drawn], extend="min" if below else "neither", aspect=28)
+    bar.set_label(label, fontsize="small" if scale == "fitted" else None)
+    bar.outline.set_visible(False)
+    return axes_of(a, drawn)
+
+
+def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int], ax: Any) -> Any:
+    first = next(iter(as_mapping(a).values()))
+    labels = first._origin.labels(first._record)
+    if labels is None:
+        raise InputError("Coloring by class needs classes. Pass labels= to analyze.")
+    sizes = np.bincount(labels.codes + 1)[1:]
+    largest = np.sort(
+        np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), len(display.COLORS) * len(_MARKERS))]
+    )
+    slots = np.full(len(labels.classes) + 1, -1)
+    slots[largest] = np.arange(len(largest))
+    shuffled = np.random.default_rng(0).permutation(first.n)  # so that no class hides the others
+    turn, color = np.divmod(slots[labels.codes][shuffled], len(display.COLORS))
+
+    drawn = panels(a, ax, margin=1.2 + 1.2 * (len(largest) > 16))
+    for (analysis, own), plane in zip(drawn, planes, strict=True):
+        _dots(own, plane[shuffled[turn < 0]], analysis.n, color=display.BACKGROUND)
+        for number in range(turn.max() + 1):
+            colors = np.array(display.COLORS)[color[turn == number]]
+            _dots(own, plane[shuffled[turn == number]], analysis.n, c=colors, marker=_MARKERS[number])
+        _frame(own, analysis, dimensions)
+    keys = [
+        (display.COLORS[slot % 10], _MARKERS[slot // 10], labels.classes[code]) for slot, code in enumerate(largest)
+    ]
+    if (slots[labels.codes[first._origin.kept]] < 0).any():
+        keys.append((display.BACKGROUND, "o", "other" if len(largest) < np.count_nonzero(sizes) else "unlabeled"))
+    handles = [Line2D([], [], color=color, marker=marker, linestyle="") for color, marker, _ in keys]
+    legend(own, handles, [label for *_, label in keys], beside=True, handletextpad=0.2, columnspacing=0.6)
+    return axes_of(a, drawn)
+
+
+def neighbors(
+    a: Result, point: int, k: int | None = None, *, dimensions: tuple[int, int] = (0, 1), ax: Any = None
+) -> Any:
+    """One row's kept, false and missing neighbors, with a line to each missing one."""
+    analyses = as_mapping(a).values()
+    contents = [(_plane(analysis, dimensions), analysis.neighbors(point, k)) for analysis in analyses]
+    drawn = panels(a, ax, margin=0.6)
+    for (analysis, own), (plane, found) in zip(drawn, contents, strict=True):
+        _dots(own, plane, analysis.n, color=display.BACKGROUND)
+        lines = [plane[[point, other]] for other in found.missing]
+        own.add_collection(LineCollection(lines, colors=display.NEIGHBOR_COLORS["missing"], linewidths=0.6, alpha=0.6))
+        handles, labels = [], []
+        for (kind, color), marker in zip(display.NEIGHBOR_COLORS.items(), "oX^", strict=True):
+            rows = getattr(found, kind)
+            handles.append(
+                own.scatter(
+                    *plane[rows].T,
+                    s=30,
+                    color=color,
+                    marker=marker,
+                    edgecolor="white",
+                    linewidths=0.4,
+                    zorder=3,
+                )
+            )
+            labels.append(f"{len(rows)} {kind}: {display.NEIGHBOR_MEANINGS[kind]}")
+        handles.append(
+            own.scatter(*plane[point], s=110, color="black", marker="*", edgecolor="white", linewidths=0.5, zorder=4)
+        )
+        _frame(own, analysis, dimensions)
+        labels.append(f"row {point}, k = {found.k}")
+        legend(
+            own,
+            handles,
+            labels,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.06),
+            ncols=2,
+            fontsize="x-small",
+            handletextpad=0.1,
+            columnspacing=0.8,
+        )
+    return axes_of(a, drawn)

@@ -1,0 +1,32 @@
+"""Run the corank command in this process."""
+
+import json
+
+from typer.testing import CliRunner
+
+from corank._cli.app import app
+from support import DATA
+
+FILES = DATA / "files"
+CLEAN = {"trustworthiness": 0.838181818182, "continuity": 0.890303030303}
+CLEAN_ROC_AUC = 0.723703703704
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)))
+
+
+def scores(*arguments):
+    """Each measure of the first embedding, at k = 5."""
+    result = run("score", *arguments, "-k", 5, "--json")
+    assert result.exit_code == 0, result.stderr
+    first = next(iter(json.loads(result.stdout)["embeddings"].values()))
+    return {row["measure"]: row["value"] and round(row["value"], 12) for row in first["scores"]}
+
+
+def refusal(*arguments):
+    result = run(*arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    [message] = [line for line in result.stderr.splitlines() if line.startswith("Error: ")]
+    assert "Error:" not in message.removeprefix("Error: "), "an exception that nobody expected"
+    return message
