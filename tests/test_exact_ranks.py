@@ -14,7 +14,7 @@ import twin
 from corank._ranking import select
 from corank._ranking.order import Ranker
 from corank._scheduling.workspace import Workspace
-from corank._spaces import dense
+from corank._spaces import dense, mirrored
 from corank._spaces.choose import make_space
 from support import KINDS, RANK_MEASURES, allow_ties, assert_identical, assert_matches_twin, awkward
 
@@ -50,6 +50,19 @@ def test_sizes_around_block_boundaries(n):
     data, embedding = awkward("tenths", n, 8, n), awkward("clean", n, 2, n)
     analysis = corank.analyze(data, embedding, local_k=[1, n // 2])
     assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding))
+
+
+@pytest.mark.parametrize("kind", ["clean", "tenths", "duplicates"])
+@pytest.mark.parametrize("options", [{"n_jobs": 1}, {"n_jobs": 3}, {"max_k": 5, "metric": "cosine"}])
+@pytest.mark.parametrize("tile_bytes", [50_000, 1 << 28])
+def test_wide_data_mirrors_its_products(kind, options, tile_bytes):
+    data, embedding = awkward(kind, 301, 130, 0), awkward("clean", 301, 2, 1)
+    with patch.object(dense, "_MOST_REPAIRS", 1), patch.object(mirrored, "_BYTES_FOR_TILES", tile_bytes):
+        analysis = corank.analyze(data, embedding, local_k=5, **options)
+    assert_matches_twin(analysis, twin.distances(data, options.get("metric", "euclidean")), twin.distances(embedding))
+    if "max_k" not in options:
+        ranks = twin.ranks(twin.distances(data)), twin.ranks(twin.distances(embedding))
+        assert_allclose(analysis.local("auc_log_rnx"), twin.local("auc_log_rnx", *ranks), atol=1e-12)
 
 
 def plain_order(points, query):

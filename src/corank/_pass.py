@@ -14,6 +14,7 @@ from corank._scheduling.blas import single_threaded_blas
 from corank._spaces.base import Space
 from corank._tallies.job import NEEDS_LENGTHS, Job
 from corank._tallies.lengths import length_unit
+from corank._tallies.one_way import OneWayJob
 from corank._types import Array
 
 _TOPOLOGY = frozenset({"topological_h0", "topological_h1"})
@@ -35,10 +36,18 @@ def prepare(request: Request) -> tuple[Job, Array]:
 
 
 def run(
-    request: Request, input_warnings: Sequence[str] = (), watched: Sequence[str] = cautions.TIE_SENSITIVE
+    request: Request,
+    input_warnings: Sequence[str] = (),
+    watched: Sequence[str] = cautions.TIE_SENSITIVE,
+    source: int | None = None,
 ) -> list[Analysis]:
-    """One analysis for each embedding. Ties that sway the `watched` measures give a warning."""
+    """One analysis for each embedding. Ties that sway the `watched` measures give a warning.
+
+    With a `source`, only the measures that look out from that space may be read: see `OneWayJob`.
+    """
     job, queries = prepare(request)
+    if source is not None and job.plan.selects:
+        job = OneWayJob(job.plan, job.spaces, tie_seed=job.tie_seed, source=source)
     tallies = job.run(queries, request.scheduler)
     origin = request.origin(job.plan)
     whole_set = whole_set_results(request, job.spaces)

@@ -11,27 +11,33 @@ from corank._request import Options, Request
 from corank._results.analysis import Analysis
 from corank._results.origin import persistence_from
 from corank._results.values import ClusterScores, LabelScore, Persistence
+from corank._tallies.one_way import DATA, EMBEDDING
 from corank._types import Array
 
 _NOT_FOR_THE_WHOLE_SET = ("labels", "local_k", "max_k", "n_queries", "extra")
 
-# The measure whose sway by ties stands for each other one's.
-_WATCHED = {
-    "trustworthiness": ("trustworthiness",),
-    "mrre_false": ("trustworthiness",),
-    "continuity": ("continuity",),
-    "mrre_missing": ("continuity",),
-    "density_preservation": (),
+# For each measure: the space whose nearest neighbors it starts from, and the measure whose sway by ties it shares.
+_ONE_WAY = {
+    "trustworthiness": (EMBEDDING, "trustworthiness"),
+    "mrre_false": (EMBEDDING, "trustworthiness"),
+    "continuity": (DATA, "continuity"),
+    "mrre_missing": (DATA, "continuity"),
+    "qnx": (DATA, "qnx"),
+    "rnx": (DATA, "qnx"),
+    "lcmc": (DATA, "qnx"),
 }
 
 
 def _at_k(name: str, data: Any, embedding: Any, k: int, options: dict[str, Any]) -> Analysis:
-    request = Request.check(data, {"embedding": embedding}, Options.of(options, without=("local_k",)))
+    request = Request.check(data, {"embedding": embedding}, Options.of(options, without=("local_k", "extra")))
     k = check_k(name, k, request.n)
-    max_k = k if request.options.max_k is None else request.options.max_k
-    narrowed = replace(request, options=replace(request.options, local_k=k, max_k=max_k))
-    watched = _WATCHED.get(name, ("qnx",)) if k <= request.n // 2 else ("qnx",)
-    return _pass.run(narrowed, watched=watched)[0]
+    if request.options.max_k is not None:
+        check_whole(k, "k", 1, check_whole(request.options.max_k, "max_k", 1), ", which is max_k")
+    request = replace(request, options=replace(request.options, local_k=k, max_k=k))
+    if name not in _ONE_WAY:
+        return _pass.run(request, watched=())[0]
+    source, watched = _ONE_WAY[name]
+    return _pass.run(request, watched=[watched if k <= request.n // 2 else "qnx"], source=source)[0]
 
 
 def trustworthiness(data: Any, embedding: Any, *, k: int, **options: Any) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corank._jit import kernel
-from corank._ranking.radix import COUNTERS, sort_coarsely, sort_runs
+from corank._ranking import radix
 from corank._ranking.ties import shuffle_ties
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import Distances
@@ -21,6 +21,7 @@ class Order:
     distances: Distances
     points: Array
     tied: Array  # whether the t-th neighbor is exactly as far as the one before it
+    ties: Array  # how many ties were met in each row
 
 
 @dataclass(frozen=True)
@@ -33,50 +34,38 @@ class Ranker:
 
     def whole_rows(self, distances: Distances) -> Order:
         values = distances.values
-        points, tied = self.sort(distances, values.reshape(-1), np.arange(0, values.size + 1, values.shape[1]))
-        return Order(distances, points.reshape(values.shape), tied.reshape(values.shape))
+        points, tied, ties = self.sort(distances, values.reshape(-1), np.arange(0, values.size + 1, values.shape[1]))
+        return Order(distances, points.reshape(values.shape), tied.reshape(values.shape), ties)
 
     def sort(
         self, distances: Distances, values: Floats, starts: Array, chosen: Array | None = None
-    ) -> tuple[Array, Array]:
-        """Points in order, and ties, for rows laid end to end. `chosen` names the point of each value."""
+    ) -> tuple[Array, Array, Array]:
+        """An order's points, flags and ties, for rows laid end to end. `chosen` names the point of each value."""
         buffer, space = self.workspace.buffer, distances.space
         order = buffer(("order", self.role), (distances.values.size,), np.uint32)[: len(values)]
-        close = buffer(("close", self.role), (distances.values.size,), np.bool_)[: len(values)]
-        scratch = (
-            buffer("keys", (space.n,), np.uint32),
-            buffer("items", (space.n,), np.uint64),
-            buffer("spare items", (space.n,), np.uint64),
-            buffer("counters", (COUNTERS,), np.uint32),
-        )
-        gaps = distances.absolute_gaps
-        sort_coarsely(values, starts, gaps, space.relative_gap, order, close, scratch)
-        sort_runs(values, starts, gaps, space.relative_gap, order, close, close.nonzero()[0], scratch)
-        if not space.is_exact and len(joints := close.nonzero()[0]):
-            self._make_exact(distances, values, starts, chosen, order, joints[~close[joints - 1]] - 1)
-            self._make_exact(distances, values, starts, chosen, order, joints)
-            sort_runs(values, starts, np.zeros_like(gaps), 0.0, order, close, joints, scratch)
+        close = buffer(("close", self.role), (distances.values.size,), np.uint8)[: len(values)]
+        flags = np.empty(len(distances.queries), np.int64)
+        rows, scratch = (values, starts, order, close, flags), self.workspace.once(_scratch_for, space.n)
+        radix.sort_rows(rows, distances.absolute_gaps, space.relative_gap, scratch)
+        if not space.is_exact and (total := flags.sum()):
+            owners, slots = np.empty((2, 2 * total), np.int64)
+            count = radix.list_close(rows, owners, slots)
+            for first in range(0, count, _REPAIRS_PER_CALL):
+                self.workspace.stop_if_cancelled()
+                batch = slice(first, min(first + _REPAIRS_PER_CALL, count))
+                points = slots[batch] - starts[owners[batch]] if chosen is None else chosen[slots[batch]]
+                values[slots[batch]] = distances.exact(owners[batch], points)
+            radix.sort_close_again(rows, scratch)
         if chosen is not None:
             _name_points(order, starts, chosen)
         if self.tie_salt is not None:
             shuffle_ties(order, close, starts, distances.queries, self.tie_salt)
-        return order, close
+        return order, close.view(np.bool_), flags
 
-    def _make_exact(
-        self,
-        distances: Distances,
-        values: Floats,
-        starts: Array,
-        chosen: Array | None,
-        order: Array,
-        places: Array,
-    ) -> None:
-        for first in range(0, len(places), _REPAIRS_PER_CALL):
-            self.workspace.stop_if_cancelled()
-            batch = places[first : first + _REPAIRS_PER_CALL]
-            rows = starts.searchsorted(batch, "right") - 1
-            slots = starts[rows] + order[batch]
-            values[slots] = distances.exact(rows, order[batch] if chosen is None else chosen[slots])
+
+def _scratch_for(n: int) -> radix.Scratch:
+    items, spare = np.empty((2, n), np.uint64)
+    return np.empty(n, np.uint32), items, spare, np.empty(radix.COUNTERS, np.uint32), np.arange(n, dtype=np.uint32)
 
 
 @kernel
@@ -88,13 +77,16 @@ def _name_points(order: Array, starts: Array, chosen: Array) -> None:
 
 @kernel
 def _cross(data: Array, embedding: Array, ranks: Array, in_embedding: Array, in_data: Array) -> None:
+    """Scattered writes go to `ranks`, which stays in cache from row to row."""
     for row in range(len(data)):
-        for t in range(data.shape[1]):
+        for t in range(len(ranks)):
             ranks[embedding[row, t]] = t
-        for t in range(data.shape[1]):
-            rank = ranks[data[row, t]]
-            in_embedding[row, t] = rank
-            in_data[row, rank] = t
+        for t in range(len(ranks)):
+            in_embedding[row, t] = ranks[data[row, t]]
+        for t in range(len(ranks)):
+            ranks[np.uint32(in_embedding[row, t])] = t
+        for t in range(len(ranks)):
+            in_data[row, t] = ranks[t]
 
 
 def cross_ranks(data: Order, embedding: Order, workspace: Workspace) -> tuple[Array, Array]:
@@ -102,5 +94,5 @@ def cross_ranks(data: Order, embedding: Order, workspace: Workspace) -> tuple[Ar
     shape = data.points.shape
     in_embedding = workspace.buffer("ranks in embedding", shape, np.int32)
     in_data = workspace.buffer("ranks in data", shape, np.int32)
-    _cross(data.points, embedding.points, workspace.buffer("keys", shape[1:], np.uint32), in_embedding, in_data)
+    _cross(data.points, embedding.points, workspace.once(_scratch_for, shape[1])[0], in_embedding, in_data)
     return in_embedding, in_data

@@ -8,12 +8,16 @@ Rows lie end to end in flat arrays, and `close[t]` joins place t of an order to 
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corank._jit import helper, kernel
 from corank._types import Array, Floats
 
-# Keys; two arrays of items, each a key above a position; and a counter for each value of each digit.
-Scratch = tuple[Array, Array, Array, Array]
+# Keys; two arrays of items, each a key above a position; a counter for each value of each digit; and 0, 1, 2, ...
+Scratch = tuple[Array, Array, Array, Array, Array]
+
+# Values; where each row starts; the order; the flags; and how many flags each row has set.
+Rows = tuple[Floats, Array, Array, Array, Array]
 
 _WIDEST_DIGIT = 11
 COUNTERS = 3 << _WIDEST_DIGIT
@@ -50,8 +54,8 @@ def _distribute(source: Array, target: Array, starts: Array, shift: np.uint64, m
 
 
 @kernel
-def _sort_by_keys(order: Array, close: Array, slack: int | np.int64, scratch: Scratch) -> None:
-    """Stably sort `order` by the keys in the scratch. Keys no more than `slack` apart are close."""
+def _sort_by_keys(positions: Array, order: Array, close: Array, slack: int | np.int64, scratch: Scratch) -> None:
+    """Stably sort `positions` into `order` by the scratch keys. Keys no more than `slack` apart are close."""
     count = len(order)
     keys, items, spare, counts = scratch[0][:count], scratch[1][:count], scratch[2][:count], scratch[3]
     digits, width = _digits_for(count)
@@ -59,11 +63,16 @@ def _sort_by_keys(order: Array, close: Array, slack: int | np.int64, scratch: Sc
     for i in range(digits << width):
         counts[i] = 0
     low, middle, high = counts[: 1 << width], counts[1 << width : 2 << width], counts[2 << width : 3 << width]
-    for i in range(count):
-        key = np.uint64(keys[i])
-        low[key & mask] += 1
-        middle[(key >> step) & mask] += 1
-        if digits == 3:
+    if digits == 2:
+        for i in range(count):
+            key = np.uint64(keys[i])
+            low[key & mask] += 1
+            middle[key >> step] += 1
+    else:
+        for i in range(count):
+            key = np.uint64(keys[i])
+            low[key & mask] += 1
+            middle[(key >> step) & mask] += 1
             high[key >> (step + step)] += 1
     _counts_to_starts(low)
     _counts_to_starts(middle)
@@ -72,7 +81,7 @@ def _sort_by_keys(order: Array, close: Array, slack: int | np.int64, scratch: Sc
         key = np.uint64(keys[i])
         place = low[key & mask]
         low[key & mask] = place + 1
-        spare[place] = (key << _KEY_SHIFT) | np.uint64(order[i])
+        spare[place] = (key << _KEY_SHIFT) | np.uint64(positions[i])
     _distribute(spare, items, middle, _KEY_SHIFT + step, mask)
     if digits == 3:
         _counts_to_starts(high)
@@ -100,39 +109,27 @@ def _typical_range(values: Floats) -> tuple[float, float]:
     return max(low - 0.7 * (high - low), 0.0), high + (high - low)
 
 
-@kernel
-def sort_coarsely(
-    values: Floats,
-    starts: Array,
-    gaps: Floats,
-    relative_gap: float,
-    order: Array,
-    close: Array,
-    scratch: Scratch,
+@helper
+def _sort_coarsely(
+    values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch
 ) -> None:
-    """Order each row by keys that grow in step with its values, leaving runs for `sort_runs`."""
-    keys = scratch[0]
-    for row in range(len(starts) - 1):
-        span = slice(starts[row], starts[row + 1])
-        row_values, row_order, row_close = values[span], order[span], close[span]
-        for i in range(len(row_order)):
-            row_order[i] = i
-        digits, width = _digits_for(len(row_order))
-        top = float((1 << (digits * width)) - 1)
-        low, high = _typical_range(row_values)
-        scale = top / (high - low)
-        if len(row_order) > _SHORT_RUN and 0 < scale < math.inf:
-            for i in range(len(row_values)):
-                key = (row_values[i] - low) * scale
-                key = key if key > 0 else 0.0
-                keys[i] = np.int32(key if key < top else top)
-            gap = gaps[row] + relative_gap * high
-            slack = int(min(gap * scale + 1.001, top)) if gap > 0 else 0
-            _sort_by_keys(row_order, row_close, slack, scratch)
-        else:
-            for i in range(len(row_close)):
-                row_close[i] = True
-        row_close[0] = False
+    """Order a row by keys that grow in step with its values."""
+    keys, counting = scratch[0], scratch[4]
+    digits, width = _digits_for(len(order))
+    top = float((1 << (digits * width)) - 1)
+    low, high = _typical_range(values)
+    scale = top / (high - low)
+    if len(order) > _SHORT_RUN and 0 < scale < math.inf:
+        for i in range(len(values)):
+            key = (values[i] - low) * scale
+            key = key if key > 0 else 0.0
+            keys[i] = np.int32(key if key < top else top)
+        gap += relative_gap * high
+        _sort_by_keys(counting, order, close, int(min(gap * scale + 1.001, top)) if gap > 0 else 0, scratch)
+    else:
+        for i in range(len(order)):
+            order[i], close[i] = i, True
+    close[0] = False
 
 
 @helper
@@ -156,11 +153,10 @@ def _insertion_sort(values: Floats, order: Array, start: int, stop: int) -> None
 
 @helper
 def _is_sorted(values: Floats, order: Array) -> bool:
-    later = order[1:]
-    for i in range(len(later)):
-        if _precedes(values[later[i]], later[i], values[order[i]], order[i]):
-            return False
-    return True
+    later, i = order[1:], np.uint64(0)
+    while i < len(later) and not _precedes(values[later[i]], later[i], values[order[i]], order[i]):
+        i += np.uint64(1)
+    return bool(i == len(later))
 
 
 @helper
@@ -190,7 +186,7 @@ def _split_run(values: Floats, order: Array, close: Array, scratch: Scratch) -> 
         shift += np.uint64(1)
     for i in range(len(order)):
         keys[i] = (wide[i] - np.uint64(lowest)) >> shift
-    _sort_by_keys(order, close, np.int64(0), scratch)
+    _sort_by_keys(order, order, close, np.int64(0), scratch)
 
 
 @helper
@@ -214,33 +210,72 @@ def _sort_long_run(values: Floats, order: Array, close: Array, scratch: Scratch)
         start = stop
 
 
+@helper
+def _next_close(close: Array, start: int) -> int:
+    """The first flag set from `start` on, or the length. Clear flags are skipped eight at a time."""
+    while start + 8 <= len(close):
+        word = np.uint64(0)
+        for i in range(8):
+            word |= np.uint64(close[np.uint64(start) + np.uint64(i)]) << np.uint64(8 * i)
+        if word:
+            return start + int(trailing_zeros(word)) // 8
+        start += 8
+    while start < len(close) and not close[start]:
+        start += 1
+    return start
+
+
 @kernel
-def sort_runs(
-    values: Floats,
-    starts: Array,
-    gaps: Floats,
-    relative_gap: float,
-    order: Array,
-    close: Array,
-    joints: Array,
-    scratch: Scratch,
-) -> None:
-    """Sort the runs that begin just before `joints`, and leave close only what lies within the row's gap."""
-    row, stop = -1, 0
-    row_values = values
-    for joint in joints:
-        if joint < stop:
-            continue
-        while starts[row + 1] <= joint:
-            row += 1
-            row_values = values[starts[row] : starts[row + 1]]
+def _sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch) -> int:
+    """Sort each run, leave close only what lies within the gap, and count those flags."""
+    flags, joint = 0, _next_close(close, 1)
+    while joint < len(close):
         start, stop = joint - 1, _end_of_run(close, joint, len(close))
         if stop - start <= _SHORT_RUN:
-            _insertion_sort(row_values, order, start, stop)
+            _insertion_sort(values, order, start, stop)
         else:
-            _sort_long_run(row_values, order[start:stop], close[start:stop], scratch)
-        lower = row_values[order[start]]
+            _sort_long_run(values, order[start:stop], close[start:stop], scratch)
+        lower = values[order[np.uint64(start)]]
         for t in range(np.uint64(joint), np.uint64(stop)):
-            upper = row_values[order[t]]
-            close[t] = (upper == lower) | (upper - lower <= gaps[row] + relative_gap * upper)
+            upper = values[order[t]]
+            close[t] = (upper == lower) | (upper - lower <= gap + relative_gap * upper)
+            flags += close[t] != 0
             lower = upper
+        joint = _next_close(close, stop)
+    return flags
+
+
+@kernel
+def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, scratch: Scratch) -> None:
+    """Values within a row's gap of each other are flagged as close. With no gap, those are the ties."""
+    values, starts, order, close, flags = rows
+    for row in range(len(flags)):
+        span = slice(starts[row], starts[row + 1])
+        _sort_coarsely(values[span], gaps[row], relative_gap, order[span], close[span], scratch)
+        flags[row] = _sort_runs(values[span], gaps[row], relative_gap, order[span], close[span], scratch)
+
+
+@kernel
+def list_close(rows: Rows, owners: Array, slots: Array) -> int:
+    """Note the row and the place in the values of each member of a run, and count them."""
+    _, starts, order, close, flags = rows
+    count = 0
+    for row in range(len(flags)):
+        own_order, own_close = order[starts[row] : starts[row + 1]], close[starts[row] : starts[row + 1]]
+        t = 0
+        for _ in range(flags[row]):
+            t = _next_close(own_close, t + 1)
+            for member in range(t - 1 + int(own_close[t - 1] != 0), t + 1):
+                owners[count], slots[count] = row, starts[row] + own_order[member]
+                count += 1
+    return count
+
+
+@kernel
+def sort_close_again(rows: Rows, scratch: Scratch) -> None:
+    """Once the values in runs are exact: sort the runs anew, and leave only ties flagged."""
+    values, starts, order, close, flags = rows
+    for row in range(len(flags)):
+        if flags[row]:
+            span = slice(starts[row], starts[row + 1])
+            flags[row] = _sort_runs(values[span], 0.0, 0.0, order[span], close[span], scratch)

@@ -7,6 +7,7 @@ them to call. Those go through the same exact sort as a whole row would.
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corank._jit import helper, kernel
 from corank._ranking.order import Order, Ranker
@@ -20,8 +21,8 @@ _ROW_LENGTH_PER_NEIGHBOR = 24
 _LANES_PER_NEIGHBOR = 12
 _CELLS_PER_NEIGHBOR = 64
 _BISECTIONS = 40
-# Values past the last cell are counted in turn in this many more, so that no count waits on the one before.
-_OVERFLOW_CELLS = 16
+# Multiplying eight bytes of 0 or 1 by this gathers them as bits in the top byte.
+_BYTES_TO_BITS = np.uint64(0x0102040810204080)
 
 
 def selection_wins(n: int, k: int) -> bool:
@@ -43,7 +44,8 @@ def _lane_minima(row: Array, minima: Array) -> None:
     for start in range(len(minima), len(row), len(minima)):
         chunk = row[start : start + len(minima)]
         for lane in range(len(chunk)):
-            minima[lane] = chunk[lane] if chunk[lane] < minima[lane] else minima[lane]
+            # Adding zero keeps the compiler from using a masked store, which is slow on AMD processors.
+            minima[lane] = min(minima[lane], chunk[lane]) + row.dtype.type(0)
 
 
 @helper
@@ -90,11 +92,29 @@ def _pick_nearest(
 
 
 @helper
-def _cell(value: float, low: float, scale: float, last: float) -> np.int32:
-    """The cell of a value, computed in the value's own type. It never falls as the value rises."""
+def _list_up_to(row: Array, limit: float, marks: Array, out: Array) -> int:
+    """List the points whose value is at most the limit, 64 at a time. `marks` is zero past the row's end."""
+    bound = row.dtype.type(limit)
+    for j in range(len(row)):
+        marks[j] = row[j] <= bound
+    words, count = marks.view(np.uint64), np.uint64(0)
+    for group in range(len(words) // 8):
+        bits = np.uint64(0)
+        for word in range(8):
+            bits |= (words[8 * group + word] * _BYTES_TO_BITS) >> np.uint64(56) << np.uint64(8 * word)
+        while bits:
+            out[count] = np.uint64(64 * group) + trailing_zeros(bits)
+            count += np.uint64(1)
+            bits &= bits - np.uint64(1)
+    return int(count)
+
+
+@helper
+def _cell(value: float, low: float, scale: float, last: float) -> np.uint32:
+    """The cell of a value. It never falls as the value rises."""
     place = (value - low) * scale
-    place = place if place > 0 else last - last
-    return np.int32(place if place < last else last)
+    place = place if place > 0 else 0.0
+    return np.uint32(np.int32(place if place < last else last))
 
 
 @kernel
@@ -103,44 +123,37 @@ def _pick_rivals(
     gaps: Floats,
     relative_gap: float,
     wanted: Array,
-    scratch: tuple[Array, Array, Array],
+    scratch: tuple[Array, Array, Array, Array],
     picked: Picked,
     passed_over: Array,
 ) -> None:
     """Pick all in the same cells as the wanted points, and count for each how many others are nearer."""
     points, picked_values, starts = picked
-    cells, counts, contested = scratch
-    number = values.dtype.type
-    overflow = len(counts) - _OVERFLOW_CELLS
-    size = 0
+    marks, nearer, counts, contested = scratch
+    size, last = np.uint64(0), len(counts) - 1.0
     for i in range(len(values)):
         row = values[i]
-        lowest, highest = math.inf, -math.inf
+        low, high = math.inf, -math.inf
         for point in wanted[i]:
-            lowest, highest = min(lowest, row[point]), max(highest, row[point])
-        margin = _reach(highest, gaps[i], relative_gap) + 1e-3 * abs(highest) + 1e-30
-        low, scale, last = (
-            number(lowest - margin),
-            number(overflow / (highest - lowest + 3 * margin)),
-            number(overflow),
-        )
+            low, high = min(low, row[point]), max(high, row[point])
+        reach = _reach(high, gaps[i], relative_gap)
+        # The first cell holds all that are surely nearer, and so should hold no wanted point.
+        low, high = low - reach - (high - low + 2 * reach) / 256 - 1e-6 * abs(high), high + reach
+        scale = last / (high - low)
         for cell in range(len(counts)):
             counts[cell], contested[cell] = 0, False
         for point in wanted[i]:
-            reach = _reach(row[point], gaps[i], relative_gap)
-            first = _cell(number(row[point] - reach), low, scale, last)
-            final = _cell(number(row[point] + reach), low, scale, last)
-            for cell in range(first, len(counts) if final == overflow else final + 1):
+            value = np.float64(row[point])
+            reach = _reach(value, gaps[i], relative_gap)
+            for cell in range(_cell(value - reach, low, scale, last), _cell(value + reach, low, scale, last) + 1):
                 contested[cell] = True
 
-        for j in range(len(row)):
-            own = _cell(row[j], low, scale, last)
-            cells[j] = own if own < overflow else own + (np.int32(j) & np.int32(_OVERFLOW_CELLS - 1))
-        for j in range(len(row)):
-            own = cells[j]
+        for place in range(_list_up_to(row, high, marks, nearer)):
+            value = np.float64(row[nearer[place]])
+            own = _cell(value, low, scale, last)
             if contested[own]:
-                points[np.uint64(size)], picked_values[np.uint64(size)] = j, row[j]
-                size += 1
+                points[size], picked_values[size] = nearer[place], value
+                size += np.uint64(1)
             else:
                 counts[own] += 1
         starts[i + 1] = size
@@ -149,18 +162,15 @@ def _pick_rivals(
         for cell in range(len(counts)):
             counts[cell], total = total, np.uint32(total + counts[cell])
         for t in range(wanted.shape[1]):
-            passed_over[i, t] = counts[cells[wanted[i, t]]]
+            passed_over[i, t] = counts[_cell(np.float64(row[wanted[i, t]]), low, scale, last)]
 
 
 @kernel
-def _add_places(
-    points: Array, tied: Array, starts: Array, wanted: Array, places: Array, ranks: Array, ties: Array
-) -> None:
+def _add_places(points: Array, starts: Array, wanted: Array, places: Array, ranks: Array) -> None:
     """Add to each wanted point's count its place among those picked."""
     for i in range(len(wanted)):
         for t in range(starts[i], starts[i + 1]):
             places[points[t]] = t - starts[i]
-            ties[i] += tied[t]
         for t in range(wanted.shape[1]):
             ranks[i, t] += places[wanted[i, t]]
 
@@ -182,11 +192,11 @@ def nearest(distances: Distances, k: int, ranker: Ranker) -> Order:
     lanes = min(values.shape[1], 64 * math.ceil(_LANES_PER_NEIGHBOR * max(k, 16) / 64))
     scratch = np.empty(lanes, values.dtype), np.empty(lanes, np.uint32)
     _pick_nearest(values, distances.absolute_gaps, distances.space.relative_gap, k + 1, *scratch, picked)
-    points, tied = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
+    points, tied, ties = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
     places = starts[:-1, None] + np.arange(k + 2)
     # One more tie flag than points: whether the k-th neighbor ties with the first one left out.
     present = places < starts[1:, None]
-    return Order(distances, points[places[:, :-1]], tied.take(places, mode="clip") & present)
+    return Order(distances, points[places[:, :-1]], tied.take(places, mode="clip") & present, ties)
 
 
 def ranks_of(distances: Distances, wanted: Array, ranker: Ranker, ties: Array) -> Array:
@@ -194,11 +204,13 @@ def ranks_of(distances: Distances, wanted: Array, ranker: Ranker, ties: Array) -
     values, buffer = distances.values, ranker.workspace.buffer
     neighbors = np.ascontiguousarray(wanted[:, 1:])
     chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
-    cells = _CELLS_PER_NEIGHBOR * max(neighbors.shape[1], 16) + _OVERFLOW_CELLS
-    per_point = buffer("cells", values.shape[1:], np.uint32)
-    scratch = per_point, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
+    cells = _CELLS_PER_NEIGHBOR * max(neighbors.shape[1], 16)
+    per_point = buffer("per point", values.shape[1:], np.uint32)
+    marks = np.zeros(64 * math.ceil(len(per_point) / 64), np.uint8)
+    scratch = marks, per_point, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
     ranks = np.empty(neighbors.shape, np.int32)
     _pick_rivals(values, distances.absolute_gaps, distances.space.relative_gap, neighbors, scratch, picked, ranks)
-    points, tied = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
-    _add_places(points, tied, starts, neighbors, per_point, ranks, ties)
+    points, _, ties_met = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
+    ties += ties_met
+    _add_places(points, starts, neighbors, per_point, ranks)
     return np.hstack([np.zeros((len(ranks), 1), np.int32), ranks])

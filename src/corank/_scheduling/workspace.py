@@ -4,11 +4,14 @@ import math
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from corank._types import Array
+
+
+Made = TypeVar("Made")
 
 
 class Workspace:
@@ -16,7 +19,7 @@ class Workspace:
 
     def __init__(self, cancelled: threading.Event | None = None) -> None:
         self._cancelled = cancelled
-        self._buffers: dict[Hashable, Array] = {}
+        self._buffers: dict[Hashable, Any] = {}
 
     def buffer(self, name: Hashable, shape: tuple[int, ...], dtype: type) -> Array:
         """An uninitialized array, valid until the same name is asked for again."""
@@ -25,6 +28,12 @@ class Workspace:
         if held is None or held.size < size:
             held = self._buffers[name, dtype] = np.empty(size, dtype)
         return held[:size].reshape(shape)
+
+    def once(self, make: Callable[[int], Made], size: int) -> Made:
+        """What `make(size)` gave when this thread first asked for it."""
+        if (make, size) not in self._buffers:
+            self._buffers[make, size] = make(size)
+        return self._buffers[make, size]
 
     def stop_if_cancelled(self) -> None:
         if self._cancelled is not None and self._cancelled.is_set():

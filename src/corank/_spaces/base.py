@@ -27,7 +27,7 @@ class Space(ABC):
     is_exact = True
     # Two values a <= b are surely in the right order if b - a > absolute_gaps(query) + relative_gap * b.
     relative_gap = 0.0
-    prefers_tall_blocks = False
+    efficient_height = 1  # fewer queries than this in one call of `fill` waste time
 
     @abstractmethod
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
@@ -47,18 +47,19 @@ class Space(ABC):
 
     def block_height(self, n_queries: int) -> int:
         """Queries per block. It never depends on the number of threads."""
-        efficient = 256 if self.pair_cost > 8 else 128
+        efficient = max(self.efficient_height, 128)
         affordable = _BYTES_PER_BLOCK // (self.n * np.dtype(self.dtype).itemsize)
         return max(_FEWEST_QUERIES_PER_BLOCK, min(efficient, affordable, n_queries // 8))
 
     def strips(self, queries: Array, height: int, workspace: Workspace, role: str) -> Iterator["Distances"]:
         """Distances for `height` queries at a time. Spaces of one role share a buffer, so use each at once."""
-        if self.prefers_tall_blocks:
+        at_once = height < self.efficient_height
+        if at_once:
             block = self.distances(queries, workspace, id(self))
         for start in range(0, len(queries), height):
             workspace.stop_if_cancelled()
             rows = slice(start, start + height)
-            if self.prefers_tall_blocks:
+            if at_once:
                 yield Distances(self, queries[rows], block.values[rows], block.absolute_gaps[rows])
             else:
                 yield self.distances(queries[rows], workspace, role)
@@ -85,8 +86,8 @@ class Distances:
         return self.space.exact(self.queries[rows], points.astype(np.int64))
 
 
-def column_tiles(n: int, width: int, workspace: Workspace) -> Iterator[slice]:
+def column_tiles(points: range, width: int, workspace: Workspace) -> Iterator[slice]:
     """Split the points into pieces, between which a cancelled run stops."""
-    for start in range(0, n, width):
+    for start in points[::width]:
         workspace.stop_if_cancelled()
-        yield slice(start, min(start + width, n))
+        yield slice(start, min(start + width, points.stop))

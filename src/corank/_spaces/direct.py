@@ -66,7 +66,7 @@ class DirectSpace(Space):
     def __init__(self, points: Array, *, angular: bool) -> None:
         self.n, width = points.shape
         self.pair_cost = 0.12 * width
-        self.prefers_tall_blocks = width > 8
+        self.efficient_height = 16 if width > 8 else 1
         self._angular = angular
         columns = np.zeros((width + width % 2, self.n))  # a column of zeros changes no sum
         for start in range(0, self.n, _POINTS_IN_CACHE):
@@ -75,5 +75,5 @@ class DirectSpace(Space):
 
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
         width = max(_POINTS_IN_CACHE, _TERMS_PER_CALL // (len(queries) * len(self._columns)))
-        for tile in column_tiles(self.n, width, workspace):
+        for tile in column_tiles(range(self.n), width, workspace):
             _fill_tile(self._columns, self._angular, queries, tile.start, tile.stop, out)

@@ -19,7 +19,7 @@ _ROUNDING_NOISE = 1e-6
 
 
 class GenericSpace(Space):
-    prefers_tall_blocks = True
+    efficient_height = 16
 
     def __init__(self, points: Any, metric: str | Callable[..., float], argument: str) -> None:
         self.n, self._width = points.shape
@@ -44,7 +44,7 @@ class GenericSpace(Space):
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
         own = self._dense(queries)
         width = int(np.clip(_NANOSECONDS_PER_CALL / (self.pair_cost * len(own) + 1), 1, self._rows_at_once))
-        for tile in column_tiles(self.n, width, workspace):
+        for tile in column_tiles(range(self.n), width, workspace):
             out[:, tile] = cdist(own, self._dense(tile), self._metric, **self._parameters)
         out[np.arange(len(queries)), queries] = 0
         if not out.min() >= -_ROUNDING_NOISE:

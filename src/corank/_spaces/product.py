@@ -11,22 +11,23 @@ from corank._spaces.direct import pair_values
 from corank._spaces.rows import Rescaled
 from corank._types import Array, Floats, read_only
 
+WIDE = 128  # from this many columns on, the product costs more than the ranking
+
 _ROWS_FOR_THE_CENTER = 127
 _VALUES_PER_CHUNK = 1 << 16
-_POINTS_PER_PRODUCT = 2048
+_PAIRS_PER_PRODUCT = 1 << 21
 _MOST_TERMS_PER_PRODUCT = 1 << 32
 
 
 class ProductSpace(Space):
     """|x - y|^2 as the product of [-2x, 1, |x|^2] and [y, |y|^2, 1]; half of that for unit rows."""
 
-    prefers_tall_blocks = True
-
     def __init__(self, coordinates: Rescaled, dtype: Any, *, angular: bool) -> None:
         points = coordinates.values
         self.n, width = points.shape
-        self.dtype = dtype
+        self.width, self.dtype = width, dtype
         self.pair_cost = 0.006 * np.dtype(dtype).itemsize * (width + 2)
+        self.efficient_height = 1 if width <= 8 else 128 if width < WIDE else 256
         self._points, self._angular = read_only(points), angular
 
         roundoff = float(np.finfo(dtype).eps) / 2
@@ -44,19 +45,22 @@ class ProductSpace(Space):
             self.relative_gap = 4.2 * error
 
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
-        own = self._factors[queries]
+        self.fill_points(queries, range(self.n), out, workspace)
+
+    def fill_points(self, queries: Array, points: range, out: Array, workspace: Workspace) -> None:
+        own = self._factors.take(queries, axis=1).T
         own[:, :-2] *= -2
         own[:, -2:] = own[:, :-3:-1].copy()
         if self._angular:
             own *= 0.5
-        width = max(64, min(_POINTS_PER_PRODUCT * 128 // len(queries), _MOST_TERMS_PER_PRODUCT // own.size))
-        for tile in column_tiles(self.n, width, workspace):
-            np.matmul(own, self._factors[tile].T, out=out[:, tile])
+        width = min(_PAIRS_PER_PRODUCT // len(queries), _MOST_TERMS_PER_PRODUCT // own.size)
+        for tile in column_tiles(points, max(64, width), workspace):
+            np.matmul(own, self._factors[:, tile], out=out[:, tile])
 
     def absolute_gaps(self, queries: Array) -> Floats:
         if self.is_exact:
             return super().absolute_gaps(queries)
-        squared_norms = self._factors[queries, -2].astype(np.float64)
+        squared_norms = self._factors[-2, queries].astype(np.float64)
         return (1.05 if self._angular else 2.1) * (3 * self._error * squared_norms + self._floor)
 
     def exact(self, queries: Array, points: Array) -> Floats:
@@ -70,13 +74,13 @@ def _centered_factors(points: Array, dtype: Any, shift: int) -> Array:
     # A median, so that outliers do not pull it, and one of the values, so that whole numbers stay whole.
     sample = points[:: max(1, n // _ROWS_FOR_THE_CENTER)]
     center = np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
-    factors = np.empty((n, width + 2), dtype)
+    factors = np.empty((width + 2, n), dtype)  # a column for each point, which BLAS packs fastest
     step = max(1, _VALUES_PER_CHUNK // width)
     for start in range(0, n, step):
         centered = points[start : start + step] - center
         if shift:
             centered *= 2.0**shift
-        chunk = factors[start : start + step]
+        chunk = factors[:, start : start + step].T
         chunk[:, :-2] = centered
         chunk[:, -2] = np.einsum("ij,ij->i", centered, centered)
         chunk[:, -1] = 1

@@ -1,18 +1,18 @@
 """The block function of the pass: distances to ranks to tallies, for the data and each embedding."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from corank._jit import kernel
 from corank._ranking import select
 from corank._ranking.order import Order, Ranker, cross_ranks
 from corank._ranking.ties import tie_salts
 from corank._scheduling.scheduler import Scheduler
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import Distances, Space
+from corank._spaces.mirrored import mirrored
 from corank._tallies import coranking, labels, lengths, ranks
 from corank._tallies.store import Tallies
 from corank._tallies.triplets import triplet_shares
@@ -73,37 +73,50 @@ class Job:
             for whole, part in zip(merged, parts, strict=True):
                 whole.merge(offset, part)
 
-        scheduler.run(self, queries, self.spaces[0].block_height(len(queries)), merge, "Ranking")
+        job, height = self, self.spaces[0].block_height(len(queries))
+        # Mirrored values may differ in their last bits, which ranks can bear but sums of lengths cannot.
+        if len(queries) == self.plan.n and scheduler.client is None and not self.units:
+            job = replace(self, spaces=(mirrored(self.spaces[0], height), *self.spaces[1:]))
+        scheduler.run(job, queries, height, merge, "Ranking")
         return merged
 
     def __call__(self, queries: Array, workspace: Workspace) -> list[Tallies]:
-        plan = self.plan
-        height = max(1, (_PAIRS_PER_SELECTED_STRIP if plan.selects else _PAIRS_PER_SORTED_STRIP) // plan.n)
-        data_ranker = Ranker(workspace, "data", self._salts[0])
-        embedding_ranker = Ranker(workspace, "embedding", self._salts[1])
-        streams: list[Iterator[Distances]] = [
-            space.strips(queries, height, workspace, "embedding" if number else "data")
-            for number, space in enumerate(self.spaces)
-        ]
+        data_ranker = Ranker(workspace, "data", self.salts[0])
+        embedding_ranker = Ranker(workspace, "embedding", self.salts[1])
         tallies = [Tallies(len(queries)) for _ in self.spaces]
-        for start in range(0, len(queries), height):
-            for own in tallies:
-                own.strip = slice(start, start + height)
-            data = self._rank(next(streams[0]), data_ranker, tallies[0])
-            data_lengths = self._lengths(data, 0, data_ranker)
-            for number, own in enumerate(tallies[1:], 1):
-                embedding = self._rank(next(streams[number]), embedding_ranker, own)
-                if plan.selects:
-                    ties = own.per_query("rival_ties", (), np.int64)
+        for strip in self.strips(queries, workspace, tallies):
+            data = self._rank(next(strip), data_ranker, tallies[0])
+            data_lengths = self._lengths(data, 0, data_ranker) if self.units else None
+            for number, distances in enumerate(strip, 1):
+                own = tallies[number]
+                embedding = self._rank(distances, embedding_ranker, own)
+                if self.plan.selects:
+                    ties = own.per_query("ties", (), np.int64)
                     in_embedding = select.ranks_of(embedding.distances, data.points, embedding_ranker, ties)
                     in_data = select.ranks_of(data.distances, embedding.points, data_ranker, ties)
                 else:
                     in_embedding, in_data = cross_ranks(data, embedding, workspace)
-                self._tally_ranks(in_embedding, in_data, own)
+                self.tally_ranks(in_embedding, in_data, own)
                 if data_lengths is not None:
-                    both = data_lengths, self._lengths(embedding, number, embedding_ranker)
-                    self._tally_lengths(*both, data.distances.queries, own)
+                    drawn_lengths = self._lengths(embedding, number, embedding_ranker)
+                    self._tally_lengths(data_lengths, drawn_lengths, distances.queries, own)
         return tallies
+
+    def strips(self, queries: Array, workspace: Workspace, tallies: list[Tallies]) -> Iterator[Iterator[Distances]]:
+        """Point the tallies at each strip in turn, and give its distances in each space as they are asked for."""
+        height = max(1, (_PAIRS_PER_SELECTED_STRIP if self.plan.selects else _PAIRS_PER_SORTED_STRIP) // self.plan.n)
+        streams = [
+            space.strips(queries, height, workspace, "embedding" if number else "data")
+            for number, space in enumerate(self.spaces)
+        ]
+        for start in range(0, len(queries), height):
+            for own in tallies:
+                own.strip = slice(start, start + height)
+            yield map(next, streams)
+
+    def tally_ties(self, order: Order, tallies: Tallies) -> None:
+        tallies.per_query("ties", (), np.int64)[:] = order.ties
+        tallies.per_query("near_tie", (), np.bool_)[:] = order.tied[:, : self.plan.local_k[-1] + 2].any(axis=1)
 
     def _rank(self, distances: Distances, ranker: Ranker, tallies: Tallies) -> Order:
         """Order one space, and tally what needs no other."""
@@ -111,7 +124,7 @@ class Job:
         order = select.nearest(distances, plan.depth, ranker) if plan.selects else ranker.whole_rows(distances)
         kept = plan.neighbors_kept
         tallies.per_query("neighbors", (kept,), np.int32)[:] = order.points[:, 1 : kept + 1]
-        _count_ties(order.tied, plan.local_k[-1] + 2, tallies.per_query("ties", (2,), np.int64))
+        self.tally_ties(order, tallies)
         tallies.per_query("radii", (len(plan.local_k),))[:] = _radii(order, plan.local_k)
         if self.codes is not None:
             self._tally_labels(order, self.codes, ranker.workspace, tallies)
@@ -127,7 +140,7 @@ class Job:
             places = workspace.buffer("places", (width,), np.int64)
             labels.retrieval_areas(kinds, order.tied, places, tallies.per_query("retrieval", (2,)))
 
-    def _tally_ranks(self, in_embedding: Array, in_data: Array, tallies: Tallies) -> None:
+    def tally_ranks(self, in_embedding: Array, in_data: Array, tallies: Tallies) -> None:
         plan, both = self.plan, (in_embedding, in_data)
         ranks.add_rank_sums(*both, tallies.total("by_rank", (ranks.N_SUMS, plan.depth + 1), np.int32))
         totals = tallies.per_query("totals", (len(plan.checkpoints), ranks.N_SUMS))
@@ -143,21 +156,18 @@ class Job:
             size = int(self._rank_bins[-1]) + 1
             coranking.add_coranking_counts(in_embedding, self._rank_bins, tallies.total("coranking", (size, size)))
 
-    def _lengths(self, order: Order, number: int, ranker: Ranker) -> Floats | None:
-        if not self.units:
-            return None
+    def _lengths(self, order: Order, number: int, ranker: Ranker) -> Floats:
         out = ranker.workspace.buffer(("lengths", ranker.role), order.distances.values.shape, np.float64)
         return lengths.row_lengths(order.distances, self.units[number], out)
 
-    def _tally_lengths(self, data: Floats, embedding: Floats | None, queries: Array, tallies: Tallies) -> None:
-        assert embedding is not None
+    def _tally_lengths(self, data: Floats, embedding: Floats, queries: Array, tallies: Tallies) -> None:
         if self.plan.extra & MOMENT_MEASURES:
             lengths.distance_moments(data, embedding, queries, tallies.per_query("moments", (lengths.N_MOMENTS,)))
         if "shepard" in self.plan.extra:
             lengths.add_shepard_counts(data, embedding, tallies.total("shepard", (lengths.SHEPARD_BINS,) * 2))
 
     @cached_property
-    def _salts(self) -> tuple[np.uint64 | None, np.uint64 | None]:
+    def salts(self) -> tuple[np.uint64 | None, np.uint64 | None]:
         return (None, None) if self.tie_seed is None else tie_salts(self.tie_seed)
 
     @cached_property
@@ -181,19 +191,7 @@ def _radii(order: Order, local_k: tuple[int, ...]) -> Floats:
     return order.distances.space.lengths(values).reshape(nearest.shape).cumsum(axis=1)[:, k - 1] / k
 
 
-@kernel
-def _count_ties(tied: Array, near: int, out: Array) -> None:
-    """The ties among the first `near` ranks, and among all."""
-    for row in range(len(tied)):
-        for slot, stop in enumerate((min(near, tied.shape[1]), tied.shape[1])):
-            count = np.int32(0)
-            for t in range(stop):
-                count = np.int32(count + tied[row, t])
-            out[row, slot] = count
-
-
 def share_swayed_by_ties(data: Tallies, embedding: Tallies, n: int) -> float:
     """The share of queries whose scores at local_k could depend noticeably on how ties are broken."""
-    near, anywhere = (data.rows["ties"] + embedding.rows["ties"]).T
-    anywhere = anywhere + embedding.rows.get("rival_ties", 0)
-    return float(np.mean((near > 0) | (anywhere * _RANKS_PER_HARMLESS_TIE > n)))
+    near = data.rows["near_tie"] | embedding.rows["near_tie"]
+    return float(np.mean(near | ((data.rows["ties"] + embedding.rows["ties"]) * _RANKS_PER_HARMLESS_TIE > n)))

@@ -1,0 +1,182 @@
+"""What is timed. Run as a script, this measures one case in a process of its own and prints JSON.
+
+A case takes a number of rows and other arguments, loads its input, and returns the work to time.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import corank
+import inputs
+
+K = 20
+WARM_UP_ROWS = 1500
+MOST_REPEATS = 5
+SECONDS_TO_KEEP_REPEATING = 12
+SHARED_MEASURES = ("trustworthiness", "continuity", "mrre_false", "mrre_missing", "lcmc")
+
+
+def _read_out(analysis):
+    return {name: float(analysis.curve(name).values[K]) for name in SHARED_MEASURES}
+
+
+def every_k(rows, name="components", labels=False, kind=None, **options):
+    data, embedding = inputs.awkward(kind, name, rows) if kind else inputs.pair(name, rows)
+    classes = inputs.load("labels", rows) if labels else None
+    return lambda: _read_out(corank.analyze(data, embedding, labels=classes, **options))
+
+
+def one_number(rows, name="components"):
+    data, embedding = inputs.pair(name, rows)
+    return lambda: {"trustworthiness": corank.trustworthiness(data, embedding, k=K)}
+
+
+def five_embeddings(rows):
+    data, components = inputs.load("pixels", rows), inputs.load("components", rows)
+    embeddings = {str(first): components[:, first : first + 2].copy() for first in range(5)}
+    return lambda: _read_out(corank.compare(data, embeddings)["0"])
+
+
+def zadu(rows, name="components"):
+    from zadu.zadu import ZADU
+
+    data, embedding = inputs.pair(name, rows)
+    wanted = [{"id": measure, "params": {"k": K}} for measure in ("tnc", "mrre", "lcmc")]
+    return lambda: {name: value for part in ZADU(wanted, data).measure(embedding) for name, value in part.items()}
+
+
+def sklearn(rows, name="components"):
+    from sklearn.manifold import trustworthiness
+
+    data, embedding = inputs.texts(rows) if name == "texts" else inputs.pair(name, rows)
+    metric = "cosine" if name == "texts" else "euclidean"
+    return lambda: {"trustworthiness": trustworthiness(data, embedding, n_neighbors=K, metric=metric)}
+
+
+def product(rows, name="components"):
+    """All dot products in float64, in blocks, on BLAS's own threads."""
+    data = inputs.load(name, rows)
+    columns, out = data.T.copy(), np.empty((500, rows))
+
+    def work():
+        for start in range(0, rows, 500):
+            np.matmul(data[start : start + 500], columns, out=out)
+
+    return work
+
+
+def both_aucs(rows):
+    embedding, labels = inputs.pair("components", rows)[1], inputs.load("labels", rows)
+    return lambda: {name: getattr(corank, name)(embedding, labels).mean for name in ("roc_auc", "pr_auc")}
+
+
+def sklearn_aucs(rows):
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    embedding, labels = inputs.pair("components", rows)[1], inputs.load("labels", rows)
+
+    def areas(point):
+        nearness = -np.delete(np.linalg.norm(embedding - embedding[point], axis=1), point)
+        same = np.delete(labels == labels[point], point)
+        return roc_auc_score(same, nearness), average_precision_score(same, nearness)
+
+    return lambda: {"roc_auc": np.mean([areas(point) for point in range(rows)], axis=0)[0]}
+
+
+def texts(rows):
+    data, embedding = inputs.texts(rows)
+    return lambda: _read_out(corank.analyze(data, embedding, metric="cosine"))
+
+
+def topology(rows, dimension, name="components"):
+    data, embedding = inputs.pair(name, rows)
+    return lambda: {"value": getattr(corank, f"topological_h{dimension}")(data, embedding).value}
+
+
+def clusters(rows):
+    data, embedding = inputs.pair("components", rows)
+
+    def work():
+        found = corank.steadiness_cohesiveness(data, embedding)
+        return {"steadiness": found.steadiness, "cohesiveness": found.cohesiveness}
+
+    return work
+
+
+def zadu_clusters(rows):
+    from zadu.measures.steadiness_cohesiveness import measure
+
+    data, embedding = inputs.pair("components", rows)
+    return lambda: measure(data, embedding, clustering_strategy="kmeans", random_state=0)
+
+
+def read_csv(rows, reader):
+    import pandas as pd
+
+    from corank._files.gather import gather, locate
+    from corank._files.table import Hints
+
+    path = inputs.CACHE / "table.csv"
+    if reader == "pandas":
+        return lambda: {"sum": pd.read_csv(path).to_numpy().sum()}
+    return lambda: {"sum": gather([locate(str(path))], [False], None, Hints()).arrays[0].sum()}
+
+
+def report(rows):
+    data, embedding = inputs.pair("components", rows)
+    analysis = corank.analyze(data, embedding, labels=inputs.load("labels", rows))
+    path = inputs.CACHE / "report.html"
+
+    def work():
+        corank.report(analysis, path, hover=[f"image {row}" for row in range(rows)])
+        return {"megabytes": path.stat().st_size / 1e6}
+
+    return work
+
+
+def new_process(rows, task):
+    iris = Path(__file__).parents[1] / "tests" / "data" / "cases" / "iris_pca"
+    load = f"(numpy.loadtxt('{iris}.' + part + '.csv', delimiter=',') for part in 'XY')"
+    arguments = (
+        ["-m", "corank", "--help"]
+        if task == "help"
+        else ["-c", f"import corank, numpy; print(corank.analyze(*{load}))"]
+    )
+
+    def work():
+        with tempfile.TemporaryDirectory() as empty:
+            environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if task == "compile" else {})
+            subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
+
+    return work
+
+
+def _peak_megabytes():
+    """Unlike getrusage, this does not inherit the peak of the process that started this one."""
+    [line] = (line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    return int(line.split()[1]) * 1024 / 1e6
+
+
+def measure(case, rows, arguments):
+    """The best of a few runs, after one on a small input that pays for imports and compilation."""
+    warnings.simplefilter("ignore", corank.TiesWarning)
+    case(min(rows, WARM_UP_ROWS if case is not topology else 100), **arguments)()
+    work, times = case(rows, **arguments), []
+    while len(times) < MOST_REPEATS and sum(times) < SECONDS_TO_KEEP_REPEATING:
+        started = time.perf_counter()
+        values = work()
+        times.append(time.perf_counter() - started)
+    return {"seconds": min(times), "megabytes": _peak_megabytes(), "values": values or {}}
+
+
+if __name__ == "__main__":
+    name, rows, arguments = json.loads(sys.argv[1])
+    print(json.dumps(measure(globals()[name], rows, arguments)))
