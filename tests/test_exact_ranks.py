@@ -14,7 +14,7 @@ import twin
 from corank._ranking import select
 from corank._ranking.order import Ranker
 from corank._scheduling.workspace import Workspace
-from corank._spaces import dense, mirrored
+from corank._spaces import dense, mirrored, product
 from corank._spaces.choose import make_space
 from support import KINDS, RANK_MEASURES, allow_ties, assert_identical, assert_matches_twin, awkward
 
@@ -40,11 +40,11 @@ def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, r
     assert (analysis.score("q_local"), analysis.score("q_global")) == pytest.approx(twin.q_local_and_global(r, s))
 
 
-# Blocks hold 16 queries up to n = 135; rows of 24 are insertion-sorted; the direct loop's tiles hold 512
-# points, where a strip first holds less than a block; 1,024 points get blocks of 128; keys gain a bit there too.
+# Blocks hold 16 queries up to n = 135, and 128 from 1,024; runs of 24 are insertion-sorted; flags go 8 and 64 at a
+# time; the direct loop's patches hold 1,024 points; from 2,049 points on, a block has more than one strip.
 @pytest.mark.parametrize(
     "n",
-    [15, 16, 17, 23, 24, 25, 31, 32, 33, 135, 136, 137, 511, 512, 513, 1023, 1024, 1025, 2047, 2048, 2049],
+    [15, 16, 17, 23, 24, 25, 31, 32, 33, 135, 136, 137, 63, 64, 65, 1023, 1024, 1025, 2047, 2048, 2049],
 )
 def test_sizes_around_block_boundaries(n):
     data, embedding = awkward("tenths", n, 8, n), awkward("clean", n, 2, n)
@@ -65,6 +65,14 @@ def test_wide_data_mirrors_its_products(kind, options, tile_bytes):
         assert_allclose(analysis.local("auc_log_rnx"), twin.local("auc_log_rnx", *ranks), atol=1e-12)
 
 
+@pytest.mark.parametrize("max_k", [None, 9])
+def test_factors_made_afresh_give_the_same_ranks(max_k):
+    data, embedding = awkward("offset", 900, 100, 0), awkward("clean", 900, 2, 1)
+    with patch.object(product, "_MOST_BYTES_HELD", 0):
+        afresh = corank.analyze(data, embedding, max_k=max_k)
+    assert_matches_twin(afresh, twin.distances(data), twin.distances(embedding))
+
+
 def plain_order(points, query):
     exponent = 400 - np.frexp(np.abs(points).max())[1]
     squares = np.zeros(len(points))
@@ -75,7 +83,7 @@ def plain_order(points, query):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("n", [16_383, 16_384, 70_001])  # keys have two digits, then three
+@pytest.mark.parametrize("n", [32_767, 32_768, 70_001])  # keys have two digits, then three
 @pytest.mark.parametrize("repair_limit", [1, -1])
 def test_long_rows(kind, n, repair_limit):
     points, queries = awkward(kind, n, 8, 3), np.array([0, 7, n - 1])

@@ -61,7 +61,7 @@ def test_set_metrics_say_that_they_ignore_counts():
 
 
 @pytest.mark.parametrize("matrix", [SQUARE, pdist(DATA)], ids=["square", "condensed"])
-@pytest.mark.parametrize("max_k", [None, 2])
+@pytest.mark.parametrize("max_k", [None, 1])
 def test_square_condensed_and_memory_mapped(matrix, max_k, tmp_path):
     np.save(tmp_path / "d.npy", matrix)
     for form in (matrix, matrix.tolist(), np.load(tmp_path / "d.npy", mmap_mode="r")):
@@ -97,7 +97,7 @@ def test_square_condensed_and_memory_mapped(matrix, max_k, tmp_path):
         "collapsed",
     ],
 )
-@pytest.mark.parametrize("max_k", [None, 2])
+@pytest.mark.parametrize("max_k", [None, 1])
 def test_imperfect_matrices_are_ranked_row_by_row(matrix, max_k):
     before = matrix.copy()
     assert_matches_twin(precomputed(matrix, max_k=max_k), matrix, DRAWN)

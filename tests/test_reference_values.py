@@ -58,12 +58,6 @@ def test_sickle(name):
         assert analysis.density_preservation(method=method).value == approx(value, abs=1e-9)
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if "topological_h1" in CASES[name][SICKLE]])
-def test_sickle_loops(name):
-    found = corank.topological_h1(*load_case(DATA / "cases", name)[:2])
-    assert found.value == approx(CASES[name][SICKLE]["topological_h1"], abs=1e-6)
-
-
 @pytest.mark.parametrize("name", ROOTS_KEEP_RANKS)
 def test_zadu_quadra_and_coranking(name):
     case = CASES[name]

@@ -22,18 +22,20 @@ Rows = tuple[Floats, Array, Array, Array, Array]
 _WIDEST_DIGIT = 11
 COUNTERS = 3 << _WIDEST_DIGIT
 _SHORT_RUN = 24
-_SPARE_KEY_BITS = 8  # keys outnumber values by two to this power, so that few values share one
+_SPARE_KEY_BITS = 7  # keys outnumber values by two to this power, so that few values share one
 _MOST_KEY_BITS = 30
 _SAMPLE_PAIRS = 16
 _KEY_SHIFT = np.uint64(32)
+_ALL_EIGHT_SET = np.uint64(0x0101010101010101)
 
 
 @helper
 def _digits_for(count: int) -> tuple[int, int]:
     """How many digits the keys of `count` values get, and the bits in each."""
-    bits = min(math.frexp(float(count))[1] + _SPARE_KEY_BITS, _MOST_KEY_BITS)
-    digits = 2 if bits <= 2 * _WIDEST_DIGIT else 3
-    return digits, (bits + digits - 1) // digits
+    bits = math.frexp(float(count))[1] + _SPARE_KEY_BITS
+    if bits <= 2 * _WIDEST_DIGIT:
+        return 2, (bits + 1) // 2
+    return 3, min(bits // 3 + 1, _MOST_KEY_BITS // 3)
 
 
 @helper
@@ -160,6 +162,15 @@ def _is_sorted(values: Floats, order: Array) -> bool:
 
 
 @helper
+def _is_one_tie(values: Floats, order: Array) -> bool:
+    """Whether a run is one value in order of position, as most long runs are."""
+    later, first, i = order[1:], values[order[0]], np.uint64(0)
+    while i < len(later) and values[later[i]] == first and later[i] > order[i]:
+        i += np.uint64(1)
+    return bool(i == len(later))
+
+
+@helper
 def _ordered_bits(value: float) -> np.int64:
     """An integer that sorts as the float does."""
     bits = np.float64(value + 0.0).view(np.int64)  # the sum turns -0.0 into 0.0
@@ -190,8 +201,19 @@ def _split_run(values: Floats, order: Array, close: Array, scratch: Scratch) -> 
 
 
 @helper
+def _eight_flags(close: Array, start: int) -> np.uint64:
+    """The compiler makes one load of this."""
+    word = np.uint64(0)
+    for i in range(8):
+        word |= np.uint64(close[np.uint64(start) + np.uint64(i)]) << np.uint64(8 * i)
+    return word
+
+
+@helper
 def _end_of_run(close: Array, start: int, limit: int) -> int:
     stop = start + 1
+    while stop + 8 <= limit and _eight_flags(close, stop) == _ALL_EIGHT_SET:
+        stop += 8
     while stop < limit and close[np.uint64(stop)]:
         stop += 1
     return stop
@@ -214,9 +236,7 @@ def _sort_long_run(values: Floats, order: Array, close: Array, scratch: Scratch)
 def _next_close(close: Array, start: int) -> int:
     """The first flag set from `start` on, or the length. Clear flags are skipped eight at a time."""
     while start + 8 <= len(close):
-        word = np.uint64(0)
-        for i in range(8):
-            word |= np.uint64(close[np.uint64(start) + np.uint64(i)]) << np.uint64(8 * i)
+        word = _eight_flags(close, start)
         if word:
             return start + int(trailing_zeros(word)) // 8
         start += 8
@@ -234,6 +254,9 @@ def _sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, cl
         if stop - start <= _SHORT_RUN:
             _insertion_sort(values, order, start, stop)
         else:
+            if _is_one_tie(values, order[start:stop]):
+                flags, joint = flags + stop - joint, _next_close(close, stop)
+                continue
             _sort_long_run(values, order[start:stop], close[start:stop], scratch)
         lower = values[order[np.uint64(start)]]
         for t in range(np.uint64(joint), np.uint64(stop)):

@@ -17,9 +17,9 @@ from corank._types import Array, Floats
 # The points picked from all rows, end to end; their values; and where each row starts.
 Picked = tuple[Array, Floats, Array]
 
-_ROW_LENGTH_PER_NEIGHBOR = 24
+_ROW_LENGTH_PER_NEIGHBOR = 40
 _LANES_PER_NEIGHBOR = 12
-_CELLS_PER_NEIGHBOR = 64
+_CELLS_PER_NEIGHBOR = 96
 _BISECTIONS = 40
 # Multiplying eight bytes of 0 or 1 by this gathers them as bits in the top byte.
 _BYTES_TO_BITS = np.uint64(0x0102040810204080)

@@ -53,7 +53,7 @@ class Analysis:
         """The number of points that were ranked: `n`, less any dropped rows."""
         return self._record.n
 
-    @property
+    @cached_property
     def queries(self) -> Array:
         """The row numbers that were scored."""
         return read_only(self._origin.kept[self._record.queries])

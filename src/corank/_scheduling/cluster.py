@@ -12,7 +12,6 @@ from corank._scheduling.blas import single_threaded_blas
 from corank._scheduling.workspace import BlockFunction, Receiver, Workspace
 from corank._types import Array
 
-_MOST_BLOCKS_PER_TASK = 16
 _MOST_FRUITLESS_SHIPMENTS = 3
 _SECONDS_TO_WAIT_FOR_A_WORKER = 600
 
@@ -45,34 +44,31 @@ def _ship_and_run(function: BlockFunction, unfinished: dict[int, Array], receive
     distributed = import_extra("distributed", "dask")
     client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_A_WORKER)
     threads = cluster_threads(client)
-    per_task = max(1, min(len(unfinished) // (8 * threads), _MOST_BLOCKS_PER_TASK))
     waiting = iter(list(unfinished.items()))
     [shipped] = client.scatter([function], broadcast=True, hash=False)
-    running: set[Any] = set()
+    running: dict[Any, int] = {}
     try:
         while unfinished:
-            while len(running) < 2 * threads and (task := dict(islice(waiting, per_task))):
-                running.add(client.submit(_run_task, shipped, task, key=f"corank-{uuid.uuid4().hex}"))
+            for number, block in islice(waiting, 2 * threads - len(running)):
+                running[client.submit(_run_block, shipped, block, key=f"corank-{uuid.uuid4().hex}")] = number
             with suppress(TimeoutError, CancelledError):
-                distributed.wait(running, timeout=0.5, return_when="FIRST_COMPLETED")
+                distributed.wait(list(running), timeout=0.5, return_when="FIRST_COMPLETED")
             for future in [future for future in running if future.done()]:
                 try:
-                    results = future.result()
+                    result = future.result()
                 except (CancelledError, distributed.KilledWorker) as error:
                     raise _WorkLostError from error
-                running.remove(future)
+                number = running.pop(future)
                 future.release()
-                for number, result in results.items():
-                    receive(number, result)
-                    del unfinished[number]
+                receive(number, result)
+                del unfinished[number]
             if unfinished and shipped.status != "finished":
                 raise _WorkLostError
     finally:
         client.cancel([*running, shipped])
 
 
-def _run_task(function: BlockFunction, blocks: dict[int, Array]) -> dict[int, Any]:
+def _run_block(function: BlockFunction, block: Array) -> Any:
     """A plain function, because a pickled Numba kernel would lose its disk cache."""
-    workspace = Workspace()
     with single_threaded_blas():
-        return {number: function(block, workspace) for number, block in blocks.items()}
+        return function(block, Workspace())

@@ -10,7 +10,6 @@ import numpy as np
 
 from corank._types import Array
 
-
 Made = TypeVar("Made")
 
 

@@ -10,7 +10,6 @@ from corank._spaces.rows import Rescaled, rescale, unit_rows
 from corank._types import Array
 
 _MOST_COLUMNS_FOR_DIRECT = 6
-_MOST_COLUMNS_FOR_FLOAT32 = 30_000  # keeps the relative error far below 1, as its bound assumes
 _PROBE_QUERIES = 5
 # Repairing a pair costs many times what the product does; past this share of pairs it no longer pays.
 _MOST_REPAIRS = 0.06
@@ -31,7 +30,7 @@ def dense_space(points: Array, metric: str, nearest: int | None) -> Space:
 
 def _fastest(coordinates: Rescaled, angular: bool, nearest: int | None) -> Space:
     width = coordinates.values.shape[1]
-    candidates: list[type] = [np.float32] if nearest and width <= _MOST_COLUMNS_FOR_FLOAT32 else []
+    candidates: list[type] = [np.float32] if nearest else []
     if width > _MOST_COLUMNS_FOR_DIRECT:
         candidates.append(np.float64)
     for dtype in candidates:

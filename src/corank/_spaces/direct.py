@@ -7,7 +7,7 @@ from corank._scheduling.workspace import Workspace
 from corank._spaces.base import Space, column_tiles
 from corank._types import Array, Floats, read_only
 
-_POINTS_IN_CACHE = 512
+_POINTS_IN_CACHE, _COLUMNS_IN_CACHE = 1024, 32
 _TERMS_PER_CALL = 1 << 29
 
 
@@ -40,24 +40,39 @@ def pair_values(points: Array, angular: bool, first: Array, second: Array, out: 
 
 
 @helper
-def _add_two_columns(sums: Floats, left: Floats, right: Floats, a: float, b: float, fresh: bool, angular: bool) -> None:
+def _add_two_columns(sums: Floats, columns: Floats, c: int, query: int, low: int, angular: bool) -> None:
+    first, second = columns[c, low:], columns[c + 1, low:]
+    a, b = columns[c, query], columns[c + 1, query]
     for j in range(len(sums)):
-        earlier = 0.0 if fresh else sums[j]
-        sums[j] = earlier + _term(a, left[j], angular) + _term(b, right[j], angular)
+        sums[j] = (sums[j] if c else 0.0) + _term(a, first[j], angular) + _term(b, second[j], angular)
+
+
+@helper
+def _add_four_columns(sums: Floats, columns: Floats, c: int, query: int, low: int, angular: bool) -> None:
+    first, second, third, fourth = columns[c, low:], columns[c + 1, low:], columns[c + 2, low:], columns[c + 3, low:]
+    a, b, e, f = columns[c, query], columns[c + 1, query], columns[c + 2, query], columns[c + 3, query]
+    for j in range(len(sums)):
+        halfway = (sums[j] if c else 0.0) + _term(a, first[j], angular) + _term(b, second[j], angular)
+        sums[j] = halfway + _term(e, third[j], angular) + _term(f, fourth[j], angular)
 
 
 @kernel
 def _fill_tile(columns: Floats, angular: bool, queries: Array, start: int, stop: int, out: Floats) -> None:
+    """A patch of points and columns serves every query while it is in cache."""
     for low in range(start, stop, _POINTS_IN_CACHE):
         high = min(low + _POINTS_IN_CACHE, stop)
-        for row in range(len(queries)):
-            sums = out[row, low:high]
-            for c in range(0, len(columns), 2):
-                a, b = columns[c, queries[row]], columns[c + 1, queries[row]]
-                _add_two_columns(sums, columns[c, low:high], columns[c + 1, low:high], a, b, c == 0, angular)
-            if angular:
-                for j in range(len(sums)):
-                    sums[j] = 1.0 - sums[j]
+        for first_column in range(0, len(columns), _COLUMNS_IN_CACHE):
+            last_column = min(first_column + _COLUMNS_IN_CACHE, len(columns))
+            for row in range(len(queries)):
+                sums = out[row, low:high]
+                for c in range(first_column, last_column, 4):
+                    if c + 4 <= last_column:
+                        _add_four_columns(sums, columns, c, queries[row], low, angular)
+                    else:
+                        _add_two_columns(sums, columns, c, queries[row], low, angular)
+                if angular and last_column == len(columns):
+                    for j in range(len(sums)):
+                        sums[j] = 1.0 - sums[j]
 
 
 class DirectSpace(Space):
@@ -74,6 +89,6 @@ class DirectSpace(Space):
         self._columns = read_only(columns)
 
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
-        width = max(_POINTS_IN_CACHE, _TERMS_PER_CALL // (len(queries) * len(self._columns)))
+        width = max(64, _TERMS_PER_CALL // (len(queries) * len(self._columns)))
         for tile in column_tiles(range(self.n), width, workspace):
             _fill_tile(self._columns, self._angular, queries, tile.start, tile.stop, out)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from corank._jit import kernel
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import UNIT_ROUNDOFF, Space, column_tiles
 from corank._spaces.direct import pair_values
@@ -14,7 +15,9 @@ from corank._types import Array, Floats, read_only
 WIDE = 128  # from this many columns on, the product costs more than the ranking
 
 _ROWS_FOR_THE_CENTER = 127
-_VALUES_PER_CHUNK = 1 << 16
+_MOST_BYTES_HELD = 256 << 20  # past this, factors are made afresh for each block rather than doubling the memory
+_VALUES_IN_CACHE = 1 << 15
+_TERMS_PER_FLOAT32_SUM = 256
 _PAIRS_PER_PRODUCT = 1 << 21
 _MOST_TERMS_PER_PRODUCT = 1 << 32
 
@@ -35,9 +38,19 @@ class ProductSpace(Space):
         self.is_exact = coordinates.whole_numbers and 16 * width * coordinates.largest**2 * roundoff <= 1
         # Inexact float32 values are only compared within a row, so any unit that fits the type will do.
         shift = 0 if dtype == np.float64 or self.is_exact else 30 - math.frexp(coordinates.largest)[1]
-        self._factors = _centered_factors(points, dtype, shift)
+        self._unit = 2.0**shift
+        # Rounding grows with the length of a sum, so in float32 wide rows are multiplied in pieces.
+        pieces = 1 if dtype == np.float64 or self.is_exact else math.ceil((width + 2) / _TERMS_PER_FLOAT32_SUM)
+        self._terms_per_sum = math.ceil((width + 2) / pieces)
+        self._center = _center_of(points, coordinates.whole_numbers)
+        self._squared_norms, workspace = np.zeros(self.n), Workspace()
+        for tile in column_tiles(range(self.n), self._points_in_cache, workspace):
+            centered = self._factors(np.arange(tile.start, tile.stop), workspace)[:, :-2]
+            self._squared_norms[tile] = np.einsum("ij,ij->i", centered, centered, dtype=np.float64)
+        self._held = self._all_factors() if self.n * width * np.dtype(dtype).itemsize <= _MOST_BYTES_HELD else None
         if not self.is_exact:
-            error = 1.01 * ((2 * width + 9) * roundoff + (3 * width + 8) * UNIT_ROUNDOFF)
+            longest_sum = min(width + 2, self._terms_per_sum) + (width + 1) // self._terms_per_sum
+            error = 1.01 * ((2 * longest_sum + 7) * roundoff + (3 * width + 8) * UNIT_ROUNDOFF)
             floor = (width + 2) * 8 * float(np.finfo(dtype).tiny)
             if angular:  # unit rows are not exactly of length 1, and their plain dot product rounds too
                 floor += math.ldexp((4 * width + 16) * UNIT_ROUNDOFF, 2 * shift)
@@ -48,40 +61,67 @@ class ProductSpace(Space):
         self.fill_points(queries, range(self.n), out, workspace)
 
     def fill_points(self, queries: Array, points: range, out: Array, workspace: Workspace) -> None:
-        own = self._factors.take(queries, axis=1).T
+        own = self._factors(queries, workspace).copy()
         own[:, :-2] *= -2
         own[:, -2:] = own[:, :-3:-1].copy()
         if self._angular:
             own *= 0.5
         width = min(_PAIRS_PER_PRODUCT // len(queries), _MOST_TERMS_PER_PRODUCT // own.size)
+        if self._held is None:
+            width = min(width, self._points_in_cache)
         for tile in column_tiles(points, max(64, width), workspace):
-            np.matmul(own, self._factors[:, tile], out=out[:, tile])
+            others = (
+                self._factors(np.arange(tile.start, tile.stop), workspace).T
+                if self._held is None
+                else self._held[:, tile]
+            )
+            step, total = self._terms_per_sum, out[:, tile]
+            np.matmul(own[:, :step], others[:step], out=total)
+            for first in range(step, len(others), step):
+                piece = workspace.buffer("piece", total.shape, self.dtype)
+                total += np.matmul(own[:, first : first + step], others[first : first + step], out=piece)
 
     def absolute_gaps(self, queries: Array) -> Floats:
         if self.is_exact:
             return super().absolute_gaps(queries)
-        squared_norms = self._factors[-2, queries].astype(np.float64)
-        return (1.05 if self._angular else 2.1) * (3 * self._error * squared_norms + self._floor)
+        return (1.05 if self._angular else 2.1) * (3 * self._error * self._squared_norms[queries] + self._floor)
 
     def exact(self, queries: Array, points: Array) -> Floats:
         values = np.empty(len(points))
         pair_values(self._points, self._angular, queries, points, values)
         return values
 
+    @property
+    def _points_in_cache(self) -> int:
+        return max(256, _VALUES_IN_CACHE // self.width)
 
-def _centered_factors(points: Array, dtype: Any, shift: int) -> Array:
-    n, width = points.shape
-    # A median, so that outliers do not pull it, and one of the values, so that whole numbers stay whole.
-    sample = points[:: max(1, n // _ROWS_FOR_THE_CENTER)]
-    center = np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
-    factors = np.empty((width + 2, n), dtype)  # a column for each point, which BLAS packs fastest
-    step = max(1, _VALUES_PER_CHUNK // width)
-    for start in range(0, n, step):
-        centered = points[start : start + step] - center
-        if shift:
-            centered *= 2.0**shift
-        chunk = factors[:, start : start + step].T
-        chunk[:, :-2] = centered
-        chunk[:, -2] = np.einsum("ij,ij->i", centered, centered)
-        chunk[:, -1] = 1
-    return factors
+    def _factors(self, chosen: Array, workspace: Workspace) -> Array:
+        factors = workspace.buffer("factors", (len(chosen), self.width + 2), self.dtype)
+        _write_factors(self._points, self._squared_norms, chosen, self._center, self._unit, factors)
+        return factors
+
+    def _all_factors(self) -> Array:
+        """With a column for each point, which BLAS packs fastest."""
+        held, workspace = np.empty((self.width + 2, self.n), self.dtype), Workspace()
+        for tile in column_tiles(range(self.n), self._points_in_cache, workspace):
+            held[:, tile] = self._factors(np.arange(tile.start, tile.stop), workspace).T
+        return held
+
+
+def _center_of(points: Array, whole_numbers: bool) -> Floats:
+    """A mean without the extremes, so that outliers do not pull it. Whole numbers stay whole."""
+    sample = np.sort(points[:: max(1, len(points) // _ROWS_FOR_THE_CENTER)], axis=0)
+    trimmed = len(sample) // 16
+    center = sample[trimmed : len(sample) - trimmed].mean(axis=0, dtype=np.float64)
+    return np.rint(center) if whole_numbers else center
+
+
+@kernel
+def _write_factors(
+    points: Array, squared_norms: Floats, chosen: Array, center: Floats, unit: float, out: Array
+) -> None:
+    for i in range(len(chosen)):
+        point = points[chosen[i]]
+        for column in range(len(center)):
+            out[i, column] = (point[column] - center[column]) * unit
+        out[i, -2], out[i, -1] = squared_norms[chosen[i]], 1

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -88,8 +87,7 @@ def _score(
         members = _grow_cluster(grown_in, random)
         groups = _split(side, members, random)
         sizes = np.bincount(groups)
-        means = csr_array((1 / sizes[groups], (groups, members)), (len(sizes), n))
-        excess = to_distance(split_in.between_groups(means)) - to_distance(grown_in.between_groups(means))
+        excess = np.subtract(*(to_distance(space.between_groups(members, groups)) for space in (split_in, grown_in)))
         np.fill_diagonal(excess, 0)
         blame[members] += (np.maximum(excess, 0) @ sizes)[groups] / largest_excess
         total_weight += float(sizes @ (excess > 0) @ sizes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from corank._ranking import select
 from corank._ranking.order import Order, Ranker, cross_ranks
 from corank._ranking.ties import tie_salts
 from corank._scheduling.scheduler import Scheduler
-from corank._scheduling.workspace import Workspace
+from corank._scheduling.workspace import BlockFunction, Workspace
 from corank._spaces.base import Distances, Space
 from corank._spaces.mirrored import mirrored
 from corank._tallies import coranking, labels, lengths, ranks
-from corank._tallies.store import Tallies
+from corank._tallies.store import Tallies, merge_each
 from corank._tallies.triplets import triplet_shares
 from corank._types import Array, Floats
 
@@ -25,6 +25,7 @@ NEEDS_LENGTHS = MOMENT_MEASURES | {"shepard"}
 # A strip of rows goes through every step while it is in cache. Selection does less with each pair.
 _PAIRS_PER_SORTED_STRIP = 1 << 18
 _PAIRS_PER_SELECTED_STRIP = 1 << 21
+_TASKS_PER_THREAD, _PAIRS_PER_TASK = 6, 1 << 28  # on a cluster: enough to balance, and a few seconds at most
 # With fewer ties than one in this many ranks, no order of them moves a score noticeably.
 _RANKS_PER_HARMLESS_TIE = 400
 
@@ -67,17 +68,24 @@ class Job:
 
     def run(self, queries: Array, scheduler: Scheduler) -> list[Tallies]:
         """The tallies of each space."""
+        height = self.spaces[0].block_height(len(queries))
+        function: BlockFunction = self
+        if scheduler.client is not None:
+            # Each task sends n-sized sums over the network, so it first merges those of several blocks.
+            fair_share = len(queries) // (_TASKS_PER_THREAD * scheduler.parallelism())
+            function = partial(self._run_blocks, height)
+            height *= max(1, min(fair_share, _PAIRS_PER_TASK // self.plan.n) // height)
+        elif len(queries) == self.plan.n and not self.units:
+            # Mirrored values may differ in their last bits, which ranks can bear but sums of lengths cannot.
+            function = replace(self, spaces=(mirrored(self.spaces[0], height), *self.spaces[1:]))
         merged = [Tallies(len(queries)) for _ in self.spaces]
+        scheduler.run(function, queries, height, partial(merge_each, merged), "Ranking")
+        return merged
 
-        def merge(offset: int, parts: list[Tallies]) -> None:
-            for whole, part in zip(merged, parts, strict=True):
-                whole.merge(offset, part)
-
-        job, height = self, self.spaces[0].block_height(len(queries))
-        # Mirrored values may differ in their last bits, which ranks can bear but sums of lengths cannot.
-        if len(queries) == self.plan.n and scheduler.client is None and not self.units:
-            job = replace(self, spaces=(mirrored(self.spaces[0], height), *self.spaces[1:]))
-        scheduler.run(job, queries, height, merge, "Ranking")
+    def _run_blocks(self, height: int, queries: Array, workspace: Workspace) -> list[Tallies]:
+        merged = [Tallies(len(queries)) for _ in self.spaces]
+        for offset in range(0, len(queries), height):
+            merge_each(merged, offset, self(queries[offset : offset + height], workspace))
         return merged
 
     def __call__(self, queries: Array, workspace: Workspace) -> list[Tallies]:

@@ -33,26 +33,33 @@ def length_unit(space: Space) -> float:
 
 
 @kernel
-def _to_lengths(values: Floats, squared: bool, per_unit: float, out: Floats) -> None:
-    for i in range(len(values)):
-        value = values[i] if values[i] > 0 else 0.0
-        out[i] = (math.sqrt(value) if squared else value) * per_unit
+def _to_lengths(values: Floats, floors: Floats, squared: bool, per_unit: float, out: Floats, suspects: Array) -> None:
+    """Also count in each row the values that are infinite or under its floor, the query's own among them."""
+    for row in range(len(values)):
+        count, floor = 0, floors[row]
+        for j in range(values.shape[1]):
+            value = values[row, j]
+            count += (value < floor) | (value == math.inf)
+            value = value if value > 0 else 0.0
+            out[row, j] = (math.sqrt(value) if squared else value) * per_unit
+        suspects[row] = count
 
 
 def row_lengths(distances: Distances, unit: float, out: Floats) -> Floats:
     """Distances in `unit`, each good to nine digits, with 0 from a query to itself."""
-    space, values = distances.space, distances.values
-    if space.is_exact and values.max() == math.inf:
-        raise InputError(
-            "Some distances are infinite, so stress, scale_normalized_stress, pearson_r and the Shepard "
-            "diagram are undefined. Leave them out of extra."
-        )
-    _to_lengths(values.reshape(-1), space.squared, 1 / unit, out.reshape(-1))
-    if not space.is_exact:
-        doubtful = np.flatnonzero(values < _TRUSTED_MARGIN * distances.absolute_gaps[:, None])
-        rows, points = np.divmod(doubtful, space.n)
-        out[rows, points] = space.lengths(distances.exact(rows, points)) / unit
-        out[np.arange(len(out)), distances.queries] = 0
+    space, values, floors = distances.space, distances.values, _TRUSTED_MARGIN * distances.absolute_gaps
+    suspects = np.empty(len(values), np.int64)
+    _to_lengths(values, floors, space.squared, 1 / unit, out, suspects)
+    rows = np.flatnonzero(suspects > 1)
+    if len(rows):
+        if values[rows].max() == math.inf:
+            raise InputError(
+                "Some distances are infinite, so stress, scale_normalized_stress, pearson_r and the Shepard "
+                "diagram are undefined. Leave them out of extra."
+            )
+        places, points = np.divmod(np.flatnonzero(values[rows] < floors[rows, None]), space.n)
+        out[rows[places], points] = space.lengths(distances.exact(rows[places], points)) / unit
+        out[rows, distances.queries[rows]] = 0
     return out
 
 

@@ -41,5 +41,6 @@ class OneWayJob(Job):
             back = np.full(found.shape, depth + 1, np.int32)
             rows, places = np.nonzero(found <= depth)
             back[rows, found[rows, places]] = places
-            self.tally_ranks(*((found, back) if self.source == DATA else (back, found)), tallies[EMBEDDING])
+            in_embedding, in_data = (found, back) if self.source == DATA else (back, found)
+            self.tally_ranks(in_embedding, in_data, tallies[EMBEDDING])
         return tallies

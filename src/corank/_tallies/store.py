@@ -36,3 +36,8 @@ class Tallies:
 
     def arrays(self, prefix: str = "") -> dict[str, Array]:
         return {prefix + name: array for name, array in (self.sums | self.rows).items()}
+
+
+def merge_each(wholes: list[Tallies], offset: int, parts: list[Tallies]) -> None:
+    for whole, part in zip(wholes, parts, strict=True):
+        whole.merge(offset, part)
