@@ -123,13 +123,13 @@ def _pick_rivals(
     gaps: Floats,
     relative_gap: float,
     wanted: Array,
-    scratch: tuple[Array, Array, Array, Array],
+    scratch: tuple[Array, Array, Array, Array, Array],
     picked: Picked,
     passed_over: Array,
 ) -> None:
     """Pick all in the same cells as the wanted points, and count for each how many others are nearer."""
     points, picked_values, starts = picked
-    marks, nearer, counts, contested = scratch
+    marks, nearer, cells, counts, contested = scratch
     size, last = np.uint64(0), len(counts) - 1.0
     for i in range(len(values)):
         row = values[i]
@@ -148,11 +148,14 @@ def _pick_rivals(
             for cell in range(_cell(value - reach, low, scale, last), _cell(value + reach, low, scale, last) + 1):
                 contested[cell] = True
 
-        for place in range(_list_up_to(row, high, marks, nearer)):
-            value = np.float64(row[nearer[place]])
-            own = _cell(value, low, scale, last)
+        listed = _list_up_to(row, high, marks, nearer)
+        # Cells get a loop of their own: loads may wait until the address of each earlier count is known.
+        for place in range(listed):
+            cells[place] = _cell(np.float64(row[nearer[place]]), low, scale, last)
+        for place in range(listed):
+            own = cells[place]
             if contested[own]:
-                points[size], picked_values[size] = nearer[place], value
+                points[size], picked_values[size] = nearer[place], row[nearer[place]]
                 size += np.uint64(1)
             else:
                 counts[own] += 1
@@ -205,9 +208,9 @@ def ranks_of(distances: Distances, wanted: Array, ranker: Ranker, ties: Array) -
     neighbors = np.ascontiguousarray(wanted[:, 1:])
     chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
     cells = _CELLS_PER_NEIGHBOR * max(neighbors.shape[1], 16)
-    per_point = buffer("per point", values.shape[1:], np.uint32)
+    per_point, own_cells = buffer("per point", (2, values.shape[1]), np.uint32)
     marks = np.zeros(64 * math.ceil(len(per_point) / 64), np.uint8)
-    scratch = marks, per_point, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
+    scratch = marks, per_point, own_cells, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
     ranks = np.empty(neighbors.shape, np.int32)
     _pick_rivals(values, distances.absolute_gaps, distances.space.relative_gap, neighbors, scratch, picked, ranks)
     points, _, ties_met = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
