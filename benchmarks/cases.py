@@ -19,8 +19,8 @@ import inputs
 
 K = 20
 WARM_UP_ROWS = 1500
-MOST_REPEATS = 5
-SECONDS_TO_KEEP_REPEATING = 12
+MOST_REPEATS = 15
+SECONDS_TO_KEEP_REPEATING = 15  # a shared machine has slow spells of several seconds
 SHARED_MEASURES = ("trustworthiness", "continuity", "mrre_false", "mrre_missing", "lcmc")
 
 

@@ -1,0 +1,67 @@
+"""The manual says what the code does."""
+
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+import corank
+from support import blobs
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+}
+# Examples that need scanpy or a cluster.
+NOT_RUNNABLE = ("sc.pl.", "tcp://")
+
+
+def python_examples(page):
+    blocks = re.findall(r"```python\n(.*?)```", PAGES[page], re.DOTALL)
+    return [block for block in blocks if not any(sign in block for sign in NOT_RUNNABLE)]
+
+
+def words_in_code(*pages):
+    return {word for page in pages for word in re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", PAGES[page])))}
+
+
+@pytest.mark.parametrize("page", filter(python_examples, PAGES))
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data, embedding, labels = blobs(330)
+    names = {"corank": corank, "data": data, "embedding": embedding, "labels": labels, "pca": data[:, :2]}
+    names["a"] = corank.analyze(data, embedding)
+    for example in python_examples(page):
+        exec(example, names)
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", PAGES[page]):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_reference_has_every_public_name():
+    public = {*corank.__all__, *corank.sneer.__all__} - {"__version__"}
+    for name in corank.__all__:
+        value = getattr(corank, name)
+        if dataclasses.is_dataclass(value):
+            public |= {*vars(value), *(field.name for field in dataclasses.fields(value))}
+        elif inspect.isfunction(value):
+            public |= set(inspect.signature(value).parameters)
+    assert {name for name in public if not name.startswith("_")} - words_in_code("docs/api.md") == set()
+    assert set(corank.plot.__all__) <= words_in_code("docs/figures.md")
+
+
+def test_every_measure_is_defined():
+    defined = words_in_code("docs/measures.md", "docs/labels.md")
+    assert {name.removesuffix("_data") for name in corank.MEASURES} <= defined
