@@ -29,7 +29,7 @@ def words_in_code(*pages):
     return {word for page in pages for word in re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", PAGES[page])))}
 
 
-@pytest.mark.parametrize("page", filter(python_examples, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if python_examples(page)])
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     data, embedding, labels = blobs(330)
