@@ -106,6 +106,20 @@ def test_switch_the_measure_and_click_a_point(open_report):
     assert "compare only within" in page.inner_text("#point-legend")
 
 
+@pytest.mark.parametrize("width", [390, 1200])
+def test_the_plot_stays_put_when_a_point_is_clicked(open_report, width):
+    page = open_report(corank.analyze(DATA, EMBEDDING))
+    page.set_viewport_size({"width": width, "height": 900})
+    page.reload()
+    top = "plot => plot.getBoundingClientRect().top + scrollY"
+    before = page.locator(".map").evaluate(top)
+    page.mouse.click(*point_at(page, EMBEDDING[:, 0].argmax()))
+    page.wait_for_selector("#selection h3")
+    assert page.locator(".map").evaluate(top) == before
+    page.click("#clear")
+    assert page.locator("#selection h3").count() == 0
+
+
 def test_text_appears_as_typed(open_report):
     ids = [f"<i>{i}" for i in range(150)]
     result = corank.compare(

@@ -123,7 +123,6 @@ def _columns(text: str, separator: str, width: int, lines_above: int) -> list[An
             raise
         row = ragged[0]
         line = lines_above + 1 + text.count("\n", 0, f"\n{text}\n".find(f"\n{row.text}\n"))
-        raise InputError(
-            f"line {line} has {row.actual_columns} cells where the others have {width}: {row.text[:60]!r}."
-        ) from error
+        cells = "1 cell" if row.actual_columns == 1 else f"{row.actual_columns} cells"
+        raise InputError(f"line {line} has {cells} where the others have {width}: {row.text[:60]!r}.") from error
     return [pc.utf8_trim_whitespace(column) for column in table.columns]

@@ -132,7 +132,7 @@ function pointTable(before, after, rows) {
 }
 
 function listNeighbors(k) {
-  byId("clear").hidden = selected === null;
+  byId("clear").disabled = selected === null;
   if (selected === null) {
     byId("selection").replaceChildren(element("p", { className: "muted" }, "Click a point, here or in the list below, to see its neighbors."));
     return;
