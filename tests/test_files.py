@@ -290,6 +290,19 @@ def test_workbooks():
     assert "'data', 'map'" in refusal("score", "two.xlsx", EMBEDDING_FILE)
 
 
+def test_a_sheet_of_notes_is_not_taken_for_points():
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame([["Measured in 2024"], ["Heights are scaled"]]).to_excel(
+            book, sheet_name="Read me", header=False, index=False
+        )
+        DATA.to_excel(book, sheet_name="Trees", index=False)
+    assert is_clean("book.xlsx", EMBEDDING_FILE)
+    assert "'Read me', 'Trees'" in refusal("score", "book.xlsx", EMBEDDING_FILE, "--labels", "book.xlsx")
+    with pd.ExcelWriter("book.xlsx", mode="a") as book:
+        (DATA > 0).to_excel(book, sheet_name="Flags", index=False)
+    assert "'Trees', 'Flags'" in refusal("score", "book.xlsx", EMBEDDING_FILE)
+
+
 def test_h5ad():
     obsm = {"X_pca": DATA.to_numpy(), "X_umap": EMBEDDING.to_numpy()}
     anndata.AnnData(sparse.csr_matrix(DATA), LABELS.set_axis(NAMES), obsm=obsm).write_h5ad("cells.h5ad")

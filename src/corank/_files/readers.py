@@ -15,6 +15,7 @@ import pyarrow as pa
 from corank._errors import InputError, first_few, import_extra
 from corank._files.delimited import read_delimited
 from corank._files.layout import ROWS_TO_INSPECT, find_layout, table_from
+from corank._files.numbers import is_number
 from corank._files.table import Column, Hints, Stored, Table, cell_text
 
 _NOT_READ = {
@@ -131,13 +132,24 @@ def _read_h5ad(path: Path, key: str) -> Stored:
     return Stored(values.to_numpy() if isinstance(values, pd.DataFrame) else values, list(map(str, ids)))
 
 
+def _likely_sheets(book: pd.ExcelFile, for_labels: bool) -> list[str]:
+    """The sheets in use, short of notes. Labels look like notes, so a search for them skips none."""
+    tops = {name: book.parse(name, header=None, nrows=ROWS_TO_INSPECT, dtype=object) for name in book.sheet_names}
+    in_use = [name for name, top in tops.items() if not top.empty]
+    return [name for name in in_use if for_labels or not _holds_notes(tops[name])] or in_use
+
+
+def _holds_notes(sheet: pd.DataFrame) -> bool:
+    """Whether a sheet is one column of words."""
+    cells = sheet.dropna(how="all").dropna(axis="columns", how="all").to_numpy()
+    return cells.shape[1] == 1 and all(isinstance(cell, str) and not is_number(cell.strip()) for cell in cells[:, 0])
+
+
 def _read_workbook(path: Path, key: str | None, hints: Hints, for_labels: bool) -> Table:
     import_extra("openpyxl", "excel")
     with pd.ExcelFile(path, engine="openpyxl") as book:
-        in_use = [
-            name for name in book.sheet_names if key or not book.parse(name, header=None, nrows=ROWS_TO_INSPECT).empty
-        ]
-        sheet = book.parse(_choose(key, in_use, "sheet"), header=None, dtype=object, na_filter=False)
+        names = book.sheet_names if key else _likely_sheets(book, for_labels)
+        sheet = book.parse(_choose(key, names, "sheet"), header=None, dtype=object, na_filter=False)
     sheet = sheet.loc[:, (sheet != "").any()]
     texts = sheet.map(lambda cell: cell_text(cell).strip())
     layout = find_layout(texts.head(ROWS_TO_INSPECT).to_numpy().tolist(), hints, for_labels)
