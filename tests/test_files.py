@@ -111,6 +111,8 @@ def test_text_variants_give_the_clean_numbers(text):
         (BODY.replace("2.0342", "2.O342"), r"'2.O342'.*row 1"),
         (TEXT.replace("1.702,", ""), "line 3 has 3 cells"),
         (BODY.replace("2.0342,", ""), "has 3 cells"),
+        (TEXT + "1.5\n", "line 32 has 1 cell where"),
+        ("1.5\n" + BODY, "has 1 cell, and"),
         (TEXT.replace("1.702", ""), "rows: 1 .*--missing drop"),
         (TEXT.replace(",", ";").replace("1.702", "1,7"), "mixes decimal commas and points"),
         (DATA.assign(kind=LABELS["kind"]).to_csv(index=False), "'kind' holds text.*--labels"),
@@ -123,7 +125,7 @@ def test_text_variants_give_the_clean_numbers(text):
         (BODY.replace("2.0342", ""), "rows: 0 .*--missing drop"),
         ("400,410,425,450\n" + BODY, "--first-row header"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_bad_text_is_refused_with_its_cause(text, message):
     assert re.search(message, refusal("score", saved(text), EMBEDDING_FILE))

@@ -33,6 +33,11 @@ def first_few(items: Iterable[object], limit: int = 5) -> str:
     return ", ".join(head[:limit]) + (", ..." if len(head) > limit else "")
 
 
+def counted(count: int, noun: str) -> str:
+    """As in "1 cell" and "1,200 cells"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 _given: ContextVar[list[str]] = ContextVar("warnings given")
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from corank._errors import InputError
+from corank._errors import InputError, counted
 from corank._files.layout import ROWS_TO_INSPECT, find_layout, lower_half, table_from, usual_width
 from corank._files.numbers import is_integer, is_number
 from corank._files.table import Hints, Table
@@ -123,6 +123,6 @@ def _columns(text: str, separator: str, width: int, lines_above: int) -> list[An
             raise
         row = ragged[0]
         line = lines_above + 1 + text.count("\n", 0, f"\n{text}\n".find(f"\n{row.text}\n"))
-        cells = "1 cell" if row.actual_columns == 1 else f"{row.actual_columns} cells"
-        raise InputError(f"line {line} has {cells} where the others have {width}: {row.text[:60]!r}.") from error
+        cells = counted(row.actual_columns, "cell")
+        raise InputError(f"line {line} has {cells} where the others have {width:,}: {row.text[:60]!r}.") from error
     return [pc.utf8_trim_whitespace(column) for column in table.columns]

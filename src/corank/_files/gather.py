@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corank._errors import InputError
+from corank._errors import InputError, counted
 from corank._files.columns import NO_ID_COLUMN, Rows, features_of, find_column, label_values, labels_of
 from corank._files.readers import Location, h5ad_keys, read
 from corank._files.table import Hints, Stored, Table
@@ -80,7 +80,7 @@ def _stored_rows(location: Location, stored: Stored) -> Rows:
 
 def _describe(rows: Rows) -> str:
     columns = rows.values.shape[1] if rows.values.ndim > 1 else 1
-    line = f"Read {rows.name}: {len(rows):,} rows, {columns:,} column{'s' * (columns != 1)}"
+    line = f"Read {rows.name}: {len(rows):,} rows, {counted(columns, 'column')}"
     return line + (f"; set aside {', '.join(rows.set_aside)}." if rows.set_aside else ".")
 
 

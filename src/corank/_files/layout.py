@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from corank._errors import InputError
+from corank._errors import InputError, counted
 from corank._files.numbers import MISSING, is_integer, is_number, parse_columns, without_missing
 from corank._files.table import Column, Hints, Table
 
@@ -79,7 +79,8 @@ def _header_among(above: list[list[str]], width: int, body: list[list[str]]) -> 
     above = [row[1:] if row[0] == "#" else [row[0].removeprefix("# "), *row[1:]] for row in above]
     for row in above:
         if all(is_number(cell) for cell in row if cell) and not all(is_integer(cell) for cell in row if cell):
-            raise InputError(f"the row that starts with {row[0]!r} has {len(row)} cells, and the rest have {width}.")
+            cells = counted(len(row), "cell")
+            raise InputError(f"the row that starts with {row[0]!r} has {cells}, and the rest have {width:,}.")
     # R leaves the column of row names out of the header.
     has_row_names = _starts_with_row_names(body)
     in_use = [i for i in range(width) if any(row[i] for row in body)]

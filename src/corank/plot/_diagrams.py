@@ -7,6 +7,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import StrMethodFormatter
 
 from corank import _display as display
+from corank._errors import counted
 from corank._results.analysis import Analysis
 from corank._results.comparison import as_mapping
 from corank._results.values import Histogram, Persistence
@@ -110,8 +111,7 @@ def _draw_persistence(found: Persistence, ax: Any) -> Any:
         ax.plot([0, top], [0, top], color="0.6", linewidth=0.8, zorder=0)
         ax.set(xlim=(-0.02 * top, top), ylim=(0, top), xlabel="birth / diameter", ylabel="death / diameter")
         labels = [
-            f"{name}: {len(each):,} loop{'s' * (len(each) != 1)}"
-            for name, each in zip(("data", "embedding"), diagrams, strict=True)
+            f"{name}: {counted(len(each), 'loop')}" for name, each in zip(("data", "embedding"), diagrams, strict=True)
         ]
     title = f"H{found.dimension} bottleneck distance {found.value:.3f}"
     if found.landmarks is not None:
