@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corank._jit import kernel
-from corank._ranking import radix
+from corank._jit import helper, kernel
+from corank._ranking import buckets, runs
 from corank._ranking.ties import shuffle_ties
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import Distances
@@ -41,21 +41,21 @@ class Ranker:
         self, distances: Distances, values: Floats, starts: Array, chosen: Array | None = None
     ) -> tuple[Array, Array, Array]:
         """An order's points, flags and ties, for rows laid end to end. `chosen` names the point of each value."""
-        buffer, space = self.workspace.buffer, distances.space
+        buffer, once, space = self.workspace.buffer, self.workspace.once, distances.space
         order = buffer(("order", self.role), (distances.values.size,), np.uint32)[: len(values)]
         close = buffer(("close", self.role), (distances.values.size,), np.uint8)[: len(values)]
         flags = np.empty(len(distances.queries), np.int64)
-        rows, scratch = (values, starts, order, close, flags), self.workspace.once(_scratch_for, space.n)
-        radix.sort_rows(rows, distances.absolute_gaps, space.relative_gap, scratch)
+        rows, scratch = (values, starts, order, close, flags), once(runs.scratch_for, space.n)
+        _sort_rows(rows, distances.absolute_gaps, space.relative_gap, once(buckets.scratch_for, space.n), scratch)
         if not space.is_exact and (total := flags.sum()):
             owners, slots = np.empty((2, 2 * total), np.int64)
-            count = radix.list_close(rows, owners, slots)
+            count = runs.list_close(rows, owners, slots)
             for first in range(0, count, _REPAIRS_PER_CALL):
                 self.workspace.stop_if_cancelled()
                 batch = slice(first, min(first + _REPAIRS_PER_CALL, count))
                 points = slots[batch] - starts[owners[batch]] if chosen is None else chosen[slots[batch]]
                 values[slots[batch]] = distances.exact(owners[batch], points)
-            radix.sort_close_again(rows, scratch)
+            runs.sort_close_again(rows, scratch)
         if chosen is not None:
             _name_points(order, starts, chosen)
         if self.tie_salt is not None:
@@ -63,9 +63,14 @@ class Ranker:
         return order, close.view(np.bool_), flags
 
 
-def _scratch_for(n: int) -> radix.Scratch:
-    items, spare = np.empty((2, n), np.uint64)
-    return np.empty(n, np.uint32), items, spare, np.empty(radix.COUNTERS, np.uint32), np.arange(n, dtype=np.uint32)
+@kernel
+def _sort_rows(rows: runs.Rows, gaps: Floats, relative_gap: float, coarse: buckets.Scratch, fine: runs.Scratch) -> None:
+    values, starts, order, close, flags = rows
+    for row in range(len(flags)):
+        span = slice(starts[row], starts[row + 1])
+        own = values[span], gaps[row], relative_gap, order[span], close[span]
+        buckets.sort_row(*own, coarse, (values[span.stop :], order[span]))
+        flags[row] = runs.sort_runs(*own, fine)
 
 
 @kernel
@@ -75,24 +80,33 @@ def _name_points(order: Array, starts: Array, chosen: Array) -> None:
             order[t] = chosen[starts[row] + order[t]]
 
 
+def rank_type(n: int) -> type:
+    """The smaller the type, the more of a row stays in cache while it is written out of order."""
+    return np.uint16 if n <= 1 << 16 else np.int32
+
+
+@helper
+def cross_row(data: Array, embedding: Array, by_point: Array, in_embedding: Array, in_data: Array) -> None:
+    for t in range(len(by_point)):
+        by_point[embedding[t]] = t
+    for t in range(len(by_point)):
+        rank = np.uint32(by_point[data[t]])
+        in_embedding[t], in_data[rank] = rank, t
+
+
 @kernel
-def _cross(data: Array, embedding: Array, ranks: Array, in_embedding: Array, in_data: Array) -> None:
-    """Scattered writes go to `ranks`, which stays in cache from row to row."""
+def _cross(data: Array, embedding: Array, scattered: Array, in_embedding: Array, in_data: Array) -> None:
+    """Scattered writes go to two rows that stay in cache."""
+    by_point, by_rank = scattered[0], scattered[1]
     for row in range(len(data)):
-        for t in range(len(ranks)):
-            ranks[embedding[row, t]] = t
-        for t in range(len(ranks)):
-            in_embedding[row, t] = ranks[data[row, t]]
-        for t in range(len(ranks)):
-            ranks[np.uint32(in_embedding[row, t])] = t
-        for t in range(len(ranks)):
-            in_data[row, t] = ranks[t]
+        cross_row(data[row], embedding[row], by_point, in_embedding[row], by_rank)
+        for t in range(len(by_rank)):
+            in_data[row, t] = by_rank[t]
 
 
 def cross_ranks(data: Order, embedding: Order, workspace: Workspace) -> tuple[Array, Array]:
     """The embedding rank of each t-th data neighbor, and the data rank of each t-th embedding neighbor."""
-    shape = data.points.shape
-    in_embedding = workspace.buffer("ranks in embedding", shape, np.int32)
-    in_data = workspace.buffer("ranks in data", shape, np.int32)
-    _cross(data.points, embedding.points, workspace.once(_scratch_for, shape[1])[0], in_embedding, in_data)
+    rows, n = data.points.shape
+    in_embedding, in_data = workspace.buffer("crossed ranks", (2, rows, n), rank_type(n))
+    _cross(data.points, embedding.points, workspace.buffer("scattered", (2, n), rank_type(n)), in_embedding, in_data)
     return in_embedding, in_data

@@ -6,9 +6,8 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
 from typing import Any, TypeAlias, TypeVar
 
-import numpy as np
-
 from corank._types import Array
+from corank._vectors import aligned_empty
 
 Made = TypeVar("Made")
 
@@ -25,7 +24,7 @@ class Workspace:
         size = math.prod(shape)
         held = self._buffers.get((name, dtype))
         if held is None or held.size < size:
-            held = self._buffers[name, dtype] = np.empty(size, dtype)
+            held = self._buffers[name, dtype] = aligned_empty((size,), dtype)
         return held[:size].reshape(shape)
 
     def once(self, make: Callable[[int], Made], size: int) -> Made:

@@ -11,6 +11,7 @@ from corank._scheduling.workspace import Workspace
 from corank._types import Array, Floats
 
 UNIT_ROUNDOFF = 2.0**-53
+WIDE = 128  # from this many columns on, distances cost more than their ranking
 
 _BYTES_PER_BLOCK = 64 << 20
 _FEWEST_QUERIES_PER_BLOCK = 16
@@ -37,7 +38,7 @@ class Space(ABC):
         return np.zeros(len(queries))
 
     def exact(self, queries: Array, points: Array) -> Floats:
-        """The exact value of each pair. Only a space whose rows are not exact is asked."""
+        """The exact value of each pair. It is asked for only if the rows are not exact, or not kept."""
         raise NotImplementedError
 
     def lengths(self, values: Array) -> Floats:
@@ -47,7 +48,7 @@ class Space(ABC):
 
     def block_height(self, n_queries: int) -> int:
         """Queries per block. It never depends on the number of threads."""
-        efficient = max(self.efficient_height, 128)
+        efficient = max(self.efficient_height, 120)
         affordable = _BYTES_PER_BLOCK // (self.n * np.dtype(self.dtype).itemsize)
         return max(_FEWEST_QUERIES_PER_BLOCK, min(efficient, affordable, n_queries // 8))
 
@@ -71,6 +72,21 @@ class Space(ABC):
         return Distances(self, queries, values, self.absolute_gaps(queries))
 
 
+class CoordinateSpace(Space):
+    """Dense rows of coordinates, whose values can be had for any range of the points."""
+
+    def __init__(self, n: int, width: int) -> None:
+        self.n, self.width = n, width
+        self.efficient_height = 1 if width <= 8 else 120 if width < WIDE else 240
+
+    @abstractmethod
+    def fill_points(self, queries: Array, points: range, out: Array, workspace: Workspace) -> None:
+        """Write those columns of `out`."""
+
+    def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
+        self.fill_points(queries, range(self.n), out, workspace)
+
+
 @dataclass(frozen=True)
 class Distances:
     """One row for each query. Its own entry is -inf, so it takes rank 0 and its neighbors count from 1."""
@@ -81,7 +97,7 @@ class Distances:
     absolute_gaps: Floats
 
     def exact(self, rows: Array, points: Array) -> Floats:
-        if self.space.is_exact:
+        if self.space.is_exact and self.values.size:
             return self.values[rows, points].astype(np.float64)
         return self.space.exact(self.queries[rows], points.astype(np.int64))
 

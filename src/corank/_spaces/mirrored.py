@@ -9,8 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from corank._scheduling.workspace import Workspace
-from corank._spaces.base import Space
-from corank._spaces.product import WIDE, ProductSpace
+from corank._spaces.base import WIDE, CoordinateSpace, Space
 from corank._types import Array
 
 _BYTES_FOR_TILES = 192 << 20
@@ -21,7 +20,7 @@ def mirrored(space: Space, height: int) -> Space:
 
     Which values are mirrored depends on timing. Both copies lie within the error bound, so no rank does.
     """
-    if not isinstance(space, ProductSpace) or space.width < WIDE:
+    if not isinstance(space, CoordinateSpace) or space.width < WIDE:
         return space
     sharing = copy(space)
     sharing.fill = _Mirror(space, height).fill  # type: ignore[method-assign]
@@ -31,7 +30,7 @@ def mirrored(space: Space, height: int) -> Space:
 class _Mirror:
     """Each block leaves its tiles, transposed, for the blocks that follow within a band."""
 
-    def __init__(self, space: ProductSpace, height: int) -> None:
+    def __init__(self, space: CoordinateSpace, height: int) -> None:
         self._space, self._height = space, height
         self._blocks = math.ceil(space.n / height)
         self._band = math.isqrt(2 * _BYTES_FOR_TILES // (height * height * np.dtype(space.dtype).itemsize))

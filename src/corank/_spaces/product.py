@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from corank._jit import kernel
+from corank._jit import kernel, summing_kernel
 from corank._scheduling.workspace import Workspace
-from corank._spaces.base import UNIT_ROUNDOFF, Space, column_tiles
+from corank._spaces import panels
+from corank._spaces.base import UNIT_ROUNDOFF, CoordinateSpace, column_tiles
 from corank._spaces.direct import pair_values
 from corank._spaces.rows import Rescaled
 from corank._types import Array, Floats, read_only
+from corank._vectors import VECTOR_BYTES, aligned_empty
 
-WIDE = 128  # from this many columns on, the product costs more than the ranking
+# Our own product was measured against BLAS only with AVX2 and AVX-512, so other processors keep theirs.
+_USES_BLAS = VECTOR_BYTES < 32
 
 _ROWS_FOR_THE_CENTER = 127
 _MOST_BYTES_HELD = 256 << 20  # past this, factors are made afresh for each block rather than doubling the memory
@@ -22,15 +25,14 @@ _PAIRS_PER_PRODUCT = 1 << 21
 _MOST_TERMS_PER_PRODUCT = 1 << 32
 
 
-class ProductSpace(Space):
+class ProductSpace(CoordinateSpace):
     """|x - y|^2 as the product of [-2x, 1, |x|^2] and [y, |y|^2, 1]; half of that for unit rows."""
 
     def __init__(self, coordinates: Rescaled, dtype: Any, *, angular: bool) -> None:
         points = coordinates.values
-        self.n, width = points.shape
-        self.width, self.dtype = width, dtype
-        self.pair_cost = 0.006 * np.dtype(dtype).itemsize * (width + 2)
-        self.efficient_height = 1 if width <= 8 else 128 if width < WIDE else 256
+        super().__init__(*points.shape)
+        width, self.dtype, self._uses_blas = self.width, dtype, _USES_BLAS
+        self.pair_cost = 0.004 * np.dtype(dtype).itemsize * (width + 2)
         self._points, self._angular = read_only(points), angular
 
         roundoff = float(np.finfo(dtype).eps) / 2
@@ -43,11 +45,9 @@ class ProductSpace(Space):
         pieces = 1 if dtype == np.float64 or self.is_exact else math.ceil((width + 2) / _TERMS_PER_FLOAT32_SUM)
         self._terms_per_sum = math.ceil((width + 2) / pieces)
         self._center = _center_of(points, coordinates.whole_numbers)
-        self._squared_norms, workspace = np.zeros(self.n), Workspace()
-        for tile in column_tiles(range(self.n), self._points_in_cache, workspace):
-            centered = self._factors(np.arange(tile.start, tile.stop), workspace)[:, :-2]
-            self._squared_norms[tile] = np.einsum("ij,ij->i", centered, centered, dtype=np.float64)
-        self._held = self._all_factors() if self.n * width * np.dtype(dtype).itemsize <= _MOST_BYTES_HELD else None
+        self._squared_norms = np.zeros(self.n)
+        is_held = self.n * width * np.dtype(dtype).itemsize <= _MOST_BYTES_HELD
+        self._held = self._find_norms_and_factors(is_held)
         if not self.is_exact:
             longest_sum = min(width + 2, self._terms_per_sum) + (width + 1) // self._terms_per_sum
             error = 1.01 * ((2 * longest_sum + 7) * roundoff + (3 * width + 8) * UNIT_ROUNDOFF)
@@ -56,9 +56,6 @@ class ProductSpace(Space):
                 floor += math.ldexp((4 * width + 16) * UNIT_ROUNDOFF, 2 * shift)
             self._error, self._floor = error, floor
             self.relative_gap = 4.2 * error
-
-    def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
-        self.fill_points(queries, range(self.n), out, workspace)
 
     def fill_points(self, queries: Array, points: range, out: Array, workspace: Workspace) -> None:
         own = self._factors(queries, workspace).copy()
@@ -69,17 +66,28 @@ class ProductSpace(Space):
         width = min(_PAIRS_PER_PRODUCT // len(queries), _MOST_TERMS_PER_PRODUCT // own.size)
         if self._held is None:
             width = min(width, self._points_in_cache)
+        multiply = self._multiply_in_blas if self._uses_blas else self._multiply_in_panels
         for tile in column_tiles(points, max(64, width), workspace):
-            others = (
-                self._factors(np.arange(tile.start, tile.stop), workspace).T
-                if self._held is None
-                else self._held[:, tile]
+            multiply(own, tile, out, workspace)
+
+    def _multiply_in_panels(self, own: Array, tile: slice, out: Array, workspace: Workspace) -> None:
+        others, origin = self._held, 0
+        if others is None:
+            others = workspace.buffer(
+                "panels", panels.shape(tile.stop - tile.start, own.shape[1], self.dtype), self.dtype
             )
-            step, total = self._terms_per_sum, out[:, tile]
-            np.matmul(own[:, :step], others[:step], out=total)
-            for first in range(step, len(others), step):
-                piece = workspace.buffer("piece", total.shape, self.dtype)
-                total += np.matmul(own[:, first : first + step], others[first : first + step], out=piece)
+            panels.pack(self._factors(np.arange(tile.start, tile.stop), workspace), others)
+            origin = tile.start
+        step = self._terms_per_sum
+        panels.sum_pairs(panels.FUSED_PRODUCTS, step, own, read_only(others), origin, tile.start, tile.stop, out)
+
+    def _multiply_in_blas(self, own: Array, tile: slice, out: Array, workspace: Workspace) -> None:
+        held, step, total = self._held, self._terms_per_sum, out[:, tile]
+        others = self._factors(np.arange(tile.start, tile.stop), workspace).T if held is None else held[:, tile]
+        np.matmul(own[:, :step], others[:step], out=total)
+        for first in range(step, len(others), step):
+            piece = workspace.buffer("piece", total.shape, self.dtype)
+            total += np.matmul(own[:, first : first + step], others[first : first + step], out=piece)
 
     def absolute_gaps(self, queries: Array) -> Floats:
         if self.is_exact:
@@ -93,18 +101,25 @@ class ProductSpace(Space):
 
     @property
     def _points_in_cache(self) -> int:
-        return max(256, _VALUES_IN_CACHE // self.width)
+        return 64 * max(4 if self._uses_blas else 1, _VALUES_IN_CACHE // (64 * self.width))  # whole panels
 
     def _factors(self, chosen: Array, workspace: Workspace) -> Array:
         factors = workspace.buffer("factors", (len(chosen), self.width + 2), self.dtype)
         _write_factors(self._points, self._squared_norms, chosen, self._center, self._unit, factors)
         return factors
 
-    def _all_factors(self) -> Array:
-        """With a column for each point, which BLAS packs fastest."""
-        held, workspace = np.empty((self.width + 2, self.n), self.dtype), Workspace()
+    def _find_norms_and_factors(self, is_held: bool) -> Array | None:
+        """The factors are held in panels, or with a column for each point, which BLAS packs fastest."""
+        terms, workspace = self.width + 2, Workspace()
+        shape = (terms, self.n) if self._uses_blas else panels.shape(self.n, terms, self.dtype)
+        held = aligned_empty(shape, self.dtype) if is_held else None
         for tile in column_tiles(range(self.n), self._points_in_cache, workspace):
-            held[:, tile] = self._factors(np.arange(tile.start, tile.stop), workspace).T
+            factors = self._factors(np.arange(tile.start, tile.stop), workspace)
+            _write_norms(factors, self._squared_norms[tile])
+            if held is not None and self._uses_blas:
+                held[:, tile] = factors.T
+            elif held is not None:
+                panels.pack(factors, held[tile.start // shape[-1] :])
         return held
 
 
@@ -125,3 +140,13 @@ def _write_factors(
         for column in range(len(center)):
             out[i, column] = (point[column] - center[column]) * unit
         out[i, -2], out[i, -1] = squared_norms[chosen[i]], 1
+
+
+@summing_kernel
+def _write_norms(factors: Array, squared_norms: Floats) -> None:
+    """The error bound holds for any order of addition."""
+    for i in range(len(factors)):
+        total = 0.0
+        for column in range(factors.shape[1] - 2):
+            total += np.float64(factors[i, column]) ** 2
+        squared_norms[i] = factors[i, -2] = total

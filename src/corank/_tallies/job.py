@@ -1,6 +1,6 @@
 """The block function of the pass: distances to ranks to tallies, for the data and each embedding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -13,7 +13,7 @@ from corank._scheduling.scheduler import Scheduler
 from corank._scheduling.workspace import BlockFunction, Workspace
 from corank._spaces.base import Distances, Space
 from corank._spaces.mirrored import mirrored
-from corank._tallies import coranking, labels, lengths, ranks
+from corank._tallies import coranking, labels, lengths, ranks, row_by_row
 from corank._tallies.store import Tallies, merge_each
 from corank._tallies.triplets import triplet_shares
 from corank._types import Array, Floats
@@ -22,9 +22,8 @@ MOST_NEIGHBORS_KEPT = 100
 MOMENT_MEASURES = frozenset({"stress", "scale_normalized_stress", "pearson_r"})
 NEEDS_LENGTHS = MOMENT_MEASURES | {"shepard"}
 
-# A strip of rows goes through every step while it is in cache. Selection does less with each pair.
-_PAIRS_PER_SORTED_STRIP = 1 << 18
-_PAIRS_PER_SELECTED_STRIP = 1 << 21
+# A strip of rows goes through every step while it is in cache. Strips that take few steps can be larger.
+_PAIRS_PER_SMALL_STRIP, _PAIRS_PER_LARGE_STRIP = 1 << 18, 1 << 21
 _TASKS_PER_THREAD, _PAIRS_PER_TASK = 6, 1 << 28  # on a cluster: enough to balance, and a few seconds at most
 # With fewer ties than one in this many ranks, no order of them moves a score noticeably.
 _RANKS_PER_HARMLESS_TIE = 400
@@ -92,51 +91,81 @@ class Job:
         data_ranker = Ranker(workspace, "data", self.salts[0])
         embedding_ranker = Ranker(workspace, "embedding", self.salts[1])
         tallies = [Tallies(len(queries)) for _ in self.spaces]
-        for strip in self.strips(queries, workspace, tallies):
-            data = self._rank(next(strip), data_ranker, tallies[0])
+        streamed = [number for number in range(len(self.spaces)) if number not in self._row_by_row]
+        for strip in self.strips(queries, workspace, tallies, streamed):
+            data = self._rank(next(strip), data_ranker)
+            self._tally_order(data, workspace, tallies[0])
             data_lengths = self._lengths(data, 0, data_ranker) if self.units else None
-            for number, distances in enumerate(strip, 1):
-                own = tallies[number]
-                embedding = self._rank(distances, embedding_ranker, own)
-                if self.plan.selects:
-                    ties = own.per_query("ties", (), np.int64)
-                    in_embedding = select.ranks_of(embedding.distances, data.points, embedding_ranker, ties)
-                    in_data = select.ranks_of(data.distances, embedding.points, data_ranker, ties)
+            for number, own in enumerate(tallies[1:], 1):
+                if number in self._row_by_row:
+                    embedding = self._tally_row_by_row(self.spaces[number], data, embedding_ranker, own)
                 else:
-                    in_embedding, in_data = cross_ranks(data, embedding, workspace)
-                self.tally_ranks(in_embedding, in_data, own)
+                    embedding = self._tally_strip(next(strip), data, (data_ranker, embedding_ranker), own)
                 if data_lengths is not None:
                     drawn_lengths = self._lengths(embedding, number, embedding_ranker)
-                    self._tally_lengths(data_lengths, drawn_lengths, distances.queries, own)
+                    self._tally_lengths(data_lengths, drawn_lengths, data.distances.queries, own)
         return tallies
 
-    def strips(self, queries: Array, workspace: Workspace, tallies: list[Tallies]) -> Iterator[Iterator[Distances]]:
-        """Point the tallies at each strip in turn, and give its distances in each space as they are asked for."""
-        height = max(1, (_PAIRS_PER_SELECTED_STRIP if self.plan.selects else _PAIRS_PER_SORTED_STRIP) // self.plan.n)
+    def strips(
+        self, queries: Array, workspace: Workspace, tallies: list[Tallies], streamed: Sequence[int]
+    ) -> Iterator[Iterator[Distances]]:
+        """Point the tallies at each strip in turn, and give its distances in the streamed spaces when asked."""
+        has_few_steps = self.plan.selects or (len(streamed) == 1 and not self.units)
+        height = max(1, (_PAIRS_PER_LARGE_STRIP if has_few_steps else _PAIRS_PER_SMALL_STRIP) // self.plan.n)
         streams = [
-            space.strips(queries, height, workspace, "embedding" if number else "data")
-            for number, space in enumerate(self.spaces)
+            self.spaces[number].strips(queries, height, workspace, "embedding" if number else "data")
+            for number in streamed
         ]
         for start in range(0, len(queries), height):
             for own in tallies:
                 own.strip = slice(start, start + height)
             yield map(next, streams)
 
+    def _tally_strip(
+        self, distances: Distances, data: Order, rankers: tuple[Ranker, Ranker], tallies: Tallies
+    ) -> Order:
+        data_ranker, ranker = rankers
+        embedding = self._rank(distances, ranker)
+        self._tally_order(embedding, ranker.workspace, tallies)
+        if self.plan.selects:
+            ties = tallies.per_query("ties", (), np.int64)
+            in_embedding = select.ranks_of(embedding.distances, data.points, ranker, ties)
+            in_data = select.ranks_of(data.distances, embedding.points, data_ranker, ties)
+        else:
+            in_embedding, in_data = cross_ranks(data, embedding, ranker.workspace)
+        self.tally_ranks(in_embedding, in_data, tallies)
+        return embedding
+
+    def _tally_row_by_row(self, space: Space, data: Order, ranker: Ranker, tallies: Tallies) -> Order:
+        plan = self.plan
+        widths = row_by_row.Widths(
+            values=plan.n if self.units else 0,
+            order=min(plan.n, 2 + (plan.local_k[-1] if self.codes is None else plan.depth)),
+            ranks=plan.n if plan.extra & {"triplet_accuracy", "coranking"} else plan.checkpoints[-1] + 1,
+        )
+        embedding, in_embedding, in_data = row_by_row.rank_and_cross(
+            space, data, ranker, widths, self._rank_sums(tallies), self._area_weights, tallies.per_query("rnx_area")
+        )
+        self._tally_order(embedding, ranker.workspace, tallies)
+        self._tally_wanted_ranks(in_embedding, in_data, tallies)
+        return embedding
+
     def tally_ties(self, order: Order, tallies: Tallies) -> None:
         tallies.per_query("ties", (), np.int64)[:] = order.ties
         tallies.per_query("near_tie", (), np.bool_)[:] = order.tied[:, : self.plan.local_k[-1] + 2].any(axis=1)
 
-    def _rank(self, distances: Distances, ranker: Ranker, tallies: Tallies) -> Order:
-        """Order one space, and tally what needs no other."""
+    def _rank(self, distances: Distances, ranker: Ranker) -> Order:
+        return select.nearest(distances, self.plan.depth, ranker) if self.plan.selects else ranker.whole_rows(distances)
+
+    def _tally_order(self, order: Order, workspace: Workspace, tallies: Tallies) -> None:
+        """What needs no other space."""
         plan = self.plan
-        order = select.nearest(distances, plan.depth, ranker) if plan.selects else ranker.whole_rows(distances)
         kept = plan.neighbors_kept
         tallies.per_query("neighbors", (kept,), np.int32)[:] = order.points[:, 1 : kept + 1]
         self.tally_ties(order, tallies)
         tallies.per_query("radii", (len(plan.local_k),))[:] = _radii(order, plan.local_k)
         if self.codes is not None:
-            self._tally_labels(order, self.codes, ranker.workspace, tallies)
-        return order
+            self._tally_labels(order, self.codes, workspace, tallies)
 
     def _tally_labels(self, order: Order, codes: Array, workspace: Workspace, tallies: Tallies) -> None:
         width = self.plan.depth + 1
@@ -149,15 +178,22 @@ class Job:
             labels.retrieval_areas(kinds, order.tied, places, tallies.per_query("retrieval", (2,)))
 
     def tally_ranks(self, in_embedding: Array, in_data: Array, tallies: Tallies) -> None:
+        ranks.add_rank_sums(in_embedding, in_data, self._rank_sums(tallies))
+        if self.plan.has_every_k:
+            ranks.rnx_areas(in_embedding, in_data, self._area_weights, tallies.per_query("rnx_area"))
+        self._tally_wanted_ranks(in_embedding, in_data, tallies)
+
+    def _rank_sums(self, tallies: Tallies) -> Array:
+        return tallies.total("by_rank", (ranks.N_SUMS, self.plan.depth + 1), np.int32)
+
+    def _tally_wanted_ranks(self, in_embedding: Array, in_data: Array, tallies: Tallies) -> None:
+        """At the chosen k, and for the extras."""
         plan, both = self.plan, (in_embedding, in_data)
-        ranks.add_rank_sums(*both, tallies.total("by_rank", (ranks.N_SUMS, plan.depth + 1), np.int32))
         totals = tallies.per_query("totals", (len(plan.checkpoints), ranks.N_SUMS))
         ranks.totals_at(*both, self._checkpoints, totals)
         kept = plan.neighbors_kept
         tallies.per_query("ranks_in_embedding", (kept,), np.int32)[:] = in_embedding[:, 1 : kept + 1]
         tallies.per_query("ranks_in_data", (kept,), np.int32)[:] = in_data[:, 1 : kept + 1]
-        if plan.has_every_k:
-            ranks.rnx_areas(*both, self._area_weights, tallies.per_query("rnx_area"))
         if "triplet_accuracy" in plan.extra:
             triplet_shares(in_embedding, tallies.per_query("triplets"))
         if "coranking" in plan.extra:
@@ -177,6 +213,12 @@ class Job:
     @cached_property
     def salts(self) -> tuple[np.uint64 | None, np.uint64 | None]:
         return (None, None) if self.tie_seed is None else tie_salts(self.tie_seed)
+
+    @cached_property
+    def _row_by_row(self) -> frozenset[int]:
+        """The embeddings that are ranked that way."""
+        embeddings = enumerate(self.spaces[1:], 1) if self.plan.has_every_k and not self.plan.selects else ()
+        return frozenset(number for number, space in embeddings if row_by_row.suits(space))
 
     @cached_property
     def _checkpoints(self) -> Array:

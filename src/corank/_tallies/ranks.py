@@ -6,8 +6,9 @@ is the data rank of its t-th neighbor in the embedding.
 
 import numpy as np
 
-from corank._jit import helper, kernel
+from corank._jit import kernel
 from corank._types import Array, Floats
+from corank._vectors import Code, Memory, Value, Variable, vector_routine
 
 # The rows of the sums by rank, and the last axis of the totals at chosen k.
 KEPT, BALANCE, INTRUSION, EXTRUSION, ERROR_FALSE, ERROR_MISSING = range(6)
@@ -15,25 +16,33 @@ N_SUMS = 6
 
 # Weights are held in fixed point, so that their sum is the same in any order.
 _WEIGHT_UNIT = 2.0**56
+ROWS_AT_ONCE = 4
 
 
-@helper
-def _add_one_direction(ranks: Array, kept: Array, balance: Array, beyond: Array, error: Array, sign: int) -> None:
-    for t in range(len(kept)):
-        gap = np.int32(ranks[t] - np.int32(t))
-        # A pair with equal ranks is seen from both directions, and counted from the first.
-        kept[t] += np.int32(gap < np.int32(sign > 0))
-        balance[t] += np.int32(sign) if gap < 0 else np.int32(0)
-        beyond[t] += gap if gap > 0 else np.int32(0)
-        error[t] += gap if gap > 0 else np.int32(-gap)
+@vector_routine
+def _add_rows(code: Code, both: tuple[Memory, Memory], shape: tuple[Value, Value], sums: Memory, width: Value) -> None:
+    rows, stride = shape
+    for first, lanes in code.sweep(width, sums.lanes):
+        t = code.count_from(first, np.int32, lanes)
+        own = [Variable(sums.load(width * which + first, lanes)) for which in range(N_SUMS)]
+        for row in code.loop(rows):
+            x, y = (ranks.load(row * stride + first, lanes).astype(np.int32) - t for ranks in both)
+            # A pair with equal ranks is seen from both directions, and counted from the first.
+            own[KEPT].value = own[KEPT].value + (x <= 0) + (y < 0)
+            own[BALANCE].value = own[BALANCE].value + (x < 0) - (y < 0)
+            for gap, beyond, error in ((x, EXTRUSION, ERROR_MISSING), (y, INTRUSION, ERROR_FALSE)):
+                own[beyond].value += gap.maximum(0)
+                own[error].value += gap.maximum(gap.like(0) - gap)
+        for which, total in enumerate(own):
+            sums.store(width * which + first, total.value)
 
 
 @kernel
 def add_rank_sums(in_embedding: Array, in_data: Array, sums: Array) -> None:
     """Sums are int32: a block's height times n stays below 2**31."""
-    for row in range(len(in_embedding)):
-        _add_one_direction(in_embedding[row], sums[KEPT], sums[BALANCE], sums[EXTRUSION], sums[ERROR_MISSING], 1)
-        _add_one_direction(in_data[row], sums[KEPT], sums[BALANCE], sums[INTRUSION], sums[ERROR_FALSE], -1)
+    for first in range(0, len(in_embedding), ROWS_AT_ONCE):
+        rows = slice(first, first + ROWS_AT_ONCE)
+        _add_rows((in_embedding[rows], in_data[rows]), in_data[rows].shape, sums, sums.shape[1])
 
 
 def mean_totals(sums: Array, n_queries: int) -> Floats:

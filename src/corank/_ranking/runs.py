@@ -1,7 +1,7 @@
-"""Sort rows of distances by (value, position) in linear time, and flag neighbors too close to call.
+"""Finish the order of rows by (value, position), and flag neighbors too close to call.
 
-A radix sort on coarse keys leaves short runs of values with equal or adjacent keys. Each run is then
-sorted by its true values: by insertion if it is short, and by finer keys if it is long.
+`buckets.py` leaves runs of values that it could not tell apart. Each run is sorted here by its true values:
+by insertion if it is short, and by a radix sort if it is long, so that ties and outliers cost linear time.
 Rows lie end to end in flat arrays, and `close[t]` joins place t of an order to place t - 1.
 """
 
@@ -12,21 +12,24 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corank._jit import helper, kernel
 from corank._types import Array, Floats
+from corank._vectors import VECTOR_BYTES, Code, Memory, Value, Variable, vector_routine
 
-# Keys; two arrays of items, each a key above a position; a counter for each value of each digit; and 0, 1, 2, ...
-Scratch = tuple[Array, Array, Array, Array, Array]
+# Keys; two arrays of items, each a key above a position; and a counter for each value of each digit.
+Scratch = tuple[Array, Array, Array, Array]
 
 # Values; where each row starts; the order; the flags; and how many flags each row has set.
 Rows = tuple[Floats, Array, Array, Array, Array]
 
 _WIDEST_DIGIT = 11
-COUNTERS = 3 << _WIDEST_DIGIT
-_SHORT_RUN = 24
+_SHORT_RUN, _MEDIUM_RUN = 5, 96
 _SPARE_KEY_BITS = 7  # keys outnumber values by two to this power, so that few values share one
 _MOST_KEY_BITS = 30
-_SAMPLE_PAIRS = 16
 _KEY_SHIFT = np.uint64(32)
-_ALL_EIGHT_SET = np.uint64(0x0101010101010101)
+
+
+def scratch_for(longest: int) -> Scratch:
+    items, spare = np.zeros((2, longest + VECTOR_BYTES), np.uint64)
+    return np.empty(len(items), np.uint32), items, spare, np.empty(3 << _WIDEST_DIGIT, np.uint32)
 
 
 @helper
@@ -56,8 +59,8 @@ def _distribute(source: Array, target: Array, starts: Array, shift: np.uint64, m
 
 
 @kernel
-def _sort_by_keys(positions: Array, order: Array, close: Array, slack: int | np.int64, scratch: Scratch) -> None:
-    """Stably sort `positions` into `order` by the scratch keys. Keys no more than `slack` apart are close."""
+def _sort_by_keys(order: Array, close: Array, scratch: Scratch) -> None:
+    """Stably sort a run by the scratch keys. Equal keys are close."""
     count = len(order)
     keys, items, spare, counts = scratch[0][:count], scratch[1][:count], scratch[2][:count], scratch[3]
     digits, width = _digits_for(count)
@@ -83,7 +86,7 @@ def _sort_by_keys(positions: Array, order: Array, close: Array, slack: int | np.
         key = np.uint64(keys[i])
         place = low[key & mask]
         low[key & mask] = place + 1
-        spare[place] = (key << _KEY_SHIFT) | np.uint64(positions[i])
+        spare[place] = (key << _KEY_SHIFT) | np.uint64(order[i])
     _distribute(spare, items, middle, _KEY_SHIFT + step, mask)
     if digits == 3:
         _counts_to_starts(high)
@@ -95,43 +98,7 @@ def _sort_by_keys(positions: Array, order: Array, close: Array, slack: int | np.
         keys[i] = items[i] >> _KEY_SHIFT
     later_keys, later_close = keys[1:], close[1:]
     for i in range(count - 1):
-        later_close[i] = np.uint32(later_keys[i] - keys[i]) <= np.uint32(slack)
-
-
-@helper
-def _typical_range(values: Floats) -> tuple[float, float]:
-    """A range that holds nearly all values. Two samples must agree on it, so one outlier cannot stretch it."""
-    stride = max(1, len(values) // (2 * _SAMPLE_PAIRS))
-    low_a = low_b = math.inf
-    high_a = high_b = -math.inf
-    for i in range(0, len(values) - stride, 2 * stride):
-        low_a, high_a = min(low_a, values[i]), max(high_a, values[i])
-        low_b, high_b = min(low_b, values[i + stride]), max(high_b, values[i + stride])
-    low, high = max(low_a, low_b), min(high_a, high_b)
-    return max(low - 0.7 * (high - low), 0.0), high + (high - low)
-
-
-@helper
-def _sort_coarsely(
-    values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch
-) -> None:
-    """Order a row by keys that grow in step with its values."""
-    keys, counting = scratch[0], scratch[4]
-    digits, width = _digits_for(len(order))
-    top = float((1 << (digits * width)) - 1)
-    low, high = _typical_range(values)
-    scale = top / (high - low)
-    if len(order) > _SHORT_RUN and 0 < scale < math.inf:
-        for i in range(len(values)):
-            key = (values[i] - low) * scale
-            key = key if key > 0 else 0.0
-            keys[i] = np.int32(key if key < top else top)
-        gap += relative_gap * high
-        _sort_by_keys(counting, order, close, int(min(gap * scale + 1.001, top)) if gap > 0 else 0, scratch)
-    else:
-        for i in range(len(order)):
-            order[i], close[i] = i, True
-    close[0] = False
+        later_close[i] = later_keys[i] == keys[i]
 
 
 @helper
@@ -151,6 +118,28 @@ def _insertion_sort(values: Floats, order: Array, start: int, stop: int) -> None
             order[np.uint64(place)] = earlier
             place -= 1
         order[np.uint64(place)] = position
+
+
+@vector_routine
+def _count_predecessors(code: Code, values: Memory, positions: Memory, size: Value, out: Memory) -> None:
+    for first in code.loop(size, values.lanes):
+        own, own_positions = values.load(first, values.lanes), positions.load(first, values.lanes)
+        counts = Variable(own_positions.like(0))
+        for other in code.loop(size):
+            value, position = values.load(other), positions.load(other)
+            counts.value += (own > value) | (own.equals(value) & (own_positions > position))
+        out.store(first, counts.value)
+
+
+@kernel
+def _counting_sort(values: Floats, order: Array, scratch: Scratch) -> None:
+    """Compare all pairs, which takes no branches."""
+    places, gathered, positions = scratch[0], scratch[1].view(np.float64), scratch[2]
+    for i in range(len(order)):
+        gathered[i], positions[i] = values[order[i]], order[i]
+    _count_predecessors(gathered, positions, len(order), places)
+    for i in range(len(order)):
+        order[places[i]] = positions[i]
 
 
 @helper
@@ -197,60 +186,58 @@ def _split_run(values: Floats, order: Array, close: Array, scratch: Scratch) -> 
         shift += np.uint64(1)
     for i in range(len(order)):
         keys[i] = (wide[i] - np.uint64(lowest)) >> shift
-    _sort_by_keys(order, order, close, np.int64(0), scratch)
+    _sort_by_keys(order, close, scratch)
+
+
+@vector_routine
+def _flags_that_are(code: Code, wanted: Value, close: Memory, start: Value) -> Value:
+    return close.load(start, VECTOR_BYTES).equals(wanted).bits()
 
 
 @helper
-def _eight_flags(close: Array, start: int) -> np.uint64:
-    """The compiler makes one load of this."""
-    word = np.uint64(0)
-    for i in range(8):
-        word |= np.uint64(close[np.uint64(start) + np.uint64(i)]) << np.uint64(8 * i)
-    return word
+def _next_flag(wanted: int, close: Array, start: int) -> int:
+    """The first place from `start` on whose flag is the wanted one, or the length."""
+    while start + VECTOR_BYTES <= len(close):
+        found = _flags_that_are(wanted, close, start)
+        if found:
+            return start + int(trailing_zeros(found))
+        start += VECTOR_BYTES
+    while start < len(close) and close[np.uint64(start)] != wanted:
+        start += 1
+    return start
 
 
 @helper
-def _end_of_run(close: Array, start: int, limit: int) -> int:
-    stop = start + 1
-    while stop + 8 <= limit and _eight_flags(close, stop) == _ALL_EIGHT_SET:
-        stop += 8
-    while stop < limit and close[np.uint64(stop)]:
-        stop += 1
-    return stop
+def _end_of_run(close: Array, start: int) -> int:
+    return _next_flag(0, close, start + 1)
+
+
+@helper
+def _next_close(close: Array, start: int) -> int:
+    return _next_flag(1, close, start)
 
 
 @kernel
 def _sort_long_run(values: Floats, order: Array, close: Array, scratch: Scratch) -> None:
     start = 0
     while start < len(order):
-        stop = _end_of_run(close, start, len(order))
+        stop = _end_of_run(close, start)
         if stop - start <= _SHORT_RUN:
             _insertion_sort(values, order, start, stop)
+        elif stop - start <= _MEDIUM_RUN:
+            _counting_sort(values, order[start:stop], scratch)
         elif not _is_sorted(values, order[start:stop]):
             _split_run(values, order[start:stop], close[start:stop], scratch)
             continue
         start = stop
 
 
-@helper
-def _next_close(close: Array, start: int) -> int:
-    """The first flag set from `start` on, or the length. Clear flags are skipped eight at a time."""
-    while start + 8 <= len(close):
-        word = _eight_flags(close, start)
-        if word:
-            return start + int(trailing_zeros(word)) // 8
-        start += 8
-    while start < len(close) and not close[start]:
-        start += 1
-    return start
-
-
 @kernel
-def _sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch) -> int:
-    """Sort each run, leave close only what lies within the gap, and count those flags."""
+def sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch) -> int:
+    """Sort each run, leave close only what lies within the gap, and count those flags. With no gap, they are ties."""
     flags, joint = 0, _next_close(close, 1)
     while joint < len(close):
-        start, stop = joint - 1, _end_of_run(close, joint, len(close))
+        start, stop = joint - 1, _end_of_run(close, joint)
         if stop - start <= _SHORT_RUN:
             _insertion_sort(values, order, start, stop)
         else:
@@ -266,16 +253,6 @@ def _sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, cl
             lower = upper
         joint = _next_close(close, stop)
     return flags
-
-
-@kernel
-def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, scratch: Scratch) -> None:
-    """Values within a row's gap of each other are flagged as close. With no gap, those are the ties."""
-    values, starts, order, close, flags = rows
-    for row in range(len(flags)):
-        span = slice(starts[row], starts[row + 1])
-        _sort_coarsely(values[span], gaps[row], relative_gap, order[span], close[span], scratch)
-        flags[row] = _sort_runs(values[span], gaps[row], relative_gap, order[span], close[span], scratch)
 
 
 @kernel
@@ -301,4 +278,4 @@ def sort_close_again(rows: Rows, scratch: Scratch) -> None:
     for row in range(len(flags)):
         if flags[row]:
             span = slice(starts[row], starts[row + 1])
-            flags[row] = _sort_runs(values[span], 0.0, 0.0, order[span], close[span], scratch)
+            flags[row] = sort_runs(values[span], 0.0, 0.0, order[span], close[span], scratch)

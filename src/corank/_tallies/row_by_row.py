@@ -1,0 +1,105 @@
+"""The whole pass for an embedding of a few columns, one row at a time, so that no row leaves the core's cache.
+
+It runs the same kernels as the pass in strips. Of each row, only the first columns that are asked for come out.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from corank._jit import helper, kernel
+from corank._ranking import buckets, runs
+from corank._ranking.order import Order, Ranker, cross_row, rank_type
+from corank._ranking.ties import shuffle_ties
+from corank._spaces.base import Distances, Space
+from corank._spaces.direct import DirectSpace
+from corank._spaces.panels import sum_pairs
+from corank._tallies.ranks import ROWS_AT_ONCE, add_rank_sums, rnx_areas
+from corank._types import Array, Floats
+
+
+class Widths(NamedTuple):
+    """How many columns are wanted."""
+
+    values: int
+    order: int
+    ranks: int
+
+
+def suits(space: Space) -> bool:
+    return isinstance(space, DirectSpace) and space.efficient_height == 1
+
+
+@helper
+def _copy_head(row: Array, head: Array) -> None:
+    for t in range(len(head)):
+        head[t] = row[t]
+
+
+@kernel
+def _rank_rows(
+    space: tuple[int, Array, Array, Array],
+    salts: Array,
+    data_order: Array,
+    rows: tuple[Floats, Array, Array, Array, Array, Array],
+    scratch: tuple[buckets.Scratch, runs.Scratch],
+    heads: tuple[Floats, Array, Array, Array, Array, Array],
+    tallies: tuple[Array, Array, Floats],
+) -> None:
+    term, own, panels, queries = space
+    values, order, close, by_point, in_embedding, in_data = rows
+    sums, weights, areas = tallies
+    n, origin = len(order), int(np.int64(0))  # a literal 0 would compile a second copy of the callee
+    whole_row = np.array([0, n])
+    for first in range(0, len(queries), ROWS_AT_ONCE):
+        count = min(ROWS_AT_ONCE, len(queries) - first)
+        for held in range(count):
+            row = first + held
+            sum_pairs(term, own.shape[1], own[row : row + 1], panels, origin, origin, n, values)
+            values[0, queries[row]] = -np.inf
+            buckets.sort_row(values[0], 0.0, 0.0, order, close, scratch[0], (values[0], data_order[row]))
+            heads[3][row] = runs.sort_runs(values[0], 0.0, 0.0, order, close, scratch[1])
+            for salt in salts:
+                shuffle_ties(order, close, whole_row, queries[row : row + 1], salt)
+            cross_row(data_order[row], order, by_point, in_embedding[held], in_data[held])
+            _copy_head(values[0], heads[0][row])
+            _copy_head(order, heads[1][row])
+            _copy_head(close, heads[2][row])
+            _copy_head(in_embedding[held], heads[4][row])
+            _copy_head(in_data[held], heads[5][row])
+        add_rank_sums(in_embedding[:count], in_data[:count], sums)
+        rnx_areas(in_embedding[:count], in_data[:count], weights, areas[first : first + count])
+
+
+def rank_and_cross(
+    space: Space, data: Order, ranker: Ranker, widths: Widths, sums: Array, area_weights: Array, areas: Floats
+) -> tuple[Order, Array, Array]:
+    """The embedding's order and both crossed ranks. Whole rows are tallied here, into `sums` and `areas`."""
+    assert isinstance(space, DirectSpace)
+    queries, n, rank = data.distances.queries, space.n, rank_type(space.n)
+    buffer, once = ranker.workspace.buffer, ranker.workspace.once
+    in_embedding, in_data = buffer("crossed rows", (2, ROWS_AT_ONCE, n), rank)
+    rows = (
+        buffer("row of values", (1, n), np.float64),
+        buffer("row in order", (n,), np.uint32),
+        buffer("row of flags", (n,), np.uint8),
+        buffer("ranks by point", (n,), rank),
+        in_embedding,
+        in_data,
+    )
+    values = buffer("head of values", (len(queries), widths.values), np.float64)
+    points = buffer("head of order", (len(queries), widths.order), np.uint32)
+    tied = buffer("head of flags", points.shape, np.uint8)
+    ties = np.empty(len(queries), np.int64)
+    in_embedding, in_data = buffer("heads of ranks", (2, len(queries), widths.ranks), rank)
+    _rank_rows(
+        (space.term, space.coordinates(queries), space.panels, queries),
+        np.array([] if ranker.tie_salt is None else [ranker.tie_salt], np.uint64),
+        data.points,
+        rows,
+        (once(buckets.scratch_for, n), once(runs.scratch_for, n)),
+        (values, points, tied, ties, in_embedding, in_data),
+        (sums, area_weights, areas),
+    )
+    distances = Distances(space, queries, values, space.absolute_gaps(queries))
+    return Order(distances, points, tied.view(np.bool_), ties), in_embedding, in_data
