@@ -24,7 +24,7 @@ from numpy.typing import DTypeLike
 from corank._types import Array
 
 _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
-HAS_AVX512 = "+avx512f" in _FEATURES
+HAS_AVX512 = {"+avx512f", "+avx512vl"} <= set(_FEATURES)
 VECTOR_BYTES = 64 if HAS_AVX512 else 32 if "+avx2" in _FEATURES else 16
 CACHE_LINE = 64
 
@@ -178,11 +178,13 @@ class Memory:
 
     def append(self, index: Value, values: Value, chosen: Value) -> Value:
         """Write the chosen lanes from `index` on, and give the index after them. Spoils a vector's worth past it."""
-        lanes = values.lanes or 1
-        if not (HAS_AVX512 and lanes * values.dtype.itemsize == VECTOR_BYTES):
+        lanes = values.lanes
+        if not lanes:
+            self.store(index, values)
+            return index + chosen
+        if not HAS_AVX512:
             for lane in range(lanes):
-                self.store(index, values.lane(lane))
-                index = index + chosen.lane(lane)
+                index = self.append(index, values.lane(lane), chosen.lane(lane))
             return index
         name = f"llvm.x86.avx512.mask.compress.v{lanes}{values.dtype.kind.replace('u', 'i')}{8 * values.dtype.itemsize}"
         packed = self.code.call(name, values.llvm.type, values.llvm, values.llvm, chosen.llvm)

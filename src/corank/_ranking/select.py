@@ -7,12 +7,12 @@ them to call. Those go through the same exact sort as a whole row would.
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corank._jit import helper, kernel
 from corank._ranking.order import Order, Ranker
 from corank._spaces.base import Distances
 from corank._types import Array, Floats
+from corank._vectors import VECTOR_BYTES, Code, Memory, Value, Variable, vector_routine
 
 # The points picked from all rows, end to end; their values; and where each row starts.
 Picked = tuple[Array, Floats, Array]
@@ -21,8 +21,6 @@ _ROW_LENGTH_PER_NEIGHBOR = 40
 _LANES_PER_NEIGHBOR = 12
 _CELLS_PER_NEIGHBOR = 96
 _BISECTIONS = 40
-# Multiplying eight bytes of 0 or 1 by this gathers them as bits in the top byte.
-_BYTES_TO_BITS = np.uint64(0x0102040810204080)
 
 
 def selection_wins(n: int, k: int) -> bool:
@@ -91,22 +89,17 @@ def _pick_nearest(
         starts[i + 1] = size
 
 
-@helper
-def _list_up_to(row: Array, limit: float, marks: Array, out: Array) -> int:
-    """List the points whose value is at most the limit, 64 at a time. `marks` is zero past the row's end."""
-    bound = row.dtype.type(limit)
-    for j in range(len(row)):
-        marks[j] = row[j] <= bound
-    words, count = marks.view(np.uint64), np.uint64(0)
-    for group in range(len(words) // 8):
-        bits = np.uint64(0)
-        for word in range(8):
-            bits |= (words[8 * group + word] * _BYTES_TO_BITS) >> np.uint64(56) << np.uint64(8 * word)
-        while bits:
-            out[count] = np.uint64(64 * group) + trailing_zeros(bits)
-            count += np.uint64(1)
-            bits &= bits - np.uint64(1)
-    return int(count)
+@vector_routine
+def _list_up_to(code: Code, row: Memory, length: Value, limit: Value, values: Memory, points: Memory) -> Value:
+    """List the values up to the limit and their points, and count them. Meanwhile, fetch the next row."""
+    count = Variable(length.like(0))
+    for first, lanes in code.sweep(length, row.lanes):
+        row.prefetch(first + length)
+        own = row.load(first, lanes)
+        is_listed = own <= limit
+        points.append(count.value, code.count_from(first, points.dtype, lanes), is_listed)
+        count.value = values.append(count.value, own, is_listed)
+    return count.value
 
 
 @helper
@@ -129,7 +122,7 @@ def _pick_rivals(
 ) -> None:
     """Pick all in the same cells as the wanted points, and count for each how many others are nearer."""
     points, picked_values, starts = picked
-    marks, nearer, cells, counts, contested = scratch
+    nearer_values, nearer, cells, counts, contested = scratch
     size, last = np.uint64(0), len(counts) - 1.0
     for i in range(len(values)):
         row = values[i]
@@ -148,14 +141,13 @@ def _pick_rivals(
             for cell in range(_cell(value - reach, low, scale, last), _cell(value + reach, low, scale, last) + 1):
                 contested[cell] = True
 
-        listed = _list_up_to(row, high, marks, nearer)
-        # Cells get a loop of their own: loads may wait until the address of each earlier count is known.
+        listed = _list_up_to(row, len(row), high, nearer_values, nearer)
         for place in range(listed):
-            cells[place] = _cell(np.float64(row[nearer[place]]), low, scale, last)
+            cells[place] = _cell(np.float64(nearer_values[place]), low, scale, last)
         for place in range(listed):
             own = cells[place]
             if contested[own]:
-                points[size], picked_values[size] = nearer[place], row[nearer[place]]
+                points[size], picked_values[size] = nearer[place], nearer_values[place]
                 size += np.uint64(1)
             else:
                 counts[own] += 1
@@ -208,9 +200,10 @@ def ranks_of(distances: Distances, wanted: Array, ranker: Ranker, ties: Array) -
     neighbors = np.ascontiguousarray(wanted[:, 1:])
     chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
     cells = _CELLS_PER_NEIGHBOR * max(neighbors.shape[1], 16)
-    per_point, own_cells = buffer("per point", (2, values.shape[1]), np.uint32)
-    marks = np.zeros(64 * math.ceil(len(per_point) / 64), np.uint8)
-    scratch = marks, per_point, own_cells, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
+    room = values.shape[1] + VECTOR_BYTES
+    per_point, own_cells = buffer("per point", (2, room), np.uint32)
+    nearer_values = buffer("nearer values", (room,), distances.space.dtype)
+    scratch = nearer_values, per_point, own_cells, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
     ranks = np.empty(neighbors.shape, np.int32)
     _pick_rivals(values, distances.absolute_gaps, distances.space.relative_gap, neighbors, scratch, picked, ranks)
     points, _, ties_met = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)

@@ -13,7 +13,7 @@ from corank._types import Array, Floats
 UNIT_ROUNDOFF = 2.0**-53
 WIDE = 128  # from this many columns on, distances cost more than their ranking
 
-_BYTES_PER_BLOCK = 64 << 20
+_BYTES_PER_POINT, _BYTES_PER_BLOCK = 960, 64 << 20
 _FEWEST_QUERIES_PER_BLOCK = 16
 
 
@@ -48,8 +48,9 @@ class Space(ABC):
 
     def block_height(self, n_queries: int) -> int:
         """Queries per block. It never depends on the number of threads."""
-        efficient = max(self.efficient_height, 120)
-        affordable = _BYTES_PER_BLOCK // (self.n * np.dtype(self.dtype).itemsize)
+        value_bytes = np.dtype(self.dtype).itemsize
+        efficient = max(self.efficient_height, _BYTES_PER_POINT // value_bytes)
+        affordable = _BYTES_PER_BLOCK // (self.n * value_bytes)
         return max(_FEWEST_QUERIES_PER_BLOCK, min(efficient, affordable, n_queries // 8))
 
     def strips(self, queries: Array, height: int, workspace: Workspace, role: str) -> Iterator["Distances"]:
