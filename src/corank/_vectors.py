@@ -85,9 +85,8 @@ class Value:
         return Value(self.code, self.code.builder.bitcast(self.llvm, _llvm_type(dtype, self.lanes)), dtype)
 
     def repeat(self, lanes: int) -> "Value":
-        empty = self.code.constant(0, self.dtype, lanes)
-        first = self._with(self.code.builder.insert_element(empty.llvm, self.llvm, ir.IntType(32)(0)))
-        return first.shuffle(first, [0] * lanes)
+        single = vector_of([self])
+        return single.shuffle(single, [0] * lanes)
 
     def shuffle(self, other: "Value", places: Sequence[int]) -> "Value":
         """Lanes picked from this vector followed by the other."""
@@ -160,12 +159,8 @@ class Memory:
 
     def look_up(self, indices: Value, size: int) -> Value:
         """The entries of a table of 32-bit numbers, whose size is a power of two from 32 on."""
-        builder = self.code.builder
         if not HAS_AVX512:
-            found = self.code.constant(0, self.dtype, self.lanes).llvm
-            for lane in range(self.lanes):
-                found = builder.insert_element(found, self.load(indices.lane(lane)).llvm, ir.IntType(32)(lane))
-            return Value(self.code, found, self.dtype)
+            return vector_of([self.load(indices.lane(lane)) for lane in range(self.lanes)])
         parts, bit = [], 32
         for first in range(0, size, 32):
             low, high = self.load(first, 16).llvm, self.load(first + 16, 16).llvm
@@ -252,6 +247,14 @@ class Code:
     def call(self, name: str, result: Any, *arguments: Any) -> Any:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, signature, name), arguments)
+
+
+def vector_of(numbers: Sequence[Value]) -> Value:
+    code, dtype = numbers[0].code, numbers[0].dtype
+    vector = code.constant(0, dtype, len(numbers)).llvm
+    for lane, number in enumerate(numbers):
+        vector = code.builder.insert_element(vector, number.llvm, ir.IntType(32)(lane))
+    return Value(code, vector, dtype)
 
 
 def transposed(square: Sequence[Value]) -> list[Value]:

@@ -21,7 +21,7 @@ def dense_space(points: Array, metric: str, nearest: int | None) -> Space:
     if angular:
         coordinates = Rescaled(unit_rows(points, centered=metric == "correlation"), 0, 1.0, False)
     else:
-        coordinates = rescale(points)
+        coordinates = rescale(np.ascontiguousarray(points))
     space = _fastest(coordinates, angular, nearest)
     space.squared = metric == "euclidean"
     space.exponent = coordinates.exponent * (1 if space.squared else 2)

@@ -2,47 +2,42 @@
 
 import numpy as np
 
-from corank._jit import helper, kernel
+from corank._jit import kernel
 from corank._scheduling.workspace import Workspace
 from corank._spaces import panels
 from corank._spaces.base import CoordinateSpace, column_tiles
 from corank._types import Array, Floats, read_only
-from corank._vectors import CACHE_LINE, Code, Memory, Value, aligned_empty, vector_routine
+from corank._vectors import Code, Memory, Value, Variable, aligned_empty, transposed, vector_of, vector_routine
 
 _TERMS_PER_CALL = 1 << 30
 
 
-@helper
-def _term(a: float, b: float, angular: bool) -> float:
-    if angular:
-        return np.float64(a) * np.float64(b)
-    difference = np.float64(a) - np.float64(b)
-    return difference * difference
-
-
 @vector_routine
-def _prefetch(code: Code, row: Memory, width: Value) -> None:
-    for column in code.loop(width, CACHE_LINE // row.dtype.itemsize):
-        row.prefetch(column)
+def _sum_lanes(
+    code: Code, points: Memory, width: Value, angular: Value, pairs: tuple[Memory, Memory], count: Value, out: Memory
+) -> None:
+    """A pair in each lane, because each sum alone waits on its own last addition. Missing pairs repeat the last."""
+    lanes = out.lanes
+    for start in code.loop(count, lanes):
+        places = [(start + lane).minimum(count - 1) for lane in range(lanes)]
+        rows = [[points.after(width * side.load(place)) for side in pairs] for place in places]
+        upcoming = [points.after(width * pairs[1].load((place + lanes).minimum(count - 1))) for place in places]
+        sums = Variable(code.constant(0, np.float64, lanes))
+        for column, columns in code.sweep(width, lanes):
+            terms = []
+            for row, later in zip(rows, upcoming, strict=True):
+                later.prefetch(column)
+                a, b = (side.load(column, columns).astype(np.float64) for side in row)
+                terms.append((angular > 0).where(a * b, (a - b) * (a - b)))
+            for of_one_column in transposed(terms) if columns else [vector_of(terms)]:
+                sums.value += of_one_column
+        for lane, place in enumerate(places):
+            out.store(place, sums.value.lane(lane))
 
 
 @kernel
 def pair_values(points: Array, angular: bool, first: Array, second: Array, out: Floats) -> None:
-    """Four pairs at a time, because each sum alone waits on its own last addition."""
-    last = len(out) - 1
-    for i in range(0, len(out), 4):
-        for ahead in range(i + 4, min(i + 8, len(out))):
-            _prefetch(points[second[ahead]], min(points.shape[1], 128))
-        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        a, b, c, d = np.uint64(first[i]), np.uint64(first[j]), np.uint64(first[k]), np.uint64(first[m])
-        w, x, y, z = np.uint64(second[i]), np.uint64(second[j]), np.uint64(second[k]), np.uint64(second[m])
-        sum_i = sum_j = sum_k = sum_m = 0.0
-        for column in range(points.shape[1]):
-            sum_i += _term(points[a, column], points[w, column], angular)
-            sum_j += _term(points[b, column], points[x, column], angular)
-            sum_k += _term(points[c, column], points[y, column], angular)
-            sum_m += _term(points[d, column], points[z, column], angular)
-        out[i], out[j], out[k], out[m] = sum_i, sum_j, sum_k, sum_m
+    _sum_lanes(points, points.shape[1], int(angular), (first, second), len(out), out)
     if angular:
         for i in range(len(out)):
             out[i] = 1.0 - out[i]

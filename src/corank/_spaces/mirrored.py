@@ -8,9 +8,11 @@ from itertools import groupby
 
 import numpy as np
 
+from corank._jit import kernel
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import WIDE, CoordinateSpace, Space
 from corank._types import Array
+from corank._vectors import Code, Memory, Value, aligned_empty, transposed, vector_routine
 
 _BYTES_FOR_TILES = 192 << 20
 
@@ -27,6 +29,32 @@ def mirrored(space: Space, height: int) -> Space:
     return sharing
 
 
+@vector_routine
+def _transpose_squares(
+    code: Code, source: Memory, stride: Value, shape: tuple[Value, Value], target: Memory, height: Value
+) -> Value:
+    """As far as whole vectors reach. Returns the length of one."""
+    lanes = source.lanes
+    for row in code.loop(shape[0] & -lanes, lanes):
+        for column in code.loop(shape[1] & -lanes, lanes):
+            square = []
+            for i in range(lanes):
+                source.prefetch((row + lanes + i) * stride + column)
+                square.append(source.load((row + i) * stride + column, lanes))
+            for i, vector in enumerate(transposed(square)):
+                target.store((column + i) * height + row, vector)
+    return height.like(lanes)
+
+
+@kernel
+def _transpose(block: Array, start: int, stop: int, tile: Array) -> None:
+    rows, columns = len(block), stop - start
+    lanes = _transpose_squares(block[0, start:], block.shape[1], (rows, columns), tile, tile.shape[1])
+    for row in range(rows):
+        for column in range(columns & -lanes if row < rows & -lanes else 0, columns):
+            tile[column, row] = block[row, start + column]
+
+
 class _Mirror:
     """Each block leaves its tiles, transposed, for the blocks that follow within a band."""
 
@@ -34,6 +62,9 @@ class _Mirror:
         self._space, self._height = space, height
         self._blocks = math.ceil(space.n / height)
         self._band = math.isqrt(2 * _BYTES_FOR_TILES // (height * height * np.dtype(space.dtype).itemsize))
+        # Tiles are reused, because fresh memory is slow. Pages that stay untouched cost nothing.
+        most = min(self._band * (self._band + 1), self._blocks**2) // 2
+        self._spare = list(aligned_empty((most, height, height), space.dtype))
         self._lock = threading.Lock()
         self._started: set[int] = set()
         self._left_for: defaultdict[int, dict[int, Array]] = defaultdict(dict)
@@ -50,14 +81,22 @@ class _Mirror:
             self._started.add(own)
             tiles = self._left_for.pop(own, {})
         for block, tile in tiles.items():
-            out[:, block * height : (block + 1) * height] = tile
+            out[:, block * height : (block + 1) * height] = tile[: len(out)]
+        with self._lock:
+            self._spare += tiles.values()
         for is_known, run in groupby(range(self._blocks), tiles.__contains__):
             if not is_known:
                 blocks = list(run)
                 self._space.fill_points(queries, self._points(blocks[0], blocks[-1]), out, workspace)
-        tiles.clear()
         for later in range(own + 1, min(own + 1 + self._band, self._blocks)):
-            tile = out[:, later * height : (later + 1) * height].T.copy()
             with self._lock:
-                if later not in self._started:
+                if later in self._started or not self._spare:
+                    continue
+                tile = self._spare.pop()
+            points = self._points(later, later)
+            _transpose(out, points.start, points.stop, tile)
+            with self._lock:
+                if later in self._started:
+                    self._spare.append(tile)
+                else:
                     self._left_for[later][own] = tile
