@@ -76,8 +76,8 @@ def refuse(*arguments, **options):
     raise PermissionError("read-only file system")
 tempfile.TemporaryFile = refuse  # how Numba tests each folder; permissions would not stop root
 import corank
-from corank._ranking.runs import sort_runs
-assert sort_runs.stats.cache_path is None
+from corank._ranking.runs import sort_rows
+assert sort_rows.stats.cache_path is None
 print(corank.qnx([0, 1, 3, 7], [0, 1, 3, 2.5], k=1))
 """
     assert (

@@ -43,7 +43,7 @@ def _cached(function: Function, **options: object) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a loop that Python calls, or that is too large to copy into each caller."""
+    """Compile a loop that Python calls."""
     return _cached(function)
 
 
@@ -53,5 +53,10 @@ def summing_kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a loop that only kernels call."""
+    """Compile a small loop that only kernels call."""
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a loop that only kernels call, and that is too large to copy into each."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corank._jit import helper, kernel
+from corank._jit import helper, subroutine
 from corank._types import Array, Floats
 from corank._vectors import (
     CACHE_LINE,
@@ -27,9 +27,10 @@ from corank._vectors import (
 _LANES = VECTOR_BYTES // 4
 _SLOTS, _MEAN_LOAD = 32, 14
 _LAST_ITEM = 2**32 - 1
-_SHORT_ROW = 96
+SHORT_ROW = 96
 _CHUNK = 256
 _RANGE_SAMPLES, _DENSITY_SAMPLES = 64, 1280
+_INFINITY_BITS = np.float64(math.inf).view(np.uint64)
 _GOLDEN_STEP = np.uint64(0x9E3779B9)
 # A key is the low 3 bits of the exponent and the top 29 of the mantissa of a float from 2 up to 512.
 _LOWEST, _HIGHEST, _KEY_SHIFT = 2.0, 511.999999, 23
@@ -73,6 +74,16 @@ def _scattered(number: int, limit: int) -> np.uint64:
 
 
 @helper
+def _whole_range(values: Floats) -> tuple[float, float]:
+    """Of the values that are finite and not negative. Their bits sort as they do, and are faster to compare."""
+    lowest, highest = _INFINITY_BITS, np.uint64(0)
+    for i in range(len(values)):
+        bits = np.float64(values[i]).view(np.uint64)
+        lowest, highest = min(lowest, bits), max(highest, bits if bits < _INFINITY_BITS else np.uint64(0))
+    return np.uint64(lowest).view(np.float64), np.uint64(highest).view(np.float64)
+
+
+@helper
 def _typical_range(values: Floats) -> tuple[float, float]:
     """A range that holds nearly all values. Two samples must agree on it, so one outlier cannot stretch it."""
     half = len(values) // 2
@@ -83,6 +94,8 @@ def _typical_range(values: Floats) -> tuple[float, float]:
         a, b = values[pair], values[pair + np.uint64(1)]
         low_a, high_a, low_b, high_b = min(low_a, a), max(high_a, a), min(low_b, b), max(high_b, b)
     low, high = max(low_a, low_b), min(high_a, high_b)
+    if not low < high < math.inf:  # mostly one value
+        low, high = _whole_range(values)
     return max(low - (high - low) / 2, 0.0), high + (high - low)
 
 
@@ -269,18 +282,18 @@ def _add_spills(spills: int, buckets: int, position_mask: int, scratch: Scratch)
     return crowded
 
 
-@helper
-def _try_buckets(
+@subroutine
+def sort_row(
     values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
-) -> bool:
-    """Returns whether the row had the length and the spread for it."""
+) -> None:
+    """Equal values stay in order of position. A row that is short, or all one value, is left as one run."""
     length = len(values)
-    if length <= _SHORT_ROW:
-        return False
-    low, high = _typical_range(values)
+    low, high = _typical_range(values) if length > SHORT_ROW else (0.0, 0.0)
     scale = (_HIGHEST - _LOWEST) / (high - low)
     if not 0 < scale < math.inf:
-        return False
+        for t in range(length):
+            order[t], close[t] = t, t > 0
+        return
     # An odd number of cache lines, so that the slots of a bucket do not compete for one set of the cache.
     buckets = 16 * (length // (16 * _MEAN_LOAD) | 1)
     fine_bits = min(32 - math.frexp(length - 1.0)[1], _SPOT_BITS - math.frexp(float(buckets))[1])
@@ -291,17 +304,8 @@ def _try_buckets(
     _sort_buckets(buckets, scratch)
     crowded = _add_spills(spills, buckets, position_mask, scratch) if spills else 0
     _read_out(scratch.items, length, position_mask, slack, order, close)
-    for number in range(crowded):
-        close[scratch.table[2 * number] + 1 : scratch.table[2 * number + 1]] = True
-    return True
-
-
-@kernel
-def sort_row(
-    values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
-) -> None:
-    """Equal values stay in order of position."""
-    if not _try_buckets(values, gap, relative_gap, order, close, scratch, upcoming):
-        for t in range(len(order)):
-            order[t], close[t] = t, True
     close[0] = False
+    for number in range(crowded):
+        inside = close[scratch.table[2 * number] + 1 : scratch.table[2 * number + 1]]
+        for t in range(len(inside)):
+            inside[t] = True

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corank._jit import helper, kernel
-from corank._ranking import buckets, runs
+from corank._ranking import runs
 from corank._ranking.ties import shuffle_ties
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import Distances
@@ -41,12 +41,12 @@ class Ranker:
         self, distances: Distances, values: Floats, starts: Array, chosen: Array | None = None
     ) -> tuple[Array, Array, Array]:
         """An order's points, flags and ties, for rows laid end to end. `chosen` names the point of each value."""
-        buffer, once, space = self.workspace.buffer, self.workspace.once, distances.space
+        buffer, space = self.workspace.buffer, distances.space
         order = buffer(("order", self.role), (distances.values.size,), np.uint32)[: len(values)]
         close = buffer(("close", self.role), (distances.values.size,), np.uint8)[: len(values)]
         flags = np.empty(len(distances.queries), np.int64)
-        rows, scratch = (values, starts, order, close, flags), once(runs.scratch_for, space.n)
-        _sort_rows(rows, distances.absolute_gaps, space.relative_gap, once(buckets.scratch_for, space.n), scratch)
+        rows, scratch = (values, starts, order, close, flags), self.workspace.once(runs.scratch_for, space.n)
+        runs.sort_rows(rows, distances.absolute_gaps, space.relative_gap, order, scratch)
         if not space.is_exact and (total := flags.sum()):
             owners, slots = np.empty((2, 2 * total), np.int64)
             count = runs.list_close(rows, owners, slots)
@@ -55,22 +55,12 @@ class Ranker:
                 batch = slice(first, min(first + _REPAIRS_PER_CALL, count))
                 points = slots[batch] - starts[owners[batch]] if chosen is None else chosen[slots[batch]]
                 values[slots[batch]] = distances.exact(owners[batch], points)
-            runs.sort_close_again(rows, scratch)
+            runs.sort_rows(rows, np.zeros(len(flags)), 0.0, order[:0], scratch)
         if chosen is not None:
             _name_points(order, starts, chosen)
         if self.tie_salt is not None:
             shuffle_ties(order, close, starts, distances.queries, self.tie_salt)
         return order, close.view(np.bool_), flags
-
-
-@kernel
-def _sort_rows(rows: runs.Rows, gaps: Floats, relative_gap: float, coarse: buckets.Scratch, fine: runs.Scratch) -> None:
-    values, starts, order, close, flags = rows
-    for row in range(len(flags)):
-        span = slice(starts[row], starts[row + 1])
-        own = values[span], gaps[row], relative_gap, order[span], close[span]
-        buckets.sort_row(*own, coarse, (values[span.stop :], order[span]))
-        flags[row] = runs.sort_runs(*own, fine)
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corank._jit import helper, kernel
-from corank._ranking import buckets, runs
+from corank._ranking import runs
 from corank._ranking.order import Order, Ranker, cross_row, rank_type
 from corank._ranking.ties import shuffle_ties
 from corank._spaces.base import Distances, Space
@@ -42,7 +42,7 @@ def _rank_rows(
     salts: Array,
     data_order: Array,
     rows: tuple[Floats, Array, Array, Array, Array, Array],
-    scratch: tuple[buckets.Scratch, runs.Scratch],
+    scratch: runs.Scratch,
     heads: tuple[Floats, Array, Array, Array, Array, Array],
     tallies: tuple[Array, Array, Floats],
 ) -> None:
@@ -50,15 +50,16 @@ def _rank_rows(
     values, order, close, by_point, in_embedding, in_data = rows
     sums, weights, areas = tallies
     n, origin = len(order), int(np.int64(0))  # a literal 0 would compile a second copy of the callee
-    whole_row = np.array([0, n])
+    whole_row, no_gap = np.array([0, n]), np.zeros(1)
     for first in range(0, len(queries), ROWS_AT_ONCE):
         count = min(ROWS_AT_ONCE, len(queries) - first)
         for held in range(count):
             row = first + held
             sum_pairs(term, own.shape[1], own[row : row + 1], panels, origin, origin, n, values)
             values[0, queries[row]] = -np.inf
-            buckets.sort_row(values[0], 0.0, 0.0, order, close, scratch[0], (values[0], data_order[row]))
-            heads[3][row] = runs.sort_runs(values[0], 0.0, 0.0, order, close, scratch[1])
+            runs.sort_rows(
+                (values[0], whole_row, order, close, heads[3][row : row + 1]), no_gap, 0.0, data_order[row], scratch
+            )
             for salt in salts:
                 shuffle_ties(order, close, whole_row, queries[row : row + 1], salt)
             cross_row(data_order[row], order, by_point, in_embedding[held], in_data[held])
@@ -97,7 +98,7 @@ def rank_and_cross(
         np.array([] if ranker.tie_salt is None else [ranker.tie_salt], np.uint64),
         data.points,
         rows,
-        (once(buckets.scratch_for, n), once(runs.scratch_for, n)),
+        once(runs.scratch_for, n),
         (values, points, tied, ties, in_embedding, in_data),
         (sums, area_weights, areas),
     )
