@@ -96,6 +96,8 @@ def _typical_range(values: Floats) -> tuple[float, float]:
     low, high = max(low_a, low_b), min(high_a, high_b)
     if not low < high < math.inf:  # mostly one value
         low, high = _whole_range(values)
+        if low == high:
+            return low - max(low, 1.0), high + max(high, 1.0)
     return max(low - (high - low) / 2, 0.0), high + (high - low)
 
 
@@ -286,7 +288,7 @@ def _add_spills(spills: int, buckets: int, position_mask: int, scratch: Scratch)
 def sort_row(
     values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
 ) -> None:
-    """Equal values stay in order of position. A row that is short, or all one value, is left as one run."""
+    """Equal values stay in order of position. A row that is short, or that has no range to go by, is left as one run."""
     length = len(values)
     low, high = _typical_range(values) if length > SHORT_ROW else (0.0, 0.0)
     scale = (_HIGHEST - _LOWEST) / (high - low)

@@ -52,7 +52,7 @@ class DirectSpace(CoordinateSpace):
         self.term = panels.ONE_MINUS_PRODUCTS if angular else panels.SQUARED_DIFFERENCES
         self._points, self._angular = read_only(points), angular
         self._panels = aligned_empty(panels.shape(self.n, self.width, np.float64), np.float64)
-        panels.pack(self._points, self._panels)
+        panels.pack(self._points, np.zeros(self.width), 1.0, np.empty(0), self._panels)
 
     @property
     def panels(self) -> Array:

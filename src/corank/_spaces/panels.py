@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from corank._jit import kernel
-from corank._types import Array
-from corank._vectors import HAS_AVX512, Code, Memory, Value, Variable, vector_routine
+from corank._types import Array, Floats
+from corank._vectors import HAS_AVX512, Code, Memory, Value, Variable, transposed, vector_of, vector_routine
 
 # What is summed. The first two round as the plain loop does; the last may fuse each product with its addition.
 SQUARED_DIFFERENCES, ONE_MINUS_PRODUCTS, FUSED_PRODUCTS = range(3)
@@ -29,16 +29,32 @@ def shape(points: int, columns: int, dtype: DTypeLike) -> tuple[int, int, int]:
     return -(-points // width), columns, width
 
 
+@vector_routine
+def _pack_panel(code: Code, rows: Memory, count: Value, columns: Value, center: Memory, unit: Value, panel: Memory) -> None:
+    lanes, width = center.lanes, _panel_width(panel.dtype)
+    for first in code.loop(count.like(width), lanes):
+        own = [rows.after((first + lane).minimum(count - 1) * columns) for lane in range(lanes)]
+        for column, span in code.sweep(columns, lanes):
+            moved = []
+            for row in own:
+                row.prefetch(column + columns * width)
+                moved.append((row.load(column, span).astype(np.float64) - center.load(column, span)) * unit)
+            for step, vector in enumerate(transposed(moved) if span else [vector_of(moved)]):
+                panel.store((column + step) * width + first, vector)
+
+
 @kernel
-def pack(rows: Array, panels: Array) -> None:
-    """The last panel is filled up with copies of the last row."""
+def pack(rows: Array, center: Floats, unit: float, squared_norms: Floats, panels: Array) -> None:
+    """Write (row - center) * unit and, if norms are given, two more columns: the norm, and 1.
+
+    The last panel is filled up with copies of the last row.
+    """
     width = panels.shape[2]
-    for panel in range((len(rows) + width - 1) // width):
-        for first in range(0, rows.shape[1], 64):
-            for place in range(width):
-                row, target = rows[min(panel * width + place, len(rows) - 1), first : first + 64], panels[panel, first:]
-                for column in range(len(row)):
-                    target[column, place] = row[column]
+    for first in range(0, len(rows), width):
+        panel = panels[first // width]
+        _pack_panel(rows[first], len(rows) - first, len(center), center, unit, panel)
+        for place in range(width if len(squared_norms) else 0):
+            panel[-2, place], panel[-1, place] = squared_norms[min(first + place, len(rows) - 1)], 1
 
 
 def _sum_tile(

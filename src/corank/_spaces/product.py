@@ -19,7 +19,7 @@ _USES_BLAS = VECTOR_BYTES < 32
 
 _ROWS_FOR_THE_CENTER = 127
 _MOST_BYTES_HELD = 256 << 20  # past this, factors are made afresh for each block rather than doubling the memory
-_VALUES_IN_CACHE = 1 << 15
+_VALUES_IN_CACHE = 1 << 16
 _TERMS_PER_FLOAT32_SUM = 256
 _PAIRS_PER_PRODUCT = 1 << 21
 _MOST_TERMS_PER_PRODUCT = 1 << 32
@@ -76,7 +76,7 @@ class ProductSpace(CoordinateSpace):
             others = workspace.buffer(
                 "panels", panels.shape(tile.stop - tile.start, own.shape[1], self.dtype), self.dtype
             )
-            panels.pack(self._factors(np.arange(tile.start, tile.stop), workspace), others)
+            self._pack(tile, others)
             origin = tile.start
         step = self._terms_per_sum
         panels.sum_pairs(panels.FUSED_PRODUCTS, step, own, read_only(others), origin, tile.start, tile.stop, out)
@@ -108,6 +108,9 @@ class ProductSpace(CoordinateSpace):
         _write_factors(self._points, self._squared_norms, chosen, self._center, self._unit, factors)
         return factors
 
+    def _pack(self, tile: slice, out: Array) -> None:
+        panels.pack(self._points[tile], self._center, self._unit, self._squared_norms[tile], out)
+
     def _find_norms_and_factors(self, is_held: bool) -> Array | None:
         """The factors are held in panels, or with a column for each point, which BLAS packs fastest."""
         terms, workspace = self.width + 2, Workspace()
@@ -119,7 +122,7 @@ class ProductSpace(CoordinateSpace):
             if held is not None and self._uses_blas:
                 held[:, tile] = factors.T
             elif held is not None:
-                panels.pack(factors, held[tile.start // shape[-1] :])
+                self._pack(tile, held[tile.start // shape[-1] :])
         return held
 
 

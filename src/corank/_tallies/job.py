@@ -23,7 +23,7 @@ MOMENT_MEASURES = frozenset({"stress", "scale_normalized_stress", "pearson_r"})
 NEEDS_LENGTHS = MOMENT_MEASURES | {"shepard"}
 
 # A strip of rows goes through every step while it is in cache. Strips that take few steps can be larger.
-_PAIRS_PER_SMALL_STRIP, _PAIRS_PER_LARGE_STRIP = 1 << 18, 3 << 20
+_BYTES_PER_SMALL_STRIP, _BYTES_PER_LARGE_STRIP = 2 << 20, 10 << 20
 _TASKS_PER_THREAD, _PAIRS_PER_TASK = 6, 1 << 28  # on a cluster: enough to balance, and a few seconds at most
 # With fewer ties than one in this many ranks, no order of them moves a score noticeably.
 _RANKS_PER_HARMLESS_TIE = 400
@@ -111,7 +111,8 @@ class Job:
     ) -> Iterator[Iterator[Distances]]:
         """Point the tallies at each strip in turn, and give its distances in the streamed spaces when asked."""
         has_few_steps = self.plan.selects or (len(streamed) == 1 and not self.units)
-        height = max(1, (_PAIRS_PER_LARGE_STRIP if has_few_steps else _PAIRS_PER_SMALL_STRIP) // self.plan.n)
+        row_bytes = self.plan.n * np.dtype(self.spaces[0].dtype).itemsize
+        height = max(1, (_BYTES_PER_LARGE_STRIP if has_few_steps else _BYTES_PER_SMALL_STRIP) // row_bytes)
         streams = [
             self.spaces[number].strips(queries, height, workspace, "embedding" if number else "data")
             for number in streamed
