@@ -28,7 +28,7 @@ _LANES = VECTOR_BYTES // 4
 _SLOTS, _MEAN_LOAD = 32, 14
 _LAST_ITEM = 2**32 - 1
 SHORT_ROW = 96
-_CHUNK = 256
+_CHUNK, _ITEMS_IN_CACHE = 256, 1 << 18
 _RANGE_SAMPLES, _DENSITY_SAMPLES = 64, 1280
 _INFINITY_BITS = np.float64(math.inf).view(np.uint64)
 _GOLDEN_STEP = np.uint64(0x9E3779B9)
@@ -169,6 +169,9 @@ def _deal_chunk(
 ) -> Value:
     """Put each item in the next slot of its bucket, and count the spills. Meanwhile, fetch what comes next."""
     spilled, table_size = Variable(spills), buckets * _SLOTS
+    with code.only_if(table_size > _ITEMS_IN_CACHE):
+        for i in code.loop(size):
+            scratch.table.prefetch(scratch.cursors.load(scratch.chunk.load(i)))
     for first, lanes in code.sweep(size, 16):
         for memory in upcoming:
             for offset in range(0, lanes or 0, CACHE_LINE // memory.dtype.itemsize):

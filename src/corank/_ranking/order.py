@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corank._jit import helper, kernel
+from corank._jit import kernel
 from corank._ranking import runs
 from corank._ranking.ties import shuffle_ties
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import Distances
 from corank._types import Array, Floats
+from corank._vectors import Code, Memory, Value, vector_routine
 
 _REPAIRS_PER_CALL = 1 << 14
+_WRITES_AHEAD = 64
 
 
 @dataclass(frozen=True)
@@ -75,13 +77,24 @@ def rank_type(n: int) -> type:
     return np.uint16 if n <= 1 << 16 else np.int32
 
 
-@helper
-def cross_row(data: Array, embedding: Array, by_point: Array, in_embedding: Array, in_data: Array) -> None:
-    for t in range(len(by_point)):
-        by_point[embedding[t]] = t
-    for t in range(len(by_point)):
-        rank = np.uint32(by_point[data[t]])
-        in_embedding[t], in_data[rank] = rank, t
+@vector_routine
+def cross_row(
+    code: Code, n: Value, data: Memory, embedding: Memory, by_point: Memory, in_embedding: Memory, in_data: Memory
+) -> None:
+    def invert(order: Memory, out: Memory) -> None:
+        for t in code.loop(n):
+            if out.dtype != np.uint16:  # too long for the cache, and a write that misses it holds up the next
+                out.prefetch(order.load((t + _WRITES_AHEAD).minimum(n - 1)))
+            out.store(order.load(t), t)
+
+    invert(embedding, by_point)
+    for t in code.loop(n):
+        rank = by_point.load(data.load(t))
+        in_embedding.store(t, rank)
+        if by_point.dtype == np.uint16:
+            in_data.store(rank, t)
+    if by_point.dtype != np.uint16:
+        invert(in_embedding, in_data)
 
 
 @kernel
@@ -89,7 +102,7 @@ def _cross(data: Array, embedding: Array, scattered: Array, in_embedding: Array,
     """Scattered writes go to two rows that stay in cache."""
     by_point, by_rank = scattered[0], scattered[1]
     for row in range(len(data)):
-        cross_row(data[row], embedding[row], by_point, in_embedding[row], by_rank)
+        cross_row(len(by_point), data[row], embedding[row], by_point, in_embedding[row], by_rank)
         for t in range(len(by_rank)):
             in_data[row, t] = by_rank[t]
 

@@ -62,7 +62,7 @@ def _rank_rows(
             )
             for salt in salts:
                 shuffle_ties(order, close, whole_row, queries[row : row + 1], salt)
-            cross_row(data_order[row], order, by_point, in_embedding[held], in_data[held])
+            cross_row(n, data_order[row], order, by_point, in_embedding[held], in_data[held])
             _copy_head(values[0], heads[0][row])
             _copy_head(order, heads[1][row])
             _copy_head(close, heads[2][row])
