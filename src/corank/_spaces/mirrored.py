@@ -55,16 +55,24 @@ def _transpose(block: Array, start: int, stop: int, tile: Array) -> None:
             tile[column, row] = block[row, start + column]
 
 
+def _widest_band(blocks: int, tiles: int) -> int:
+    """Halfway through, a band holds a triangle of tiles, cut off by a square of half the blocks."""
+    half = blocks // 2
+    if 2 * tiles <= half**2:
+        return math.isqrt(2 * tiles)
+    return blocks - math.isqrt(2 * max(0, half**2 - tiles))
+
+
 class _Mirror:
     """Each block leaves its tiles, transposed, for the blocks that follow within a band."""
 
     def __init__(self, space: CoordinateSpace, height: int) -> None:
         self._space, self._height = space, height
         self._blocks = math.ceil(space.n / height)
-        self._band = math.isqrt(2 * _BYTES_FOR_TILES // (height * height * np.dtype(space.dtype).itemsize))
+        room = _BYTES_FOR_TILES // (height * height * np.dtype(space.dtype).itemsize)
+        self._band = _widest_band(self._blocks, room)
         # Tiles are reused, because fresh memory is slow. Pages that stay untouched cost nothing.
-        most = min(self._band * (self._band + 1), self._blocks**2) // 2
-        self._spare = list(aligned_empty((most, height, height), space.dtype))
+        self._spare = list(aligned_empty((min(room, self._blocks**2 // 2), height, height), space.dtype))
         self._lock = threading.Lock()
         self._started: set[int] = set()
         self._left_for: defaultdict[int, dict[int, Array]] = defaultdict(dict)
