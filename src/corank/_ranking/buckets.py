@@ -291,7 +291,7 @@ def _add_spills(spills: int, buckets: int, position_mask: int, scratch: Scratch)
 def sort_row(
     values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
 ) -> None:
-    """Equal values stay in order of position. A row that is short, or that has no range to go by, is left as one run."""
+    """Equal values stay in order of position. A row that is short, or has no range to go by, is left as one run."""
     length = len(values)
     low, high = _typical_range(values) if length > SHORT_ROW else (0.0, 0.0)
     scale = (_HIGHEST - _LOWEST) / (high - low)

@@ -11,11 +11,14 @@ import numpy as np
 from corank._jit import helper, kernel
 from corank._ranking.order import Order, Ranker
 from corank._spaces.base import Distances
+from corank._spaces.on_demand import Source, row_after, row_of, source_of
 from corank._types import Array, Floats
 from corank._vectors import VECTOR_BYTES, Code, Memory, Value, Variable, vector_routine
 
 # The points picked from all rows, end to end; their values; and where each row starts.
 Picked = tuple[Array, Floats, Array]
+# Some values of one row, and their points.
+Listed = tuple[Array, Array]
 
 _ROW_LENGTH_PER_NEIGHBOR = 40
 _LANES_PER_NEIGHBOR = 12
@@ -65,41 +68,32 @@ def _cutoff_for(values: Array, count: int) -> float:
     return high
 
 
-@kernel
-def _pick_nearest(
-    values: Array, gaps: Floats, relative_gap: float, count: int, minima: Array, lanes: Array, picked: Picked
-) -> None:
-    points, picked_values, starts = picked
-    size = 0
-    for i in range(len(values)):
-        row = values[i]
-        _lane_minima(row, minima)
-        cutoff = _cutoff_for(minima, count)
-        cutoff += _reach(cutoff, gaps[i], relative_gap)
-        promising = 0
-        for lane in range(len(minima)):
-            lanes[np.uint64(promising)] = lane
-            promising += minima[lane] <= cutoff
-        for start in range(0, len(row), len(minima)):
-            for lane in range(promising):
-                point = np.uint64(start + lanes[lane])
-                if point < len(row) and row[point] <= cutoff:
-                    points[size], picked_values[size] = point, row[point]
-                    size += 1
-        starts[i + 1] = size
-
-
 @vector_routine
-def _list_up_to(code: Code, row: Memory, length: Value, limit: Value, values: Memory, points: Memory) -> Value:
+def _list_up_to(code: Code, row: Memory, n: Value, limit: Value, next_row: Memory, out: tuple[Memory, Memory]) -> Value:
     """List the values up to the limit and their points, and count them. Meanwhile, fetch the next row."""
-    count = Variable(length.like(0))
-    for first, lanes in code.sweep(length, row.lanes):
-        row.prefetch(first + length)
+    (values, points), count = out, Variable(n.like(0))
+    for first, lanes in code.sweep(n, row.lanes):
+        next_row.prefetch(first)
         own = row.load(first, lanes)
         is_listed = own <= limit
         points.append(count.value, code.count_from(first, points.dtype, lanes), is_listed)
         count.value = values.append(count.value, own, is_listed)
     return count.value
+
+
+@kernel
+def _pick_nearest(
+    source: Source, gaps: Floats, relative_gap: float, count: int, minima: Array, listed: Listed, picked: Picked
+) -> None:
+    points, picked_values, starts = picked
+    for i in range(len(gaps)):
+        row = row_of(source, i)
+        _lane_minima(row, minima)
+        cutoff = _cutoff_for(minima, count)
+        cutoff += _reach(cutoff, gaps[i], relative_gap)
+        starts[i + 1] = starts[i] + _list_up_to(row, len(row), cutoff, row_after(source, i), listed)
+        for place in range(starts[i + 1] - starts[i]):
+            picked_values[starts[i] + place], points[starts[i] + place] = listed[0][place], listed[1][place]
 
 
 @helper
@@ -112,7 +106,7 @@ def _cell(value: float, low: float, scale: float, last: float) -> np.uint32:
 
 @kernel
 def _pick_rivals(
-    values: Array,
+    source: Source,
     gaps: Floats,
     relative_gap: float,
     wanted: Array,
@@ -124,8 +118,8 @@ def _pick_rivals(
     points, picked_values, starts = picked
     nearer_values, nearer, cells, counts, contested = scratch
     size, last = np.uint64(0), len(counts) - 1.0
-    for i in range(len(values)):
-        row = values[i]
+    for i in range(len(gaps)):
+        row = row_of(source, i)
         low, high = math.inf, -math.inf
         for point in wanted[i]:
             low, high = min(low, row[point]), max(high, row[point])
@@ -141,7 +135,7 @@ def _pick_rivals(
             for cell in range(_cell(value - reach, low, scale, last), _cell(value + reach, low, scale, last) + 1):
                 contested[cell] = True
 
-        listed = _list_up_to(row, len(row), high, nearer_values, nearer)
+        listed = _list_up_to(row, len(row), high, row_after(source, i), (nearer_values, nearer))
         for place in range(listed):
             cells[place] = _cell(np.float64(nearer_values[place]), low, scale, last)
         for place in range(listed):
@@ -172,7 +166,7 @@ def _add_places(points: Array, starts: Array, wanted: Array, places: Array, rank
 
 def _room_to_pick(distances: Distances, ranker: Ranker) -> Picked:
     """Room for every point, as heavy ties may need. Pages that stay untouched cost nothing."""
-    shape = (distances.values.size,)
+    shape = (len(distances.queries) * distances.space.n,)
     return (
         ranker.workspace.buffer("picked points", shape, np.uint32),
         ranker.workspace.buffer("picked values", shape, np.float64),
@@ -180,13 +174,18 @@ def _room_to_pick(distances: Distances, ranker: Ranker) -> Picked:
     )
 
 
+def _room_to_list(distances: Distances, ranker: Ranker) -> Listed:
+    buffer, shape = ranker.workspace.buffer, (distances.space.n + VECTOR_BYTES,)
+    return buffer("listed values", shape, distances.space.dtype), buffer("listed points", shape, np.uint32)
+
+
 def nearest(distances: Distances, k: int, ranker: Ranker) -> Order:
     """The order of each query's k nearest neighbors."""
-    values = distances.values
+    space, source = distances.space, source_of(distances, ranker.workspace)
     chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
-    lanes = min(values.shape[1], 64 * math.ceil(_LANES_PER_NEIGHBOR * max(k, 16) / 64))
-    scratch = np.empty(lanes, values.dtype), np.empty(lanes, np.uint32)
-    _pick_nearest(values, distances.absolute_gaps, distances.space.relative_gap, k + 1, *scratch, picked)
+    lanes = min(space.n, 64 * math.ceil(_LANES_PER_NEIGHBOR * max(k, 16) / 64))
+    scratch = np.empty(lanes, space.dtype), _room_to_list(distances, ranker)
+    _pick_nearest(source, distances.absolute_gaps, space.relative_gap, k + 1, *scratch, picked)
     points, tied, ties = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
     places = starts[:-1, None] + np.arange(k + 2)
     # One more tie flag than points: whether the k-th neighbor ties with the first one left out.
@@ -196,16 +195,15 @@ def nearest(distances: Distances, k: int, ranker: Ranker) -> Order:
 
 def ranks_of(distances: Distances, wanted: Array, ranker: Ranker, ties: Array) -> Array:
     """The rank of each point of `wanted`, whose first is the query. The ties met on the way are added to `ties`."""
-    values, buffer = distances.values, ranker.workspace.buffer
+    space, source = distances.space, source_of(distances, ranker.workspace)
     neighbors = np.ascontiguousarray(wanted[:, 1:])
     chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
     cells = _CELLS_PER_NEIGHBOR * max(neighbors.shape[1], 16)
-    room = values.shape[1] + VECTOR_BYTES
-    per_point, own_cells = buffer("per point", (2, room), np.uint32)
-    nearer_values = buffer("nearer values", (room,), distances.space.dtype)
+    nearer_values, per_point = _room_to_list(distances, ranker)
+    own_cells = ranker.workspace.buffer("cells", per_point.shape, np.uint32)
     scratch = nearer_values, per_point, own_cells, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
     ranks = np.empty(neighbors.shape, np.int32)
-    _pick_rivals(values, distances.absolute_gaps, distances.space.relative_gap, neighbors, scratch, picked, ranks)
+    _pick_rivals(source, distances.absolute_gaps, space.relative_gap, neighbors, scratch, picked, ranks)
     points, _, ties_met = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
     ties += ties_met
     _add_places(points, starts, neighbors, per_point, ranks)

@@ -11,6 +11,7 @@ from corank._scheduling.workspace import Workspace
 from corank._types import Array, Floats
 
 UNIT_ROUNDOFF = 2.0**-53
+NARROW = 8  # up to this many columns, a row is as fast to compute as to read from memory
 WIDE = 128  # from this many columns on, distances cost more than their ranking
 
 _BYTES_PER_POINT, _BYTES_PER_BLOCK = 960, 64 << 20
@@ -28,6 +29,7 @@ class Space(ABC):
     is_exact = True
     # Two values a <= b are surely in the right order if b - a > absolute_gaps(query) + relative_gap * b.
     relative_gap = 0.0
+    has_recipe = False  # whether rows are best computed on demand
     efficient_height = 1  # fewer queries than this in one call of `fill` waste time
 
     @abstractmethod
@@ -39,6 +41,10 @@ class Space(ABC):
 
     def exact(self, queries: Array, points: Array) -> Floats:
         """The exact value of each pair. It is asked for only if the rows are not exact, or not kept."""
+        raise NotImplementedError
+
+    def recipe(self, queries: Array, workspace: Workspace) -> tuple[int, Array, Array]:
+        """What `panels.sum_row` needs for the rows of these queries: its term, their own side, and the panels."""
         raise NotImplementedError
 
     def lengths(self, values: Array) -> Floats:
@@ -66,6 +72,12 @@ class Space(ABC):
             else:
                 yield self.distances(queries[rows], workspace, role)
 
+    def strips_on_demand(self, queries: Array, height: int) -> Iterator["Distances"]:
+        """Strips without values, for a space that has a recipe."""
+        for start in range(0, len(queries), height):
+            own = queries[start : start + height]
+            yield Distances(self, own, np.empty((len(own), 0), self.dtype), self.absolute_gaps(own))
+
     def distances(self, queries: Array, workspace: Workspace, owner: object = None) -> "Distances":
         values = workspace.buffer(("distances", owner), (len(queries), self.n), self.dtype)
         self.fill(queries, values, workspace)
@@ -78,7 +90,7 @@ class CoordinateSpace(Space):
 
     def __init__(self, n: int, width: int) -> None:
         self.n, self.width = n, width
-        self.efficient_height = 1 if width <= 8 else 120 if width < WIDE else 240
+        self.efficient_height = 1 if width <= NARROW else 120 if width < WIDE else 240
 
     @abstractmethod
     def fill_points(self, queries: Array, points: range, out: Array, workspace: Workspace) -> None:
@@ -90,7 +102,10 @@ class CoordinateSpace(Space):
 
 @dataclass(frozen=True)
 class Distances:
-    """One row for each query. Its own entry is -inf, so it takes rank 0 and its neighbors count from 1."""
+    """One row for each query. Its own entry is -inf, so it takes rank 0 and its neighbors count from 1.
+
+    The values have no columns if rows are computed on demand.
+    """
 
     space: Space
     queries: Array

@@ -5,7 +5,7 @@ import numpy as np
 from corank._jit import kernel
 from corank._scheduling.workspace import Workspace
 from corank._spaces import panels
-from corank._spaces.base import CoordinateSpace, column_tiles
+from corank._spaces.base import NARROW, CoordinateSpace, column_tiles
 from corank._types import Array, Floats, read_only
 from corank._vectors import Code, Memory, Value, Variable, aligned_empty, transposed, vector_of, vector_routine
 
@@ -48,23 +48,19 @@ class DirectSpace(CoordinateSpace):
 
     def __init__(self, points: Array, *, angular: bool) -> None:
         super().__init__(*points.shape)
-        self.pair_cost = 0.05 * self.width
-        self.term = panels.ONE_MINUS_PRODUCTS if angular else panels.SQUARED_DIFFERENCES
+        self.pair_cost, self.has_recipe = 0.05 * self.width, self.width <= NARROW
+        self._term = panels.ONE_MINUS_PRODUCTS if angular else panels.SQUARED_DIFFERENCES
         self._points, self._angular = read_only(points), angular
         self._panels = aligned_empty(panels.shape(self.n, self.width, np.float64), np.float64)
         panels.pack(self._points, np.zeros(self.width), 1.0, np.empty(0), self._panels)
 
-    @property
-    def panels(self) -> Array:
-        return read_only(self._panels)
-
-    def coordinates(self, queries: Array) -> Floats:
-        return self._points[queries].astype(np.float64)
+    def recipe(self, queries: Array, workspace: Workspace) -> tuple[int, Array, Array]:
+        return self._term, self._points[queries].astype(np.float64), read_only(self._panels)
 
     def fill_points(self, queries: Array, points: range, out: Array, workspace: Workspace) -> None:
-        own = self.coordinates(queries)
+        term, own, others = self.recipe(queries, workspace)
         for tile in column_tiles(points, max(64, _TERMS_PER_CALL // own.size), workspace):
-            panels.sum_pairs(self.term, self.width, own, self.panels, 0, tile.start, tile.stop, out)
+            panels.sum_pairs(term, self.width, own, others, 0, tile.start, tile.stop, out)
 
     def exact(self, queries: Array, points: Array) -> Floats:
         values = np.empty(len(points))

@@ -30,7 +30,9 @@ def shape(points: int, columns: int, dtype: DTypeLike) -> tuple[int, int, int]:
 
 
 @vector_routine
-def _pack_panel(code: Code, rows: Memory, count: Value, columns: Value, center: Memory, unit: Value, panel: Memory) -> None:
+def _pack_panel(
+    code: Code, rows: Memory, count: Value, columns: Value, center: Memory, unit: Value, panel: Memory
+) -> None:
     lanes, width = center.lanes, _panel_width(panel.dtype)
     for first in code.loop(count.like(width), lanes):
         own = [rows.after((first + lane).minimum(count - 1) * columns) for lane in range(lanes)]
@@ -57,6 +59,10 @@ def pack(rows: Array, center: Floats, unit: float, squared_norms: Floats, panels
             panel[-2, place], panel[-1, place] = squared_norms[min(first + place, len(rows) - 1)], 1
 
 
+def _terms_for(panel: Memory) -> tuple[int, ...]:
+    return (FUSED_PRODUCTS, SQUARED_DIFFERENCES, ONE_MINUS_PRODUCTS) if panel.dtype == np.float64 else (FUSED_PRODUCTS,)
+
+
 def _sum_tile(
     term: int, ours: list[Memory], columns: Value, piece: Value, panel: Memory, targets: list[Memory]
 ) -> None:
@@ -64,7 +70,7 @@ def _sum_tile(
     code, lanes, width = panel.code, panel.lanes, _panel_width(panel.dtype)
     offsets = range(0, _TILE_VECTORS * lanes, lanes)
     places = [target.after(offset) for target in targets for offset in offsets]
-    for place in places:
+    for place in places if len(ours) > 1 else ():
         place.prefetch(_PANELS_AHEAD * width)
     for first in code.loop(columns, piece):
         sums = [Variable(code.constant(0, panel.dtype, lanes)) for _ in places]
@@ -97,8 +103,7 @@ def _sum_panel(
     stride: Value,
 ) -> None:
     """A full tile's rows at once, or fewer rows one by one."""
-    plain_terms = (SQUARED_DIFFERENCES, ONE_MINUS_PRODUCTS) if panel.dtype == np.float64 else ()
-    for known_term in (FUSED_PRODUCTS, *plain_terms):
+    for known_term in _terms_for(panel):
         for height, applies in ((TILE_ROWS, rows.equals(TILE_ROWS)), (1, rows < TILE_ROWS)):
             with code.only_if(term.equals(known_term) & applies):
                 for first_row in code.loop(rows, height):
@@ -127,3 +132,15 @@ def sum_pairs(term: int, piece: int, own: Array, panels: Array, origin: int, sta
                 for i in range(0 if is_whole else len(ours)):
                     for point in range(max(first, start), min(first + width, stop)):
                         out[row + i, point] = edge[i, point - first]
+
+
+@vector_routine
+def sum_row(code: Code, term: Value, own: Memory, columns: Value, panels: Memory, n: Value, out: Memory) -> None:
+    """One row against all points. `out` has room for whole panels."""
+    width = _panel_width(panels.dtype)
+    for known_term in _terms_for(panels):
+        with code.only_if(term.equals(known_term)):
+            for first in code.loop(n, width):
+                for part in range(0, width, _TILE_VECTORS * panels.lanes):
+                    panel = panels.after(first * columns + part)
+                    _sum_tile(known_term, [own], columns, columns, panel, [out.after(first + part)])

@@ -8,7 +8,7 @@ import numpy as np
 from corank._jit import kernel, summing_kernel
 from corank._scheduling.workspace import Workspace
 from corank._spaces import panels
-from corank._spaces.base import UNIT_ROUNDOFF, CoordinateSpace, column_tiles
+from corank._spaces.base import NARROW, UNIT_ROUNDOFF, CoordinateSpace, column_tiles
 from corank._spaces.direct import pair_values
 from corank._spaces.rows import Rescaled
 from corank._types import Array, Floats, read_only
@@ -48,6 +48,7 @@ class ProductSpace(CoordinateSpace):
         self._squared_norms = np.zeros(self.n)
         is_held = self.n * width * np.dtype(dtype).itemsize <= _MOST_BYTES_HELD
         self._held = self._find_norms_and_factors(is_held)
+        self.has_recipe = width <= NARROW and is_held and not self._uses_blas
         if not self.is_exact:
             longest_sum = min(width + 2, self._terms_per_sum) + (width + 1) // self._terms_per_sum
             error = 1.01 * ((2 * longest_sum + 7) * roundoff + (3 * width + 8) * UNIT_ROUNDOFF)
@@ -57,12 +58,12 @@ class ProductSpace(CoordinateSpace):
             self._error, self._floor = error, floor
             self.relative_gap = 4.2 * error
 
+    def recipe(self, queries: Array, workspace: Workspace) -> tuple[int, Array, Array]:
+        assert self._held is not None
+        return panels.FUSED_PRODUCTS, self._own_factors(queries, workspace), self._held
+
     def fill_points(self, queries: Array, points: range, out: Array, workspace: Workspace) -> None:
-        own = self._factors(queries, workspace).copy()
-        own[:, :-2] *= -2
-        own[:, -2:] = own[:, :-3:-1].copy()
-        if self._angular:
-            own *= 0.5
+        own = self._own_factors(queries, workspace)
         width = min(_PAIRS_PER_PRODUCT // len(queries), _MOST_TERMS_PER_PRODUCT // own.size)
         if self._held is None:
             width = min(width, self._points_in_cache)
@@ -107,6 +108,14 @@ class ProductSpace(CoordinateSpace):
         factors = workspace.buffer("factors", (len(chosen), self.width + 2), self.dtype)
         _write_factors(self._points, self._squared_norms, chosen, self._center, self._unit, factors)
         return factors
+
+    def _own_factors(self, queries: Array, workspace: Workspace) -> Array:
+        own = self._factors(queries, workspace).copy()
+        own[:, :-2] *= -2
+        own[:, -2:] = own[:, :-3:-1].copy()
+        if self._angular:
+            own *= 0.5
+        return own
 
     def _pack(self, tile: slice, out: Array) -> None:
         panels.pack(self._points[tile], self._center, self._unit, self._squared_norms[tile], out)

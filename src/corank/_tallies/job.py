@@ -1,6 +1,6 @@
 """The block function of the pass: distances to ranks to tallies, for the data and each embedding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -91,33 +91,33 @@ class Job:
         data_ranker = Ranker(workspace, "data", self.salts[0])
         embedding_ranker = Ranker(workspace, "embedding", self.salts[1])
         tallies = [Tallies(len(queries)) for _ in self.spaces]
-        streamed = [number for number in range(len(self.spaces)) if number not in self._row_by_row]
-        for strip in self.strips(queries, workspace, tallies, streamed):
+        for strip in self.strips(queries, workspace, tallies):
             data = self._rank(next(strip), data_ranker)
             self._tally_order(data, workspace, tallies[0])
             data_lengths = self._lengths(data, 0, data_ranker) if self.units else None
-            for number, own in enumerate(tallies[1:], 1):
+            for number, (distances, own) in enumerate(zip(strip, tallies[1:], strict=True), 1):
                 if number in self._row_by_row:
-                    embedding = self._tally_row_by_row(self.spaces[number], data, embedding_ranker, own)
+                    embedding = self._tally_row_by_row(distances, data, embedding_ranker, own)
                 else:
-                    embedding = self._tally_strip(next(strip), data, (data_ranker, embedding_ranker), own)
+                    embedding = self._tally_strip(distances, data, (data_ranker, embedding_ranker), own)
                 if data_lengths is not None:
                     drawn_lengths = self._lengths(embedding, number, embedding_ranker)
-                    self._tally_lengths(data_lengths, drawn_lengths, data.distances.queries, own)
+                    self._tally_lengths(data_lengths, drawn_lengths, distances.queries, own)
         return tallies
 
-    def strips(
-        self, queries: Array, workspace: Workspace, tallies: list[Tallies], streamed: Sequence[int]
-    ) -> Iterator[Iterator[Distances]]:
-        """Point the tallies at each strip in turn, and give its distances in the streamed spaces when asked."""
-        has_few_steps = self.plan.selects or (len(streamed) == 1 and not self.units)
+    def strips(self, queries: Array, workspace: Workspace, tallies: list[Tallies]) -> Iterator[Iterator[Distances]]:
+        """Point the tallies at each strip in turn, and give its distances in each space as they are asked for."""
+        has_few_steps = self.plan.selects or (len(self._row_by_row) == len(self.spaces) - 1 and not self.units)
         row_bytes = self.plan.n * np.dtype(self.spaces[0].dtype).itemsize
         height = max(1, (_BYTES_PER_LARGE_STRIP if has_few_steps else _BYTES_PER_SMALL_STRIP) // row_bytes)
         streams = [
-            self.spaces[number].strips(queries, height, workspace, "embedding" if number else "data")
-            for number in streamed
+            space.strips_on_demand(queries, height)
+            if number in self._row_by_row or (self.plan.selects and space.has_recipe and not self.units)
+            else space.strips(queries, height, workspace, "embedding" if number else "data")
+            for number, space in enumerate(self.spaces)
         ]
         for start in range(0, len(queries), height):
+            workspace.stop_if_cancelled()
             for own in tallies:
                 own.strip = slice(start, start + height)
             yield map(next, streams)
@@ -137,7 +137,7 @@ class Job:
         self.tally_ranks(in_embedding, in_data, tallies)
         return embedding
 
-    def _tally_row_by_row(self, space: Space, data: Order, ranker: Ranker, tallies: Tallies) -> Order:
+    def _tally_row_by_row(self, distances: Distances, data: Order, ranker: Ranker, tallies: Tallies) -> Order:
         plan = self.plan
         widths = row_by_row.Widths(
             values=plan.n if self.units else 0,
@@ -145,7 +145,7 @@ class Job:
             ranks=plan.n if plan.extra & {"triplet_accuracy", "coranking"} else plan.checkpoints[-1] + 1,
         )
         embedding, in_embedding, in_data = row_by_row.rank_and_cross(
-            space, data, ranker, widths, self._rank_sums(tallies), self._area_weights, tallies.per_query("rnx_area")
+            distances, data, ranker, widths, self._rank_sums(tallies), self._area_weights, tallies.per_query("rnx_area")
         )
         self._tally_order(embedding, ranker.workspace, tallies)
         self._tally_wanted_ranks(in_embedding, in_data, tallies)

@@ -27,7 +27,7 @@ class OneWayJob(Job):
     def __call__(self, queries: Array, workspace: Workspace) -> list[Tallies]:
         depth, target = self.plan.depth, 1 - self.source
         tallies = [Tallies(len(queries)) for _ in self.spaces]
-        streams = self.strips(queries, workspace, tallies, (DATA, EMBEDDING))
+        streams = self.strips(queries, workspace, tallies)
         rankers = [Ranker(workspace, role, salt) for role, salt in zip(("data", "embedding"), self.salts, strict=True)]
         for strip in streams:
             distances = list(strip)

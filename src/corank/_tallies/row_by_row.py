@@ -3,6 +3,7 @@
 It runs the same kernels as the pass in strips. Of each row, only the first columns that are asked for come out.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,7 @@ from corank._ranking import runs
 from corank._ranking.order import Order, Ranker, cross_row, rank_type
 from corank._ranking.ties import shuffle_ties
 from corank._spaces.base import Distances, Space
-from corank._spaces.direct import DirectSpace
-from corank._spaces.panels import sum_pairs
+from corank._spaces.on_demand import Source, row_of, source_of
 from corank._tallies.ranks import ROWS_AT_ONCE, add_rank_sums, rnx_areas
 from corank._types import Array, Floats
 
@@ -27,7 +27,7 @@ class Widths(NamedTuple):
 
 
 def suits(space: Space) -> bool:
-    return isinstance(space, DirectSpace) and space.efficient_height == 1
+    return space.has_recipe and space.is_exact
 
 
 @helper
@@ -38,32 +38,30 @@ def _copy_head(row: Array, head: Array) -> None:
 
 @kernel
 def _rank_rows(
-    space: tuple[int, Array, Array, Array],
+    source: Source,
     salts: Array,
     data_order: Array,
-    rows: tuple[Floats, Array, Array, Array, Array, Array],
+    rows: tuple[Array, Array, Array, Array, Array],
     scratch: runs.Scratch,
     heads: tuple[Floats, Array, Array, Array, Array, Array],
     tallies: tuple[Array, Array, Floats],
 ) -> None:
-    term, own, panels, queries = space
-    values, order, close, by_point, in_embedding, in_data = rows
+    _, n, queries, _, _, _ = source
+    order, close, by_point, in_embedding, in_data = rows
     sums, weights, areas = tallies
-    n, origin = len(order), int(np.int64(0))  # a literal 0 would compile a second copy of the callee
     whole_row, no_gap = np.array([0, n]), np.zeros(1)
     for first in range(0, len(queries), ROWS_AT_ONCE):
         count = min(ROWS_AT_ONCE, len(queries) - first)
         for held in range(count):
             row = first + held
-            sum_pairs(term, own.shape[1], own[row : row + 1], panels, origin, origin, n, values)
-            values[0, queries[row]] = -np.inf
+            values = row_of(source, row)
             runs.sort_rows(
-                (values[0], whole_row, order, close, heads[3][row : row + 1]), no_gap, 0.0, data_order[row], scratch
+                (values, whole_row, order, close, heads[3][row : row + 1]), no_gap, 0.0, data_order[row], scratch
             )
             for salt in salts:
                 shuffle_ties(order, close, whole_row, queries[row : row + 1], salt)
             cross_row(n, data_order[row], order, by_point, in_embedding[held], in_data[held])
-            _copy_head(values[0], heads[0][row])
+            _copy_head(values, heads[0][row])
             _copy_head(order, heads[1][row])
             _copy_head(close, heads[2][row])
             _copy_head(in_embedding[held], heads[4][row])
@@ -73,15 +71,13 @@ def _rank_rows(
 
 
 def rank_and_cross(
-    space: Space, data: Order, ranker: Ranker, widths: Widths, sums: Array, area_weights: Array, areas: Floats
+    distances: Distances, data: Order, ranker: Ranker, widths: Widths, sums: Array, area_weights: Array, areas: Floats
 ) -> tuple[Order, Array, Array]:
     """The embedding's order and both crossed ranks. Whole rows are tallied here, into `sums` and `areas`."""
-    assert isinstance(space, DirectSpace)
-    queries, n, rank = data.distances.queries, space.n, rank_type(space.n)
+    queries, n, rank = distances.queries, distances.space.n, rank_type(distances.space.n)
     buffer, once = ranker.workspace.buffer, ranker.workspace.once
     in_embedding, in_data = buffer("crossed rows", (2, ROWS_AT_ONCE, n), rank)
     rows = (
-        buffer("row of values", (1, n), np.float64),
         buffer("row in order", (n,), np.uint32),
         buffer("row of flags", (n,), np.uint8),
         buffer("ranks by point", (n,), rank),
@@ -94,7 +90,7 @@ def rank_and_cross(
     ties = np.empty(len(queries), np.int64)
     in_embedding, in_data = buffer("heads of ranks", (2, len(queries), widths.ranks), rank)
     _rank_rows(
-        (space.term, space.coordinates(queries), space.panels, queries),
+        source_of(distances, ranker.workspace),
         np.array([] if ranker.tie_salt is None else [ranker.tie_salt], np.uint64),
         data.points,
         rows,
@@ -102,5 +98,4 @@ def rank_and_cross(
         (values, points, tied, ties, in_embedding, in_data),
         (sums, area_weights, areas),
     )
-    distances = Distances(space, queries, values, space.absolute_gaps(queries))
-    return Order(distances, points, tied.view(np.bool_), ties), in_embedding, in_data
+    return Order(replace(distances, values=values), points, tied.view(np.bool_), ties), in_embedding, in_data
