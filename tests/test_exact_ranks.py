@@ -16,6 +16,7 @@ from corank._ranking.order import Ranker
 from corank._scheduling.workspace import Workspace
 from corank._spaces import dense, mirrored, product
 from corank._spaces.choose import make_space
+from corank._tallies import row_by_row
 from support import KINDS, RANK_MEASURES, allow_ties, assert_identical, assert_matches_twin, awkward
 
 pytestmark = [allow_ties, pytest.mark.filterwarnings("ignore:.*square and symmetric")]
@@ -40,15 +41,13 @@ def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, r
     assert (analysis.score("q_local"), analysis.score("q_global")) == pytest.approx(twin.q_local_and_global(r, s))
 
 
-# Blocks hold 16 queries up to n = 135, and 128 from 1,024; runs of 24 are insertion-sorted; flags go 8 and 64 at a
-# time; the direct loop's patches hold 1,024 points; from 2,049 points on, a block has more than one strip.
-@pytest.mark.parametrize(
-    "n",
-    [15, 16, 17, 23, 24, 25, 31, 32, 33, 135, 136, 137, 63, 64, 65, 1023, 1024, 1025, 2047, 2048, 2049],
-)
-def test_sizes_around_block_boundaries(n):
-    data, embedding = awkward("tenths", n, 8, n), awkward("clean", n, 2, n)
-    analysis = corank.analyze(data, embedding, local_k=[1, n // 2])
+# Blocks hold 16 queries up to n = 135, and 120 from 960. Rows past 96 get buckets, and a panel holds 32 points.
+# With stress to tally, a block has more than one strip from 2,185 points on. test_kernels.py has the finer edges.
+@pytest.mark.parametrize("n", [15, 16, 17, 31, 32, 33, 63, 64, 65, 96, 97, 135, 136, 137, 959, 960, 961, 2184, 2185])
+@pytest.mark.parametrize("columns", [2, 9])  # an embedding is ranked row by row, or in strips
+def test_sizes_around_block_boundaries(n, columns):
+    data, embedding = awkward("tenths", n, 8, n), awkward("clean", n, columns, n)
+    analysis = corank.analyze(data, embedding, local_k=[1, n // 2], extra="stress" if n > 2000 else ())
     assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding))
 
 
@@ -66,9 +65,10 @@ def test_wide_data_mirrors_its_products(kind, options, tile_bytes):
 
 
 @pytest.mark.parametrize("max_k", [None, 9])
-def test_factors_made_afresh_give_the_same_ranks(max_k):
+@pytest.mark.parametrize("uses_blas", [False, True])
+def test_factors_made_afresh_give_the_same_ranks(max_k, uses_blas):
     data, embedding = awkward("offset", 900, 100, 0), awkward("clean", 900, 2, 1)
-    with patch.object(product, "_MOST_BYTES_HELD", 0):
+    with patch.object(product, "_MOST_BYTES_HELD", 0), patch.object(product, "_USES_BLAS", uses_blas):
         afresh = corank.analyze(data, embedding, max_k=max_k)
     assert_matches_twin(afresh, twin.distances(data), twin.distances(embedding))
 
@@ -83,7 +83,7 @@ def plain_order(points, query):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("n", [32_767, 32_768, 70_001])  # keys have two digits, then three
+@pytest.mark.parametrize("n", [32_768, 32_769, 120_001])  # positions take another bit; the buckets outgrow the cache
 @pytest.mark.parametrize("repair_limit", [1, -1])
 def test_long_rows(kind, n, repair_limit):
     points, queries = awkward(kind, n, 8, 3), np.array([0, 7, n - 1])
@@ -97,6 +97,27 @@ def test_long_rows(kind, n, repair_limit):
     places = np.array([0, 1, 5, 999, n // 2, n - 2, n - 1])
     found = select.ranks_of(distances, expected[:, places].astype(np.uint32), ranker, np.zeros(3, np.int64))
     assert_array_equal(found, np.tile(places, (3, 1)))
+
+
+@pytest.mark.parametrize("n", [65_536, 65_537])  # ranks fit 16 bits, and then do not
+@pytest.mark.parametrize("columns", [2, 9])
+def test_ranks_of_long_rows_are_crossed(n, columns):
+    data, embedding = awkward("clean", n, 9, 0), awkward("tenths", n, columns, 1)
+    analysis = corank.analyze(data, embedding, n_queries=5, local_k=n - 2)
+    t = np.arange(1, n - 1)
+    for query, error in zip(analysis.queries, analysis.local("mrre_missing")[analysis.queries], strict=True):
+        in_embedding = np.argsort(plain_order(embedding, query))[plain_order(data, query)]
+        assert error == pytest.approx(1 - (abs(in_embedding[t] - t) / t).sum() / (abs(n - 2 * t + 1) / t).sum())
+
+
+@pytest.mark.parametrize("ties", ["index", "random"])
+@pytest.mark.parametrize("kind", ["clean", "grid", "collapsed"])
+def test_row_by_row_equals_the_pass_in_strips(kind, ties):
+    data, embedding = awkward("tenths", 333, 12, 0), awkward(kind, 333, 3, 1)
+    options = {"ties": ties, "labels": np.arange(333) % 3, "extra": ["triplet_accuracy", "coranking"]}
+    with patch.object(row_by_row, "suits", lambda space: False):
+        in_strips = corank.analyze(data, embedding, **options)
+    assert_identical(corank.analyze(data, embedding, **options), in_strips)
 
 
 @settings(max_examples=150)
