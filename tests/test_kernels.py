@@ -154,10 +154,10 @@ import hashlib, warnings
 import corank
 from support import awkward
 warnings.simplefilter("ignore")
-digest = hashlib.sha256()
+digest, labels = hashlib.sha256(), [row % 5 or None for row in range(701)]
 for kind, columns in [("clean", 20), ("tenths", 300), ("tight clusters", 9), ("binary", 40)]:
     for max_k in (None, 10):
-        result = corank.analyze(awkward(kind, 701, columns, 0), awkward(kind, 701, 2, 1), max_k=max_k)
+        result = corank.analyze(awkward(kind, 701, columns, 0), awkward(kind, 701, 2, 1), labels=labels, max_k=max_k)
         digest.update(result.curve("mrre_false").values.tobytes() + result.points().to_numpy(float).tobytes())
 print(corank._vectors.VECTOR_BYTES, digest.hexdigest())
 """

@@ -34,6 +34,14 @@ def test_label_measures_match_the_twin(kind, n, ties, seed):
             assert analysis.score(f"neighborhood_hit{suffix}") == pytest.approx(np.nanmean(hits))
 
 
+@pytest.mark.parametrize("classes", [128, 129, 257])  # their codes fit a byte, and then do not
+def test_many_classes_stay_apart(classes):
+    labels = [*range(classes), *range(classes), None]
+    embedding = awkward("clean", len(labels), 2, 0)
+    roc, _ = twin.aucs(twin.distances(embedding), labels)
+    assert_allclose(corank.roc_auc(embedding, labels).per_point, roc, atol=1e-12)
+
+
 @pytest.mark.parametrize("labels", [[0] * 7 + [1] * 23, [1] * 23 + [0] * 7])
 def test_a_collapsed_embedding_scores_exactly_chance(labels):
     assert corank.roc_auc(np.zeros((30, 2)), labels).mean == 0.5

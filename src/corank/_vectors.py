@@ -105,6 +105,11 @@ class Value:
     def maximum(self, other: "Value | float") -> "Value":
         return (self > other).where(self, other)
 
+    def in_order(self, other: "Value") -> tuple["Value", "Value"]:
+        """The lower and the higher of two integers. Intel's AVX-512 has one port for min and max, but two for xor."""
+        lower = self.minimum(other)
+        return lower, self ^ other ^ lower if HAS_AVX512 else self.maximum(other)
+
     def add_product(self, a: "Value", b: "Value") -> "Value":
         """self + a * b, rounded once or twice as suits the processor."""
         name = f"llvm.fmuladd.v{self.lanes}f{8 * self.dtype.itemsize}"
@@ -126,6 +131,7 @@ class Value:
     __sub__ = partialmethod(_apply, "sub")
     __mul__ = partialmethod(_apply, "mul")
     __and__ = partialmethod(_apply, "and_")
+    __xor__ = partialmethod(_apply, "xor")
     __or__ = partialmethod(_apply, "or_")
     __lshift__ = partialmethod(_apply, "shl")
     __rshift__ = partialmethod(_apply, "lshr")
@@ -186,10 +192,15 @@ class Memory:
         self.store(index, Value(self.code, packed, values.dtype))
         return index + Value(self.code, self.code.builder.ctpop(chosen.bits().llvm), np.dtype(np.int64))
 
-    def prefetch(self, index: Value | int) -> None:
+    def scatter(self, index: Value, value: Value) -> None:
+        """Store out of order. Some processors fetch lines for writes one by one, but prefetch many at once."""
+        self.prefetch(index, into_first_level=True)
+        self.store(index, value)
+
+    def prefetch(self, index: Value | int, *, into_first_level: bool = False) -> None:
         """Start to bring a line into cache. Any index is safe."""
         address = self.code.builder.bitcast(self._address(index, None), ir.IntType(8).as_pointer())
-        for_reading, keep_close, as_data = map(ir.IntType(32), (0, 2, 1))
+        for_reading, keep_close, as_data = map(ir.IntType(32), (0, 2 + into_first_level, 1))
         self.code.call("llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, as_data)
 
     def _address(self, index: Value | int, lanes: int | None) -> Any:
@@ -222,17 +233,26 @@ class Code:
     def constant(self, number: float | list[int], dtype: DTypeLike, lanes: int | None = None) -> Value:
         return Value(self, _llvm_type(np.dtype(dtype), lanes)(number), np.dtype(dtype))
 
-    def loop(self, stop: Value, step: Value | int = 1) -> Iterator[Value]:
-        """A loop from zero in the compiled code. Its Python body runs once."""
-        stop = stop.astype(np.int64)
+    def loop(self, stop: Value, step: Value | int = 1, *, brief: bool = False) -> Iterator[Value]:
+        """A loop from zero in the compiled code. Its Python body runs once.
+
+        A brief loop is neither unrolled nor vectorized, which would only make it slow to compile.
+        """
+        stop, module = stop.astype(np.int64), self.builder.module
         with cgutils.for_range_slice(self.builder, stop.like(0).llvm, stop.llvm, stop.like(step).llvm) as (index, _):
             yield Value(self, index, stop.dtype)
+            last_block = self.builder.block
+        if brief:
+            hint = module.add_metadata(["llvm.loop.disable_nonforced"])
+            identity = ir.MDValue(module, [], str(len(module.metadata)))
+            identity.operands = identity, hint  # LLVM wants a loop's metadata to begin with itself
+            last_block.terminator.set_metadata("llvm.loop", identity)
 
     def sweep(self, stop: Value, lanes: int) -> Iterator[tuple[Value, int | None]]:
         """Indices with their lanes: a loop over whole vectors, then one over the numbers that are left."""
         whole = stop & -lanes
         yield from ((index, lanes) for index in self.loop(whole, lanes))
-        yield from ((whole + index, None) for index in self.loop(stop - whole))
+        yield from ((whole + index, None) for index in self.loop(stop - whole, brief=True))
 
     def count_from(self, first: Value, dtype: DTypeLike, lanes: int | None) -> Value:
         return self.constant(list(range(lanes)) if lanes else 0, dtype, lanes) + first
@@ -255,6 +275,13 @@ def vector_of(numbers: Sequence[Value]) -> Value:
     for lane, number in enumerate(numbers):
         vector = code.builder.insert_element(vector, number.llvm, ir.IntType(32)(lane))
     return Value(code, vector, dtype)
+
+
+def running_sums(vector: Value, lanes: int) -> Value:
+    """Each lane plus all lanes before it."""
+    for power in range(lanes.bit_length() - 1):
+        vector += vector.like(0).shuffle(vector, range(lanes - 2**power, 2 * lanes - 2**power))
+    return vector
 
 
 def transposed(square: Sequence[Value]) -> list[Value]:
@@ -289,3 +316,9 @@ def vector_routine(emit: Callable[..., Value | None]) -> Callable[..., Any]:
         return types.int64(*map(types.unliteral, kinds)), generate
 
     return intrinsic(typed)
+
+
+@vector_routine
+def gather(code: Code, source: Memory, places: Memory, size: Value, out: Memory) -> None:
+    for i in code.loop(size):
+        out.store(i, source.load(places.load(i)))

@@ -61,7 +61,7 @@ class Scratch(NamedTuple):
 
 def scratch_for(longest: int) -> Scratch:
     buckets = longest // _MEAN_LOAD + 16
-    sizes = max(2 * _CHUNK, _DENSITY_SAMPLES), _SEGMENTS, _SLOTS * buckets, buckets, buckets, longest + _SLOTS
+    sizes = max(3 * _CHUNK, _DENSITY_SAMPLES), _SEGMENTS, _SLOTS * buckets, buckets, buckets, longest + _SLOTS
     chunk, segments, table, cursors, loads, items = (aligned_empty((size,), np.uint32) for size in sizes)
     spilled = np.empty(longest, np.uint64)
     return Scratch(np.zeros(_DENSITY_SAMPLES), chunk, segments, table, cursors, loads, spilled, items)
@@ -152,9 +152,12 @@ def _write_chunk(
     code: Code, values: Memory, start: Value, size: Value, low: Value, scale: Value, fine_bits: Value, scratch: Scratch
 ) -> None:
     """The buckets of some values, and then their items. The size is at least a vector's."""
+    keys = scratch.chunk.after(2 * _CHUNK)
+    # In a single loop, each turn would be a longer chain of steps than a processor can look past.
     for step in code.loop(size, _LANES):
-        first = step.minimum(size - _LANES)
-        key = _keys(values.load(start + first, _LANES), low, scale)
+        keys.store(step, _keys(values.load(start + step.minimum(size - _LANES), _LANES), low, scale))
+    for step in code.loop(size, _LANES):
+        first, key = step.minimum(size - _LANES), keys.load(step, _LANES)
         segment = scratch.segments.look_up(key >> _OFFSET_BITS, _SEGMENTS)
         within = ((key << _SEGMENT_BITS).astype(np.uint64) * (segment << 16)) >> 32
         spot = ((segment & 0xFFFF0000) + within) >> (16 - _UNIT_BITS)
@@ -181,7 +184,7 @@ def _deal_chunk(
             cursor = scratch.cursors.load(bucket)
             with code.either(cursor < table_size) as (fits, is_full):
                 with fits:
-                    scratch.table.store(cursor, item)
+                    scratch.table.scatter(cursor, item)
                     scratch.cursors.store(bucket, cursor + buckets)
                 with is_full:
                     scratch.spilled.store(spilled.value, bucket.astype(np.uint64) << 32 | item)
@@ -238,10 +241,16 @@ def _sort_buckets(code: Code, buckets: Value, scratch: Scratch) -> None:
         for slot in range(_SLOTS):
             slots.append((loads > slot).where(row.load(0, _LANES), _LAST_ITEM))
             row = row.after(buckets)
+        for line in range(_LANES + 1):
+            scratch.items.prefetch(start.value + 16 * line, into_first_level=True)
         for low, high in _sorting_network(0, _SLOTS):
-            slots[low], slots[high] = slots[low].minimum(slots[high]), slots[low].maximum(slots[high])
+            slots[low], slots[high] = slots[low].in_order(slots[high])
         squares = [transposed(slots[slot : slot + _LANES]) for slot in range(0, _SLOTS, _LANES)]
+        row = scratch.table.after(first + _LANES)
         for lane in range(_LANES):
+            for _ in squares:
+                row.prefetch(0, into_first_level=True)
+                row = row.after(buckets)
             for number, square in enumerate(squares):
                 scratch.items.store(start.value + number * _LANES, square[lane])
             start.value += scratch.loads.load(first + lane)

@@ -90,12 +90,8 @@ def cross_row(
 
     invert(embedding, by_point)
     for t in code.loop(n):
-        rank = by_point.load(data.load(t))
-        in_embedding.store(t, rank)
-        if by_point.dtype == np.uint16:
-            in_data.store(rank, t)
-    if by_point.dtype != np.uint16:
-        invert(in_embedding, in_data)
+        in_embedding.store(t, by_point.load(data.load(t)))
+    invert(in_embedding, in_data)
 
 
 @kernel

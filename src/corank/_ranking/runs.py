@@ -13,7 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from corank._jit import helper, kernel
 from corank._ranking import buckets
 from corank._types import Array, Floats
-from corank._vectors import VECTOR_BYTES, Code, Memory, Value, Variable, vector_routine
+from corank._vectors import VECTOR_BYTES, Code, Memory, Value, Variable, gather, vector_routine
 
 # Values; where each row starts; the order; the flags; and how many flags each row has set.
 Rows = tuple[Floats, Array, Array, Array, Array]
@@ -74,12 +74,6 @@ def _is_one_tie(values: Floats, run: Array) -> bool:
     while i < len(later) and values[later[i]] == first and later[i] > run[i]:
         i += np.uint64(1)
     return bool(i == len(later))
-
-
-@vector_routine
-def _gather(code: Code, source: Memory, places: Memory, size: Value, out: Memory) -> None:
-    for i in code.loop(size):
-        out.store(i, source.load(places.load(i)))
 
 
 @vector_routine
@@ -169,14 +163,14 @@ def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, upcoming: Array, sc
                 flags += size - 1
                 continue
             elif size <= buckets.SHORT_ROW or start >= spread_up_to:
-                _gather(values, run, size, copied)
+                gather(values, run, size, copied)
                 for i in range(size):
                     positions[i] = run[i]
                 if size > buckets.SHORT_ROW:
                     buckets.sort_row(
                         copied[:size], gap, relative_gap, places, close[start:stop], for_buckets, (copied, places)
                     )
-                    _gather(positions, places, size, run)
+                    gather(positions, places, size, run)
                     spread_up_to, stop = stop, start
                     continue
                 _counting_sort(copied, positions, size, places, run)

@@ -8,7 +8,18 @@ from numpy.typing import DTypeLike
 
 from corank._jit import kernel
 from corank._types import Array, Floats
-from corank._vectors import HAS_AVX512, Code, Memory, Value, Variable, transposed, vector_of, vector_routine
+from corank._vectors import (
+    CACHE_LINE,
+    HAS_AVX512,
+    VECTOR_BYTES,
+    Code,
+    Memory,
+    Value,
+    Variable,
+    transposed,
+    vector_of,
+    vector_routine,
+)
 
 # What is summed. The first two round as the plain loop does; the last may fuse each product with its addition.
 SQUARED_DIFFERENCES, ONE_MINUS_PRODUCTS, FUSED_PRODUCTS = range(3)
@@ -17,7 +28,7 @@ _PANEL_BYTES = 256  # the same on every processor, since panels travel to a clus
 TILE_ROWS = 6
 _TILE_VECTORS = 4 if HAS_AVX512 else 2
 _BYTES_IN_CACHE = 1 << 17
-_PANELS_AHEAD = 2
+_PANELS_AHEAD, _COLUMNS_AHEAD = 2, 4
 
 
 def _panel_width(dtype: DTypeLike) -> int:
@@ -76,6 +87,8 @@ def _sum_tile(
         sums = [Variable(code.constant(0, panel.dtype, lanes)) for _ in places]
         for step in code.loop(piece.minimum(columns - first)):
             theirs = [panel.load((first + step) * width + offset, lanes) for offset in offsets]
+            for offset in offsets[:: CACHE_LINE // VECTOR_BYTES] if len(ours) > 1 else ():
+                panel.prefetch((first + step + _COLUMNS_AHEAD) * width + offset, into_first_level=True)
             pairs = ((a, b) for a in (row.load(first + step).repeat(lanes) for row in ours) for b in theirs)
             for total, (a, b) in zip(sums, pairs, strict=True):
                 if term == FUSED_PRODUCTS:

@@ -165,8 +165,8 @@ class Job:
         tallies.per_query("neighbors", (kept,), np.int32)[:] = order.points[:, 1 : kept + 1]
         self.tally_ties(order, tallies)
         tallies.per_query("radii", (len(plan.local_k),))[:] = _radii(order, plan.local_k)
-        if self.codes is not None:
-            self._tally_labels(order, self.codes, workspace, tallies)
+        if self._small_codes is not None:
+            self._tally_labels(order, self._small_codes, workspace, tallies)
 
     def _tally_labels(self, order: Order, codes: Array, workspace: Workspace, tallies: Tallies) -> None:
         width = self.plan.depth + 1
@@ -220,6 +220,11 @@ class Job:
         """The embeddings that are ranked that way."""
         embeddings = enumerate(self.spaces[1:], 1) if self.plan.has_every_k and not self.plan.selects else ()
         return frozenset(number for number, space in embeddings if row_by_row.suits(space))
+
+    @cached_property
+    def _small_codes(self) -> Array | None:
+        """In the smallest signed type, since they are read out of order and should stay in cache."""
+        return None if self.codes is None else self.codes.astype(np.min_scalar_type(-1 - max(0, int(self.codes.max()))))
 
     @cached_property
     def _checkpoints(self) -> Array:

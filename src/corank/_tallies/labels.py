@@ -4,6 +4,7 @@ import numpy as np
 
 from corank._jit import helper, kernel
 from corank._types import Array, Floats
+from corank._vectors import Code, Memory, Value, Variable, gather, running_sums, vector_routine
 
 _NEGATIVE, _POSITIVE, _UNLABELED = 0, 1, 2
 ROC, PR = range(2)
@@ -12,11 +13,12 @@ ROC, PR = range(2)
 @kernel
 def classify(points: Array, codes: Array, kinds: Array) -> None:
     """What each t-th neighbor is to its query. The query itself, at 0, is no candidate."""
+    found = np.empty(kinds.shape[1], codes.dtype)
     for row in range(len(points)):
-        own = codes[points[row, 0]]
-        for t in range(kinds.shape[1]):
-            code = codes[points[row, t]]
-            kinds[row, t] = _UNLABELED if code < 0 else np.uint8(code == own)
+        gather(codes, points[row], len(found), found)
+        own = found[0]
+        for t in range(len(found)):
+            kinds[row, t] = _UNLABELED if found[t] < 0 else np.uint8(found[t] == own)
         kinds[row, 0] = _UNLABELED
 
 
@@ -33,16 +35,18 @@ def count_hits(kinds: Array, checkpoints: Array, by_rank: Array, at_checkpoints:
             at_checkpoints[row, slot], done = hits, checkpoints[slot] + 1
 
 
-@helper
-def _locate_positives(kinds: Array, places: Array) -> tuple[np.int64, np.int64]:
-    """Note each positive's rank, and above it the unlabeled points before it. Count positives and negatives."""
-    positives, place = np.uint64(0), np.uint64(0)
-    for t in range(len(kinds)):
-        kind = np.uint64(kinds[t])
-        places[positives] = np.int64(place)
-        positives += kind & np.uint64(1)
-        place += np.uint64(1) + ((kind >> np.uint64(1)) << np.uint64(32))
-    return np.int64(positives), len(kinds) - np.int64(positives) - np.int64(place >> np.uint64(32))
+@vector_routine
+def _locate_positives(code: Code, kinds: Memory, n: Value, places: Memory) -> Value:
+    """Note each positive's rank, and above it the unlabeled points before it. Count both kinds in the same way."""
+    positives, unlabeled = Variable(n.like(0)), Variable(n.like(0))
+    for first, lanes in code.sweep(n, places.lanes):
+        kind = kinds.load(first, lanes).astype(np.int64)
+        own = (kind >> 1) << 32
+        so_far = (running_sums(own, lanes) if lanes else own) + unlabeled.value
+        place = code.count_from(first, np.int64, lanes) + so_far
+        positives.value = places.append(positives.value, place, kind.equals(_POSITIVE))
+        unlabeled.value = so_far.lane(lanes - 1) if lanes else so_far
+    return positives.value + unlabeled.value
 
 
 @helper
@@ -63,7 +67,9 @@ def retrieval_areas(kinds: Array, tied: Array, places: Array, out: Floats) -> No
     n = kinds.shape[1]
     for row in range(len(kinds)):
         own, ties = kinds[row], tied[row]
-        all_positives, all_negatives = _locate_positives(own, places)
+        counts = _locate_positives(own, n, places)
+        all_positives = counts & 0xFFFF_FFFF
+        all_negatives = n - all_positives - (counts >> 32)
         true, twice_misordered, twice_area = 0, 0, 0.0
         while true < all_positives:
             place = places[np.uint64(true)]

@@ -88,13 +88,18 @@ def area_weights(n: int) -> Array:
     return np.rint(np.concatenate([[0], np.cumsum(per_k[::-1])[::-1], [0]]) * _WEIGHT_UNIT).astype(np.int64)
 
 
+@vector_routine
+def _shortfall(code: Code, in_embedding: Memory, in_data: Memory, weights: Memory, width: Value) -> Value:
+    """A perfect copy gains one pair at each rank, so the area falls short of 1 by the pairs that come late."""
+    totals = {lanes: Variable(code.constant(0, np.int64, lanes)) for lanes in (2 * weights.lanes, None)}
+    for first, lanes in code.sweep(width, 2 * weights.lanes):
+        t, weight, total = code.count_from(first, in_data.dtype, lanes), weights.load(first, lanes), totals[lanes]
+        total.value += (in_embedding.load(first, lanes) > t).where(weight, 0)
+        total.value -= (in_data.load(first, lanes) < t).where(weight, 0)
+    return sum((totals[2 * weights.lanes].value.lane(lane) for lane in range(2 * weights.lanes)), totals[None].value)
+
+
 @kernel
 def rnx_areas(in_embedding: Array, in_data: Array, weights: Array, out: Floats) -> None:
-    """A perfect copy gains one pair at each rank, so the area falls short of 1 by the pairs that come late."""
     for row in range(len(in_embedding)):
-        x, y = in_embedding[row], in_data[row]
-        shortfall = 0
-        for t in range(len(weights)):
-            weight = weights[t]
-            shortfall += (weight if x[t] > np.int32(t) else 0) - (weight if y[t] < np.int32(t) else 0)
-        out[row] = 1 - shortfall / _WEIGHT_UNIT
+        out[row] = 1 - _shortfall(in_embedding[row], in_data[row], weights, len(weights)) / _WEIGHT_UNIT
