@@ -8,7 +8,7 @@ demo: .venv/.base
 	$(BIN)/corank demo --report corank-demo.html
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
