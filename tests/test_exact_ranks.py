@@ -111,7 +111,7 @@ def test_ranks_of_long_rows_are_crossed(n, columns):
 
 
 @pytest.mark.parametrize("ties", ["index", "random"])
-@pytest.mark.parametrize("kind", ["clean", "grid", "collapsed"])
+@pytest.mark.parametrize("kind", ["clean", "grid", "collapsed", "tight clusters"])
 def test_row_by_row_equals_the_pass_in_strips(kind, ties):
     data, embedding = awkward("tenths", 333, 12, 0), awkward(kind, 333, 3, 1)
     options = {"ties": ties, "labels": np.arange(333) % 3, "extra": ["triplet_accuracy", "coranking"]}

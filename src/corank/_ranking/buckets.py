@@ -44,6 +44,9 @@ _SPOT_BITS, _UNIT_BITS = 29, 13
 
 # Two rows that will be needed soon, to be fetched into cache while this one is sorted.
 Upcoming = tuple[Floats, Array]
+# The values, and a name for each that the order will give in place of its position: a 16-bit number below
+# the row's length. Without names, that array is empty.
+Row = tuple[Floats, Array]
 
 
 class Scratch(NamedTuple):
@@ -149,9 +152,17 @@ def _share_out_spots(values: Floats, low: float, scale: float, units: int, gap: 
 
 @vector_routine
 def _write_chunk(
-    code: Code, values: Memory, start: Value, size: Value, low: Value, scale: Value, fine_bits: Value, scratch: Scratch
+    code: Code,
+    row: tuple[Memory, Memory],
+    n_names: Value,
+    span: tuple[Value, Value],
+    low: Value,
+    scale: Value,
+    fine_bits: Value,
+    scratch: Scratch,
 ) -> None:
     """The buckets of some values, and then their items. The size is at least a vector's."""
+    (values, names), (start, size) = row, span
     keys = scratch.chunk.after(2 * _CHUNK)
     # In a single loop, each turn would be a longer chain of steps than a processor can look past.
     for step in code.loop(size, _LANES):
@@ -161,9 +172,12 @@ def _write_chunk(
         segment = scratch.segments.look_up(key >> _OFFSET_BITS, _SEGMENTS)
         within = ((key << _SEGMENT_BITS).astype(np.uint64) * (segment << 16)) >> 32
         spot = ((segment & 0xFFFF0000) + within) >> (16 - _UNIT_BITS)
-        positions = code.count_from(start + first, np.uint32, _LANES)
+        positions = Variable(code.count_from(start + first, np.uint32, _LANES))
+        with code.only_if(n_names > 0):
+            names.prefetch(start + first + 2 * _CHUNK)
+            positions.value = names.load(start + first, _LANES).astype(np.uint32)
         scratch.chunk.store(first, spot >> fine_bits)
-        scratch.chunk.store(first + _CHUNK, spot << (fine_bits.like(32) - fine_bits) | positions)
+        scratch.chunk.store(first + _CHUNK, spot << (fine_bits.like(32) - fine_bits) | positions.value)
 
 
 @vector_routine
@@ -194,17 +208,17 @@ def _deal_chunk(
 
 @helper
 def _deal(
-    values: Floats, low: float, scale: float, fine_bits: int, buckets: int, scratch: Scratch, upcoming: Upcoming
+    row: Row, low: float, scale: float, fine_bits: int, buckets: int, scratch: Scratch, upcoming: Upcoming
 ) -> int:
     """Fill the table and the loads, and count the spills."""
-    cursors, loads = scratch.cursors, scratch.loads
+    (values, names), cursors, loads = row, scratch.cursors, scratch.loads
     for bucket in range(buckets):
         cursors[bucket] = bucket
     start = spills = 0
     while start < len(values):
         left = len(values) - start
         size = left if left <= _CHUNK else min(_CHUNK, left - _LANES)
-        _write_chunk(values, start, size, low, scale, fine_bits, scratch)
+        _write_chunk(row, len(names), (start, size), low, scale, fine_bits, scratch)
         spills = _deal_chunk(size, buckets, spills, scratch, upcoming, start)
         start += size
     per_bucket = 1 / buckets
@@ -298,15 +312,16 @@ def _add_spills(spills: int, buckets: int, position_mask: int, scratch: Scratch)
 
 @subroutine
 def sort_row(
-    values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
+    row: Row, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
 ) -> None:
-    """Equal values stay in order of position. A row that is short, or has no range to go by, is left as one run."""
+    """Without names, equal values stay in order of position. A short row, or one with no range, is left as one run."""
+    values, names = row
     length = len(values)
     low, high = _typical_range(values) if length > SHORT_ROW else (0.0, 0.0)
     scale = (_HIGHEST - _LOWEST) / (high - low)
     if not 0 < scale < math.inf:
         for t in range(length):
-            order[t], close[t] = t, t > 0
+            order[t], close[t] = np.int64(names[t]) if len(names) else t, t > 0
         return
     # An odd number of cache lines, so that the slots of a bucket do not compete for one set of the cache.
     buckets = 16 * (length // (16 * _MEAN_LOAD) | 1)
@@ -314,7 +329,7 @@ def sort_row(
     units, position_mask = (buckets << fine_bits) >> _UNIT_BITS, (1 << (32 - fine_bits)) - 1
     slack = _share_out_spots(values, low, scale, units, gap + relative_gap * high, scratch)
     slack = int(min(slack, (1 << fine_bits) - 1.0)) << (32 - fine_bits)
-    spills = _deal(values, low, scale, fine_bits, buckets, scratch, upcoming)
+    spills = _deal(row, low, scale, fine_bits, buckets, scratch, upcoming)
     _sort_buckets(buckets, scratch)
     crowded = _add_spills(spills, buckets, position_mask, scratch) if spills else 0
     _read_out(scratch.items, length, position_mask, slack, order, close)

@@ -10,10 +10,8 @@ from corank._ranking.ties import shuffle_ties
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import Distances
 from corank._types import Array, Floats
-from corank._vectors import Code, Memory, Value, vector_routine
 
 _REPAIRS_PER_CALL = 1 << 14
-_WRITES_AHEAD = 64
 
 
 @dataclass(frozen=True)
@@ -71,42 +69,3 @@ def _name_points(order: Array, starts: Array, chosen: Array) -> None:
     for row in range(len(starts) - 1):
         for t in range(starts[row], starts[row + 1]):
             order[t] = chosen[starts[row] + order[t]]
-
-
-def rank_type(n: int) -> type:
-    """The smaller the type, the more of a row stays in cache while it is written out of order."""
-    return np.uint16 if n <= 1 << 16 else np.int32
-
-
-@vector_routine
-def cross_row(
-    code: Code, n: Value, data: Memory, embedding: Memory, by_point: Memory, in_embedding: Memory, in_data: Memory
-) -> None:
-    def invert(order: Memory, out: Memory) -> None:
-        for t in code.loop(n):
-            if out.dtype != np.uint16:  # too long for the cache, and a write that misses it holds up the next
-                out.prefetch(order.load((t + _WRITES_AHEAD).minimum(n - 1)))
-            out.store(order.load(t), t)
-
-    invert(embedding, by_point)
-    for t in code.loop(n):
-        in_embedding.store(t, by_point.load(data.load(t)))
-    invert(in_embedding, in_data)
-
-
-@kernel
-def _cross(data: Array, embedding: Array, scattered: Array, in_embedding: Array, in_data: Array) -> None:
-    """Scattered writes go to two rows that stay in cache."""
-    by_point, by_rank = scattered[0], scattered[1]
-    for row in range(len(data)):
-        cross_row(len(by_point), data[row], embedding[row], by_point, in_embedding[row], by_rank)
-        for t in range(len(by_rank)):
-            in_data[row, t] = by_rank[t]
-
-
-def cross_ranks(data: Order, embedding: Order, workspace: Workspace) -> tuple[Array, Array]:
-    """The embedding rank of each t-th data neighbor, and the data rank of each t-th embedding neighbor."""
-    rows, n = data.points.shape
-    in_embedding, in_data = workspace.buffer("crossed ranks", (2, rows, n), rank_type(n))
-    _cross(data.points, embedding.points, workspace.buffer("scattered", (2, n), rank_type(n)), in_embedding, in_data)
-    return in_embedding, in_data

@@ -28,12 +28,14 @@ class Scratch(NamedTuple):
     values: Floats
     positions: Array
     places: Array
+    no_names: Array
     for_buckets: buckets.Scratch
 
 
 def scratch_for(longest: int) -> Scratch:
     room = longest + VECTOR_BYTES
-    return Scratch(np.zeros(room), np.zeros(room, np.uint32), np.empty(room, np.uint32), buckets.scratch_for(longest))
+    positions, places = np.zeros((2, room), np.uint32)
+    return Scratch(np.zeros(room), positions, places, np.empty(0, np.uint16), buckets.scratch_for(longest))
 
 
 @vector_routine
@@ -141,13 +143,13 @@ def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, upcoming: Array, sc
     sorted before, and only their runs are sorted anew.
     """
     all_values, starts, all_order, all_close, all_flags = rows
-    copied, positions, places, for_buckets = scratch
+    copied, positions, places, no_names, for_buckets = scratch
     for row in range(len(all_flags)):
         span, gap = slice(starts[row], starts[row + 1]), gaps[row]
         values, order, close = all_values[span], all_order[span], all_close[span]
         if len(upcoming):
             soon = all_values[span.stop if row + 1 < len(all_flags) else span.start :], upcoming[span]
-            buckets.sort_row(values, gap, relative_gap, order, close, for_buckets, soon)
+            buckets.sort_row((values, no_names), gap, relative_gap, order, close, for_buckets, soon)
         elif not all_flags[row]:
             continue
         flags = stop = spread_up_to = 0
@@ -167,9 +169,8 @@ def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, upcoming: Array, sc
                 for i in range(size):
                     positions[i] = run[i]
                 if size > buckets.SHORT_ROW:
-                    buckets.sort_row(
-                        copied[:size], gap, relative_gap, places, close[start:stop], for_buckets, (copied, places)
-                    )
+                    own, soon = (copied[:size], no_names), (copied, places)
+                    buckets.sort_row(own, gap, relative_gap, places, close[start:stop], for_buckets, soon)
                     gather(positions, places, size, run)
                     spread_up_to, stop = stop, start
                     continue
@@ -178,6 +179,18 @@ def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, upcoming: Array, sc
                 _radix_sort(values, run, places, positions, for_buckets.chunk)
             flags += _flag_close(values, gap, relative_gap, run, close[start:stop])
         all_flags[row] = flags
+
+
+@helper
+def list_places(close: Array, places: Array) -> int:
+    """Note the place in one row's order of each member of a run, and count them."""
+    count, t = 0, _next_flag(close, 1, np.True_)
+    while t < len(close):
+        for member in range(t - 1 + int(close[t - 1] != 0), t + 1):
+            places[count] = member
+            count += 1
+        t = _next_flag(close, t + 1, np.True_)
+    return count
 
 
 @kernel

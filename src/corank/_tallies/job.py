@@ -7,7 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from corank._ranking import select
-from corank._ranking.order import Order, Ranker, cross_ranks
+from corank._ranking.crossing import cross_ranks, ranks_by_point
+from corank._ranking.order import Order, Ranker
 from corank._ranking.ties import tie_salts
 from corank._scheduling.scheduler import Scheduler
 from corank._scheduling.workspace import BlockFunction, Workspace
@@ -95,11 +96,12 @@ class Job:
             data = self._rank(next(strip), data_ranker)
             self._tally_order(data, workspace, tallies[0])
             data_lengths = self._lengths(data, 0, data_ranker) if self.units else None
+            data_ranks = None if self.plan.selects else ranks_by_point(data, workspace)
             for number, (distances, own) in enumerate(zip(strip, tallies[1:], strict=True), 1):
-                if number in self._row_by_row:
-                    embedding = self._tally_row_by_row(distances, data, embedding_ranker, own)
+                if data_ranks is not None and number in self._row_by_row:
+                    embedding = self._tally_row_by_row(distances, data, data_ranks, embedding_ranker, own)
                 else:
-                    embedding = self._tally_strip(distances, data, (data_ranker, embedding_ranker), own)
+                    embedding = self._tally_strip(distances, data, data_ranks, (data_ranker, embedding_ranker), own)
                 if data_lengths is not None:
                     drawn_lengths = self._lengths(embedding, number, embedding_ranker)
                     self._tally_lengths(data_lengths, drawn_lengths, distances.queries, own)
@@ -123,30 +125,36 @@ class Job:
             yield map(next, streams)
 
     def _tally_strip(
-        self, distances: Distances, data: Order, rankers: tuple[Ranker, Ranker], tallies: Tallies
+        self,
+        distances: Distances,
+        data: Order,
+        data_ranks: Array | None,
+        rankers: tuple[Ranker, Ranker],
+        tallies: Tallies,
     ) -> Order:
         data_ranker, ranker = rankers
         embedding = self._rank(distances, ranker)
         self._tally_order(embedding, ranker.workspace, tallies)
-        if self.plan.selects:
+        if data_ranks is None:
             ties = tallies.per_query("ties", (), np.int64)
             in_embedding = select.ranks_of(embedding.distances, data.points, ranker, ties)
             in_data = select.ranks_of(data.distances, embedding.points, data_ranker, ties)
         else:
-            in_embedding, in_data = cross_ranks(data, embedding, ranker.workspace)
+            in_embedding, in_data = cross_ranks(data_ranks, embedding, ranker.workspace)
         self.tally_ranks(in_embedding, in_data, tallies)
         return embedding
 
-    def _tally_row_by_row(self, distances: Distances, data: Order, ranker: Ranker, tallies: Tallies) -> Order:
+    def _tally_row_by_row(
+        self, distances: Distances, data: Order, data_ranks: Array, ranker: Ranker, tallies: Tallies
+    ) -> Order:
         plan = self.plan
         widths = row_by_row.Widths(
             values=plan.n if self.units else 0,
             order=min(plan.n, 2 + (plan.local_k[-1] if self.codes is None else plan.depth)),
             ranks=plan.n if plan.extra & {"triplet_accuracy", "coranking"} else plan.checkpoints[-1] + 1,
         )
-        embedding, in_embedding, in_data = row_by_row.rank_and_cross(
-            distances, data, ranker, widths, self._rank_sums(tallies), self._area_weights, tallies.per_query("rnx_area")
-        )
+        sums = self._rank_sums(tallies), self._area_weights, tallies.per_query("rnx_area")
+        embedding, in_embedding, in_data = row_by_row.rank_and_cross(distances, data, data_ranks, ranker, widths, sums)
         self._tally_order(embedding, ranker.workspace, tallies)
         self._tally_wanted_ranks(in_embedding, in_data, tallies)
         return embedding
