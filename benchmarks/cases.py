@@ -1,4 +1,4 @@
-"""What is timed. Run as a script, this measures one case in a process of its own and prints JSON.
+"""What is timed. Run as a script, this times one case whenever it is asked, and prints JSON.
 
 A case takes a number of rows and other arguments, loads its input, and returns the work to time.
 """
@@ -19,8 +19,6 @@ import inputs
 
 K = 20
 WARM_UP_ROWS = 1500
-MOST_REPEATS = 15
-SECONDS_TO_KEEP_REPEATING = 15  # a shared machine has slow spells of several seconds
 SHARED_MEASURES = ("trustworthiness", "continuity", "mrre_false", "mrre_missing", "lcmc")
 
 
@@ -165,18 +163,18 @@ def _peak_megabytes():
     return int(line.split()[1]) * 1024 / 1e6
 
 
-def measure(case, rows, arguments):
-    """The best of a few runs, after one on a small input that pays for imports and compilation."""
+def serve(case, rows, arguments):
+    """Time one run for each line of input, after one on a small input that pays for imports and compilation."""
     warnings.simplefilter("ignore", corank.TiesWarning)
     case(min(rows, WARM_UP_ROWS if case is not topology else 100), **arguments)()
-    work, times = case(rows, **arguments), []
-    while len(times) < MOST_REPEATS and sum(times) < SECONDS_TO_KEEP_REPEATING:
+    work = case(rows, **arguments)
+    for _ in sys.stdin:
         started = time.perf_counter()
         values = work()
-        times.append(time.perf_counter() - started)
-    return {"seconds": min(times), "megabytes": _peak_megabytes(), "values": values or {}}
+        seconds = time.perf_counter() - started
+        print(json.dumps({"seconds": seconds, "megabytes": _peak_megabytes(), "values": values or {}}), flush=True)
 
 
 if __name__ == "__main__":
     name, rows, arguments = json.loads(sys.argv[1])
-    print(json.dumps(measure(globals()[name], rows, arguments)))
+    serve(globals()[name], rows, arguments)

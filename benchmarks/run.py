@@ -3,35 +3,34 @@
 The exit status is 1 if any values disagree. A missed target is marked, but timings are too noisy to fail on.
 """
 
-import json
-import subprocess
 import sys
-from functools import cache
-from pathlib import Path
-from types import SimpleNamespace
 
 import inputs
+from turns import best_in_turns
 
 N = 10_000
 COLUMNS = {"components": 50, "pixels": 784}
 AWKWARD = ("a far outlier", "tight clusters", "a Unix-time column", "binary data", "a collapsed embedding")
+OPTIONS = (
+    ("labels in both spaces", {"labels": True}, 1.6),
+    ("cosine", {"metric": "cosine"}, 1.2),
+    ("the three distance measures", {"extra": ["stress", "scale_normalized_stress", "pearson_r"]}, 1.3),
+    ("triplet accuracy", {"extra": "triplet_accuracy"}, 2.5),
+    ("max_k=20", {"max_k": 20}, None),
+)
 
 disagreements = []
 
 
-@cache
-def _measured(request):
-    script = Path(__file__).with_name("cases.py")
-    output = subprocess.run([sys.executable, script, request], stdout=subprocess.PIPE, check=True).stdout
-    return SimpleNamespace(**json.loads(output))
+def case(title, function, rows=N, **arguments):
+    return title, [function, rows, arguments]
 
 
-def run(title, case, rows=N, **arguments):
-    if arguments.get("name") == "components":
-        del arguments["name"]  # the default, so that one measurement serves every section
-    result = _measured(json.dumps([case, rows, arguments]))
-    print(f"  {title:<66}{result.seconds:8.2f} s {result.megabytes:7.0f} MB", flush=True)
-    return result
+def run(*cases):
+    results = best_in_turns([request for _, request in cases])
+    for (title, _), result in zip(cases, results, strict=True):
+        print(f"  {title:<66}{result.seconds:8.2f} s {result.megabytes:7.0f} MB", flush=True)
+    return results
 
 
 def target(title, value, at_least=None, at_most=None):
@@ -50,88 +49,106 @@ def agree(ours, theirs, tolerance):
 def peers():
     for name, columns in COLUMNS.items():
         narrow = columns == 50
-        ours = run(f"corank, every measure at every k, {columns} columns", "every_k", name=name)
-        single = run("corank.trustworthiness at k = 20", "one_number", name=name)
+        ours, single, zadu, sklearn, floor = run(
+            case(f"corank, every measure at every k, {columns} columns", "every_k", name=name),
+            case("corank.trustworthiness at k = 20", "one_number", name=name),
+            case("zadu: tnc, mrre and lcmc at k = 20", "zadu", name=name),
+            case("scikit-learn: trustworthiness at k = 20", "sklearn", name=name),
+            case("the bare float64 matrix product", "product", name=name),
+        )
         agree(ours, single, 0)
-        zadu = run("zadu: tnc, mrre and lcmc at k = 20", "zadu", name=name)
         # Pixels have exact ties, which each package rounds and breaks in its own way.
         agree(ours, zadu, 1e-12 if narrow else 1e-5)
-        target("times faster than zadu", zadu.seconds / ours.seconds, 35 if narrow else None)
-        sklearn = run("scikit-learn: trustworthiness at k = 20", "sklearn", name=name)
         agree(ours, sklearn, 1e-9 if narrow else 1e-5)
+        target("times faster than zadu", zadu.seconds / ours.seconds, 35 if narrow else None)
         target("every k, times faster than scikit-learn", sklearn.seconds / ours.seconds, 15 if narrow else 3.5)
         target("k = 20, times faster than scikit-learn", sklearn.seconds / single.seconds, 35 if narrow else 8)
-        floor = run("the bare float64 matrix product", "product", name=name)
         target("every k, as a multiple of the product", ours.seconds / floor.seconds, at_most=None if narrow else 1.4)
 
 
 def threads():
-    one, two = (run(f"n_jobs={count}", "every_k", n_jobs=count) for count in (1, 2))
+    one, two = run(*(case(f"n_jobs={count}", "every_k", n_jobs=count) for count in (1, 2)))
     agree(one, two, 0)
     target("times faster on two threads", one.seconds / two.seconds, 1.7)
 
 
 def options():
-    plain = run("the plain pass", "every_k")
-    for title, arguments, limit in (
-        ("labels in both spaces", {"labels": True}, 1.6),
-        ("cosine", {"metric": "cosine"}, 1.2),
-        ("the three distance measures", {"extra": ["stress", "scale_normalized_stress", "pearson_r"]}, 1.3),
-        ("triplet accuracy", {"extra": "triplet_accuracy"}, 2.5),
-        ("max_k=20", {"max_k": 20}, None),
-    ):
-        target("multiple of the plain pass", run(title, "every_k", **arguments).seconds / plain.seconds, at_most=limit)
-    one, five = run("one embedding, 784 columns", "every_k", name="pixels"), run("five embeddings", "five_embeddings")
+    plain, *others = run(
+        case("the plain pass", "every_k"), *(case(title, "every_k", **arguments) for title, arguments, _ in OPTIONS)
+    )
+    for (title, _, limit), other in zip(OPTIONS, others, strict=True):
+        target(f"{title}, as a multiple of the plain pass", other.seconds / plain.seconds, at_most=limit)
+    one, five = run(
+        case("one embedding, 784 columns", "every_k", name="pixels"), case("five embeddings", "five_embeddings")
+    )
     agree(one, five, 0)
     target("multiple of one embedding", five.seconds / one.seconds, at_most=2)
 
 
 def awkward():
     for name, columns in COLUMNS.items():
-        clean = run(f"clean, {columns} columns", "every_k", name=name)
-        for kind in AWKWARD:
-            target("multiple of clean", run(kind, "every_k", name=name, kind=kind).seconds / clean.seconds, at_most=4)
+        clean, *others = run(
+            case(f"clean, {columns} columns", "every_k", name=name),
+            *(case(kind, "every_k", name=name, kind=kind) for kind in AWKWARD),
+        )
+        for kind, other in zip(AWKWARD, others, strict=True):
+            target(f"{kind}, as a multiple of clean", other.seconds / clean.seconds, at_most=4)
 
 
 def labels():
-    ours, loop = run("corank.roc_auc and corank.pr_auc", "both_aucs"), run("a loop over scikit-learn", "sklearn_aucs")
+    ours, loop = run(
+        case("corank.roc_auc and corank.pr_auc", "both_aucs"), case("a loop over scikit-learn", "sklearn_aucs")
+    )
     agree(ours, loop, 1e-9)
     target("times faster", loop.seconds / ours.seconds, 20)
 
 
 def texts():
-    ours = run("corank, TF-IDF of 20,000 definitions", "texts", 20_000)
-    theirs = run("scikit-learn, 10,000 of them", "sklearn", name="texts")
+    ours, theirs = run(
+        case("corank, TF-IDF of 20,000 definitions", "texts", 20_000),
+        case("scikit-learn, 10,000 of them", "sklearn", name="texts"),
+    )
     target("share of scikit-learn's time", ours.seconds / theirs.seconds, at_most=1)
     target("peak MB", ours.megabytes, at_most=600)
 
 
 def scale():
-    per_pair = run("10,000 x 50, every k", "every_k").seconds / N**2
-    whole = run("70,000 x 50, every k", "every_k", 70_000)
-    target("peak MB", whole.megabytes, at_most=500)
-    target("cost of a pair, relative to n = 10,000", whole.seconds / 70_000**2 / per_pair, at_most=1.3)
-    million = run("1,000,000 x 50, 1,000 queries, every k", "every_k", 1_000_000, name="million", n_queries=1000)
-    target("MB beyond the input", million.megabytes - 8 * 52, at_most=1000)
-    target("cost of a pair, relative to n = 10,000", million.seconds / 1e9 / per_pair, at_most=2)
-    target("share of zadu's time", million.seconds / run("zadu, 12,000 x 50", "zadu", 12_000).seconds, at_most=1)
-    target("peak MB", run("70,000 x 784, max_k=20", "every_k", 70_000, name="pixels", max_k=20).megabytes, at_most=1500)
+    small, whole, million, zadu, wide = run(
+        case("10,000 x 50, every k", "every_k"),
+        case("70,000 x 50, every k", "every_k", 70_000),
+        case("1,000,000 x 50, 1,000 queries, every k", "every_k", 1_000_000, name="million", n_queries=1000),
+        case("zadu, 12,000 x 50", "zadu", 12_000),
+        case("70,000 x 784, max_k=20", "every_k", 70_000, name="pixels", max_k=20),
+    )
+    per_pair = small.seconds / N**2
+    target("70,000 x 50, peak MB", whole.megabytes, at_most=500)
+    target("70,000 x 50, cost of a pair relative to 10,000", whole.seconds / 70_000**2 / per_pair, at_most=1.3)
+    target("a million, MB beyond the input", million.megabytes - 8 * 52, at_most=1000)
+    target("a million, cost of a pair relative to 10,000", million.seconds / 1e9 / per_pair, at_most=2)
+    target("a million, share of zadu's time", million.seconds / zadu.seconds, at_most=1)
+    target("70,000 x 784, peak MB", wide.megabytes, at_most=1500)
 
 
 def structure():
-    target("peak MB", run("topological_h0, 20,000 x 50", "topology", 20_000, dimension=0).megabytes, at_most=500)
-    run("topological_h1, 2,000 x 50", "topology", 2000, dimension=1)
-    ours = run("steadiness and cohesiveness, 5,000 x 50", "clusters", 5000)
-    theirs = run("zadu with k-means", "zadu_clusters", 5000)
+    h0, _, ours, theirs = run(
+        case("topological_h0, 20,000 x 50", "topology", 20_000, dimension=0),
+        case("topological_h1, 2,000 x 50", "topology", 2000, dimension=1),
+        case("steadiness and cohesiveness, 5,000 x 50", "clusters", 5000),
+        case("zadu with k-means", "zadu_clusters", 5000),
+    )
+    target("topological_h0, peak MB", h0.megabytes, at_most=500)
     agree(ours, theirs, 0.03)
-    target("times faster", theirs.seconds / ours.seconds, 3)
+    target("times faster than zadu", theirs.seconds / ours.seconds, 3)
 
 
 def files():
-    ours, theirs = (run(f"{name} reads a 100,000 x 50 CSV", "read_csv", reader=name) for name in ("corank", "pandas"))
+    ours, theirs, page = run(
+        *(case(f"{name} reads a 100,000 x 50 CSV", "read_csv", reader=name) for name in ("corank", "pandas")),
+        case("the report for 70,000 points", "report", 70_000),
+    )
     agree(ours, theirs, 1e-6)
     target("multiple of pandas.read_csv", ours.seconds / theirs.seconds, at_most=2)
-    target("MB of HTML", run("the report for 70,000 points", "report", 70_000).values["megabytes"], at_most=25)
+    target("MB of HTML", page.values["megabytes"], at_most=25)
 
 
 def startup():
@@ -140,7 +157,8 @@ def startup():
         ("a new process scores iris", "iris", 2),
         ("corank --help", "help", 0.5),
     ):
-        target("seconds", run(title, "new_process", task=task).seconds, at_most=limit)
+        [result] = run(case(title, "new_process", task=task))
+        target("seconds", result.seconds, at_most=limit)
 
 
 SECTIONS = {
