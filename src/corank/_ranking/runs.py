@@ -199,11 +199,8 @@ def list_close(rows: Rows, owners: Array, slots: Array) -> int:
     _, starts, order, close, flags = rows
     count = 0
     for row in range(len(flags)):
-        own_order, own_close = order[starts[row] : starts[row + 1]], close[starts[row] : starts[row + 1]]
-        t = 0
-        for _ in range(flags[row]):
-            t = _next_flag(own_close, t + 1, np.True_)
-            for member in range(t - 1 + int(own_close[t - 1] != 0), t + 1):
-                owners[count], slots[count] = row, starts[row] + own_order[member]
-                count += 1
+        members = list_places(close[starts[row] : starts[row + 1]], slots[count:]) if flags[row] else 0
+        for i in range(count, count + members):
+            owners[i], slots[i] = row, starts[row] + order[starts[row] + slots[i]]
+        count += members
     return count
