@@ -42,8 +42,8 @@ ROWS = {
     "around zero": lambda n, random: mostly(random.choice([0.0, -0.0], n), random.normal(size=n) * 1e-16, 0.5, random),
 }
 # Runs of 5 are sorted by insertion and of 96 by counting. Vectors hold up to 16 items and 64 flags, and chunks 256.
-# Rows get more buckets at 448, are sampled from 1,281 on, and need another bit for positions past each power of two.
-LENGTHS = [1, 2, 5, 6, 63, 64, 65, 96, 97, 111, 112, 113, 256, 257, 271, 272, 273, 447, 448, 1280, 1281, 4096, 4097]
+# Rows get 128 to 1,280 samples, more buckets at 480, and another bit for positions past each power of two.
+LENGTHS = [1, 2, 5, 6, 63, 64, 65, 96, 97, 112, 113, 144, 256, 257, 271, 272, 273, 479, 480, 1279, 1280, 4096, 4097]
 
 
 def laid_end_to_end(kind, lengths):
@@ -87,12 +87,14 @@ def test_runs_are_sorted_anew_when_their_values_change(kind):
     assert_sorted_and_flagged((values, starts, order, close, flags), 0.0, 0.0)
 
 
-@pytest.mark.parametrize("n", [97, 223, 224, 449, 1280, 300_000])
+@pytest.mark.parametrize("n", [97, 239, 240, 481, 1280, 300_000])
 @pytest.mark.parametrize("kind", ["even", "few values", "all magnitudes"])
 def test_sorting_stays_inside_its_arrays(kind, n):
     fences = []
 
     def fenced(array):
+        if isinstance(array, int):
+            return array
         if isinstance(array, tuple):
             return type(array)(*map(fenced, array))
         room = np.full(len(array) + 128, 77, array.dtype)

@@ -6,6 +6,7 @@ The instructions are portable, except for two that AVX-512 has and that are spel
 """
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.
 HAS_AVX512 = {"+avx512f", "+avx512vl"} <= set(_FEATURES)
 VECTOR_BYTES = 64 if HAS_AVX512 else 32 if "+avx2" in _FEATURES else 16
 CACHE_LINE = 64
+_IS_AMD = "+sse4a" in _FEATURES
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -83,6 +85,13 @@ class Value:
             return Value(self.code, self.code.builder.zext(packed, ir.IntType(64)), np.dtype(np.int64))
         dtype = np.dtype(f"u{self.dtype.itemsize}")
         return Value(self.code, self.code.builder.bitcast(self.llvm, _llvm_type(dtype, self.lanes)), dtype)
+
+    def low_halves(self) -> "Value":
+        """Of a vector of 64-bit integers. It takes fewer instructions than `astype`."""
+        assert self.lanes
+        halves = self.code.builder.bitcast(self.llvm, _llvm_type(np.dtype(np.uint32), 2 * self.lanes))
+        both = Value(self.code, halves, np.dtype(np.uint32))
+        return both.shuffle(both, range(sys.byteorder == "big", 2 * self.lanes, 2))
 
     def repeat(self, lanes: int) -> "Value":
         single = vector_of([self])
@@ -163,19 +172,23 @@ class Memory:
     def store(self, index: Value | int, value: Value) -> None:
         self.code.builder.store(value.astype(self.dtype).llvm, self._address(index, value.lanes), align=1)
 
-    def look_up(self, indices: Value, size: int) -> Value:
-        """The entries of a table of 32-bit numbers, whose size is a power of two from 32 on."""
+    def as_table(self, size: int) -> Callable[[Value], Value]:
+        """Look up vectors of indices in 32-bit numbers that no longer change. The size is a power of two from 32 on."""
         if not HAS_AVX512:
-            return vector_of([self.load(indices.lane(lane)) for lane in range(self.lanes)])
-        parts, bit = [], 32
-        for first in range(0, size, 32):
-            low, high = self.load(first, 16).llvm, self.load(first + 16, 16).llvm
-            part = self.code.call("llvm.x86.avx512.vpermi2var.d.512", low.type, low, indices.llvm, high)
-            parts.append(Value(self.code, part, self.dtype))
-        while len(parts) > 1:
-            is_high = (indices & bit) > 0
-            parts, bit = [is_high.where(parts[i + 1], parts[i]) for i in range(0, len(parts), 2)], 2 * bit
-        return parts[0]
+            return lambda indices: vector_of([self.load(indices.lane(lane)) for lane in range(self.lanes)])
+        held = [self.load(first, 16).llvm for first in range(0, size, 16)]
+
+        def look_up(indices: Value) -> Value:
+            parts, bit = [], 32
+            for low, high in zip(held[::2], held[1::2], strict=True):
+                part = self.code.call("llvm.x86.avx512.vpermi2var.d.512", low.type, low, indices.llvm, high)
+                parts.append(Value(self.code, part, self.dtype))
+            while len(parts) > 1:
+                is_high = (indices & bit) > 0
+                parts, bit = [is_high.where(parts[i + 1], parts[i]) for i in range(0, len(parts), 2)], 2 * bit
+            return parts[0]
+
+        return look_up
 
     def append(self, index: Value, values: Value, chosen: Value) -> Value:
         """Write the chosen lanes from `index` on, and give the index after them. Spoils a vector's worth past it."""
@@ -193,8 +206,9 @@ class Memory:
         return index + Value(self.code, self.code.builder.ctpop(chosen.bits().llvm), np.dtype(np.int64))
 
     def scatter(self, index: Value, value: Value) -> None:
-        """Store out of order. Some processors fetch lines for writes one by one, but prefetch many at once."""
-        self.prefetch(index, into_first_level=True)
+        """Store out of order. Intel's processors fetch lines for writes one by one, but prefetch many at once."""
+        if not _IS_AMD:
+            self.prefetch(index, into_first_level=True)
         self.store(index, value)
 
     def prefetch(self, index: Value | int, *, into_first_level: bool = False) -> None:

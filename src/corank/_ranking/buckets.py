@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corank._jit import helper, subroutine
+from corank._jit import Subroutine, helper
 from corank._types import Array, Floats
 from corank._vectors import (
     CACHE_LINE,
@@ -20,18 +20,20 @@ from corank._vectors import (
     Value,
     Variable,
     aligned_empty,
+    gather,
+    running_sums,
     transposed,
     vector_routine,
 )
 
 _LANES = VECTOR_BYTES // 4
-_SLOTS, _MEAN_LOAD = 32, 14
+_SLOTS, _MEAN_LOAD = 32, 15
 _LAST_ITEM = 2**32 - 1
 SHORT_ROW = 96
 _CHUNK, _ITEMS_IN_CACHE = 256, 1 << 18
-_RANGE_SAMPLES, _DENSITY_SAMPLES = 64, 1280
+_RANGE_SAMPLES, _MOST_SAMPLES = 128, 1280
 _INFINITY_BITS = np.float64(math.inf).view(np.uint64)
-_GOLDEN_STEP = np.uint64(0x9E3779B9)
+_GOLDEN_STEP = 0x9E3779B9
 # A key is the low 3 bits of the exponent and the top 29 of the mantissa of a float from 2 up to 512.
 _LOWEST, _HIGHEST, _KEY_SHIFT = 2.0, 511.999999, 23
 _SEGMENT_BITS = 7
@@ -40,6 +42,7 @@ _SEGMENTS_PER_OCTAVE = _SEGMENTS // 8
 # A spot is a key, stretched so that values spread evenly. A segment holds its first spot and its length, each as
 # a 16-bit count of units. The top of a spot is its bucket, and an item is its fine bits above the value's position.
 _SPOT_BITS, _UNIT_BITS = 29, 13
+_SHARE_BITS = 14  # of the fraction in the units for one weight
 
 
 # Two rows that will be needed soon, to be fetched into cache while this one is sorted.
@@ -64,16 +67,19 @@ class Scratch(NamedTuple):
 
 def scratch_for(longest: int) -> Scratch:
     buckets = longest // _MEAN_LOAD + 16
-    sizes = max(3 * _CHUNK, _DENSITY_SAMPLES), _SEGMENTS, _SLOTS * buckets, buckets, buckets, longest + _SLOTS
+    sizes = max(3 * _CHUNK, _MOST_SAMPLES), _SEGMENTS, _SLOTS * buckets, buckets, buckets, longest + _SLOTS
     chunk, segments, table, cursors, loads, items = (aligned_empty((size,), np.uint32) for size in sizes)
     spilled = np.empty(longest, np.uint64)
-    return Scratch(np.zeros(_DENSITY_SAMPLES), chunk, segments, table, cursors, loads, spilled, items)
+    return Scratch(np.zeros(_MOST_SAMPLES), chunk, segments, table, cursors, loads, spilled, items)
 
 
-@helper
-def _scattered(number: int, limit: int) -> np.uint64:
-    """Numbers below the limit that cover it evenly and, unlike a stride, fall in step with no period of the input."""
-    return (np.uint64(np.uint32(np.uint64(number) * _GOLDEN_STEP)) * np.uint64(limit)) >> np.uint64(32)
+@vector_routine
+def _choose_samples(code: Code, length: Value, samples: Value, places: Memory) -> None:
+    """Pairs of places. Any first few cover the row evenly and, unlike a stride, fall in step with no period of it."""
+    for first in code.loop(samples, _LANES, brief=True):
+        number = code.count_from(first, np.uint32, _LANES)
+        pair = (((number >> 1) * _GOLDEN_STEP).astype(np.uint64) * (length >> 1).astype(np.uint32)) >> 32
+        places.store(first, pair.astype(np.uint32) << 1 | number & 1)
 
 
 @helper
@@ -87,14 +93,12 @@ def _whole_range(values: Floats) -> tuple[float, float]:
 
 
 @helper
-def _typical_range(values: Floats) -> tuple[float, float]:
-    """A range that holds nearly all values. Two samples must agree on it, so one outlier cannot stretch it."""
-    half = len(values) // 2
+def _typical_range(values: Floats, sample: Floats) -> tuple[float, float]:
+    """A range that holds nearly all values. Both halves of the pairs must agree, so one outlier cannot stretch it."""
     low_a = low_b = math.inf
     high_a = high_b = -math.inf
-    for i in range(min(_RANGE_SAMPLES, half)):
-        pair = np.uint64(2) * _scattered(i, half)
-        a, b = values[pair], values[pair + np.uint64(1)]
+    for pair in range(_RANGE_SAMPLES // 2):
+        a, b = sample[2 * pair], sample[2 * pair + 1]
         low_a, high_a, low_b, high_b = min(low_a, a), max(high_a, a), min(low_b, b), max(high_b, b)
     low, high = max(low_a, low_b), min(high_a, high_b)
     if not low < high < math.inf:  # mostly one value
@@ -107,47 +111,48 @@ def _typical_range(values: Floats) -> tuple[float, float]:
 def _keys(values: Value, low: Value, scale: Value) -> Value:
     """Keys never fall as values rise."""
     floats = values.like(_LOWEST).add_product(values - low, values.like(scale))
-    return (floats.maximum(_LOWEST).minimum(_HIGHEST).bits() >> _KEY_SHIFT).astype(np.uint32)
+    return (floats.maximum(_LOWEST).minimum(_HIGHEST).bits() >> _KEY_SHIFT).low_halves()
 
 
 @vector_routine
-def _find_segments(code: Code, sample: Memory, size: Value, low: Value, scale: Value, out: Memory) -> None:
-    for first in code.loop(size, _LANES):
-        out.store(first, _keys(sample.load(first, _LANES), low, scale) >> _OFFSET_BITS)
+def _weigh_segments(code: Code, samples: Value, low: Value, scale: Value, scratch: Scratch) -> Value:
+    """By their samples, and give the total. A count may be low by chance, so it is raised toward its neighbors."""
+    found, counts = scratch.chunk, scratch.table.after(_LANES)
+    for first in code.loop(samples, _LANES, brief=True):
+        found.store(first, _keys(scratch.sample.load(first, _LANES), low, scale) >> _OFFSET_BITS)
+    total = code.constant(0, np.uint32, _LANES)
+    for segment in range(-_LANES, _SEGMENTS + _LANES, _LANES):
+        counts.store(segment, total)
+    for i in code.loop(samples):
+        counts.store(found.load(i), counts.load(found.load(i)) + 1)
+    for segment in range(0, _SEGMENTS, _LANES):
+        before, own, after = (counts.load(segment + step, _LANES) for step in (-1, 0, 1))
+        weights = (own * 2 + before + after).maximum(own * 4) + 2
+        scratch.segments.store(segment, weights)
+        total += weights
+    return running_sums(total, _LANES).lane(_LANES - 1)
+
+
+@vector_routine
+def _share_out_spots(code: Code, units_for_a_weight: Value, segments: Memory) -> None:
+    """Turn weights into segments."""
+    used = Variable(code.constant(0, np.uint32))
+    for first in code.loop(code.constant(_SEGMENTS, np.int64), _LANES, brief=True):
+        lengths = (segments.load(first, _LANES) * units_for_a_weight >> _SHARE_BITS) + 1
+        ends = running_sums(lengths, _LANES) + used.value
+        segments.store(first, (ends - lengths) << 16 | lengths)
+        used.value = ends.lane(_LANES - 1)
 
 
 @helper
-def _share_out_spots(values: Floats, low: float, scale: float, units: int, gap: float, scratch: Scratch) -> float:
-    """Give each segment spots in step with its values, and return the most spots that the gap can span."""
-    sample, found, segments = scratch.sample, scratch.chunk, scratch.segments
-    stride = (len(values) + _DENSITY_SAMPLES - 1) // _DENSITY_SAMPLES
-    samples = len(values) // stride
-    for i in range(samples):
-        sample[i] = values[np.uint64(i * stride) + _scattered(i, stride)]
-    _find_segments(sample, samples, low, scale, found)
+def _spots_in_gap(gap: float, scale: float, segments: Array) -> float:
+    """The most that the gap can span."""
+    longest = steepest = 0
     for segment in range(_SEGMENTS):
-        segments[segment] = 0
-    for i in range(samples):
-        segments[found[i]] += 1
-
-    # A count may be low by chance, so it is raised toward those of its neighbors.
-    weights, total = scratch.chunk, 0
-    for segment in range(_SEGMENTS):
-        own = 4 * segments[segment]
-        weights[segment] = 2 + max(
-            own, own // 2 + segments[max(segment - 1, 0)] + segments[min(segment + 1, _SEGMENTS - 1)]
-        )
-        total += weights[segment]
-    per_weight = (units - _SEGMENTS) / total
-    first = longest = steepest = 0
-    for segment in range(_SEGMENTS):
-        length = 1 + int(weights[segment] * per_weight)
-        segments[segment] = first << 16 | length
-        first += length
-        longest = max(longest, length << _UNIT_BITS)
-        steepest = max(steepest, (length << _UNIT_BITS) >> (segment // _SEGMENTS_PER_OCTAVE))
+        spots = (segments[segment] & 0xFFFF) << _UNIT_BITS
+        longest, steepest = max(longest, spots), max(steepest, spots >> (segment // _SEGMENTS_PER_OCTAVE))
     rounding = (longest >> _OFFSET_BITS) + 3  # of a float to a key, and of a key to a spot
-    return 1.001 * gap * scale * steepest * _SEGMENTS_PER_OCTAVE / _LOWEST + rounding if gap > 0 else 0.0
+    return 1.001 * gap * scale * steepest * _SEGMENTS_PER_OCTAVE / _LOWEST + rounding
 
 
 @vector_routine
@@ -161,40 +166,56 @@ def _write_chunk(
     fine_bits: Value,
     scratch: Scratch,
 ) -> None:
-    """The buckets of some values, and then their items. The size is at least a vector's."""
+    """The buckets of some whole vectors of values, and then their items."""
     (values, names), (start, size) = row, span
     keys = scratch.chunk.after(2 * _CHUNK)
     # In a single loop, each turn would be a longer chain of steps than a processor can look past.
-    for step in code.loop(size, _LANES):
-        keys.store(step, _keys(values.load(start + step.minimum(size - _LANES), _LANES), low, scale))
-    for step in code.loop(size, _LANES):
-        first, key = step.minimum(size - _LANES), keys.load(step, _LANES)
-        segment = scratch.segments.look_up(key >> _OFFSET_BITS, _SEGMENTS)
-        within = ((key << _SEGMENT_BITS).astype(np.uint64) * (segment << 16)) >> 32
-        spot = ((segment & 0xFFFF0000) + within) >> (16 - _UNIT_BITS)
-        positions = Variable(code.count_from(start + first, np.uint32, _LANES))
-        with code.only_if(n_names > 0):
-            names.prefetch(start + first + 2 * _CHUNK)
-            positions.value = names.load(start + first, _LANES).astype(np.uint32)
-        scratch.chunk.store(first, spot >> fine_bits)
-        scratch.chunk.store(first + _CHUNK, spot << (fine_bits.like(32) - fine_bits) | positions.value)
+    for first in code.loop(size, _LANES, brief=True):
+        keys.store(first, _keys(values.load(start + first, _LANES), low, scale))
+    segment_of = scratch.segments.as_table(_SEGMENTS)
+    fine_mask = fine_bits.like(_LAST_ITEM) << (fine_bits.like(32) - fine_bits)
+    with code.either(n_names.equals(0)) as branches:
+        for branch, is_named in zip(branches, (False, True), strict=True):
+            with branch:
+                for first in code.loop(size, _LANES, brief=True):
+                    key = keys.load(first, _LANES)
+                    segment = segment_of(key >> _OFFSET_BITS)
+                    within = ((key << _SEGMENT_BITS).astype(np.uint64) * (segment << 16)) >> 32
+                    spot = (segment & 0xFFFF0000) + within  # in the top bits
+                    if is_named:
+                        names.prefetch(start + first + 2 * _CHUNK)
+                    own = (
+                        names.load(start + first, _LANES)
+                        if is_named
+                        else code.count_from(start + first, np.uint32, _LANES)
+                    )
+                    scratch.chunk.store(first, spot >> (fine_bits + (32 - _SPOT_BITS)))
+                    scratch.chunk.store(
+                        first + _CHUNK, spot << (fine_bits.like(_SPOT_BITS) - fine_bits) & fine_mask | own
+                    )
 
 
 @vector_routine
 def _deal_chunk(
-    code: Code, size: Value, buckets: Value, spills: Value, scratch: Scratch, upcoming: tuple[Memory, ...], start: Value
+    code: Code,
+    chunk: Memory,
+    span: tuple[Value, Value],
+    buckets: Value,
+    spills: Value,
+    scratch: Scratch,
+    upcoming: tuple[Memory, ...],
 ) -> Value:
     """Put each item in the next slot of its bucket, and count the spills. Meanwhile, fetch what comes next."""
-    spilled, table_size = Variable(spills), buckets * _SLOTS
+    (start, size), spilled, table_size = span, Variable(spills), buckets * _SLOTS
     with code.only_if(table_size > _ITEMS_IN_CACHE):
         for i in code.loop(size):
-            scratch.table.prefetch(scratch.cursors.load(scratch.chunk.load(i)))
+            scratch.table.prefetch(scratch.cursors.load(chunk.load(i)))
     for first, lanes in code.sweep(size, 16):
         for memory in upcoming:
             for offset in range(0, lanes or 0, CACHE_LINE // memory.dtype.itemsize):
                 memory.prefetch(start + first + offset)
         for lane in range(lanes or 1):
-            bucket, item = scratch.chunk.load(first + lane), scratch.chunk.load(first + lane + _CHUNK)
+            bucket, item = chunk.load(first + lane), chunk.load(first + lane + _CHUNK)
             cursor = scratch.cursors.load(bucket)
             with code.either(cursor < table_size) as (fits, is_full):
                 with fits:
@@ -214,13 +235,12 @@ def _deal(
     (values, names), cursors, loads = row, scratch.cursors, scratch.loads
     for bucket in range(buckets):
         cursors[bucket] = bucket
-    start = spills = 0
-    while start < len(values):
-        left = len(values) - start
-        size = left if left <= _CHUNK else min(_CHUNK, left - _LANES)
-        _write_chunk(row, len(names), (start, size), low, scale, fine_bits, scratch)
-        spills = _deal_chunk(size, buckets, spills, scratch, upcoming, start)
-        start += size
+    spills, step = 0, min(_CHUNK, len(values) & -_LANES)
+    for start in range(0, len(values), step):
+        size = min(step, len(values) - start)
+        overlap = -size % _LANES  # the last chunk starts early, to hold whole vectors
+        _write_chunk(row, len(names), (start - overlap, size + overlap), low, scale, fine_bits, scratch)
+        spills = _deal_chunk(scratch.chunk[overlap:], (start, size), buckets, spills, scratch, upcoming)
     per_bucket = 1 / buckets
     for bucket in range(buckets):
         loads[bucket] = np.int32(np.int32(cursors[bucket] - bucket) * per_bucket + 0.5)
@@ -310,24 +330,30 @@ def _add_spills(spills: int, buckets: int, position_mask: int, scratch: Scratch)
     return crowded
 
 
-@subroutine
-def sort_row(
+def _sort_row(
     row: Row, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
-) -> None:
+) -> int:
     """Without names, equal values stay in order of position. A short row, or one with no range, is left as one run."""
     values, names = row
-    length = len(values)
-    low, high = _typical_range(values) if length > SHORT_ROW else (0.0, 0.0)
+    length, low, high = len(values), 0.0, 0.0
+    samples = min(max(length & -_LANES, _RANGE_SAMPLES), _MOST_SAMPLES)
+    if length > SHORT_ROW:
+        _choose_samples(length, samples, scratch.chunk)
+        gather(values, scratch.chunk, samples, scratch.sample)
+        low, high = _typical_range(values, scratch.sample)
     scale = (_HIGHEST - _LOWEST) / (high - low)
     if not 0 < scale < math.inf:
         for t in range(length):
             order[t], close[t] = np.int64(names[t]) if len(names) else t, t > 0
-        return
+        return 0
     # An odd number of cache lines, so that the slots of a bucket do not compete for one set of the cache.
     buckets = 16 * (length // (16 * _MEAN_LOAD) | 1)
     fine_bits = min(32 - math.frexp(length - 1.0)[1], _SPOT_BITS - math.frexp(float(buckets))[1])
     units, position_mask = (buckets << fine_bits) >> _UNIT_BITS, (1 << (32 - fine_bits)) - 1
-    slack = _share_out_spots(values, low, scale, units, gap + relative_gap * high, scratch)
+    weight = _weigh_segments(samples, low, scale, scratch)
+    _share_out_spots(((units - _SEGMENTS) << _SHARE_BITS) // weight, scratch.segments)
+    gap += relative_gap * high
+    slack = _spots_in_gap(gap, scale, scratch.segments) if gap > 0 else 0.0
     slack = int(min(slack, (1 << fine_bits) - 1.0)) << (32 - fine_bits)
     spills = _deal(row, low, scale, fine_bits, buckets, scratch, upcoming)
     _sort_buckets(buckets, scratch)
@@ -338,3 +364,9 @@ def sort_row(
         inside = close[scratch.table[2 * number] + 1 : scratch.table[2 * number + 1]]
         for t in range(len(inside)):
             inside[t] = True
+    return 0
+
+
+_VALUES, _NAMES, _ORDER, _CLOSE = (np.empty(0, dtype) for dtype in (np.float64, np.uint16, np.uint32, np.uint8))
+SORT_ROW = Subroutine(_sort_row, (_VALUES, _NAMES), 0.0, 0.0, _ORDER, _CLOSE, scratch_for(0), (_VALUES, _ORDER))
+sort_row = SORT_ROW.call

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from corank._jit import helper, kernel
+from corank._jit import Subroutine, borrowed, helper, kernel
 from corank._ranking import buckets
 from corank._types import Array, Floats
 from corank._vectors import VECTOR_BYTES, Code, Memory, Value, Variable, gather, vector_routine
@@ -23,16 +23,22 @@ _POSITION_BYTES, _VALUE_BYTES = 4, 8
 
 
 class Scratch(NamedTuple):
-    """A copy of one run, and room to sort it."""
+    """A copy of one run, room to sort it, and the addresses of the two subroutines."""
 
     values: Floats
     positions: Array
     places: Array
     no_names: Array
     for_buckets: buckets.Scratch
+    sort_row: int = 0
+    sort_runs: int = 0
 
 
 def scratch_for(longest: int) -> Scratch:
+    return _arrays_for(longest)._replace(sort_row=buckets.SORT_ROW.address, sort_runs=_SORT_RUNS.address)
+
+
+def _arrays_for(longest: int) -> Scratch:
     room = longest + VECTOR_BYTES
     positions, places = np.zeros((2, room), np.uint32)
     return Scratch(np.zeros(room), positions, places, np.empty(0, np.uint16), buckets.scratch_for(longest))
@@ -135,50 +141,60 @@ def _flag_close(values: Floats, gap: float, relative_gap: float, run: Array, clo
     return flags
 
 
+def _sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch) -> int:
+    """Of one row. Leave close only what lies within the gap, and count those flags. With no gap, they are the ties."""
+    copied, positions, places, no_names, for_buckets, sort_row_at, _ = scratch
+    flags = stop = spread_up_to = 0
+    while True:
+        start = _next_flag(close, stop + 1, np.True_) - 1
+        if start + 1 >= len(close):
+            return flags
+        stop = _next_flag(close, start + 1, np.False_)
+        run, size = order[start:stop], stop - start
+        if size <= _SHORT_RUN:
+            _insertion_sort(values, run)
+        elif _is_one_tie(values, run):
+            flags += size - 1
+            continue
+        elif size <= buckets.SHORT_ROW or start >= spread_up_to:
+            gather(values, run, size, copied)
+            for i in range(size):
+                positions[i] = run[i]
+            if size > buckets.SHORT_ROW:
+                own, soon = (copied[:size], no_names), (copied, places)
+                buckets.sort_row(sort_row_at, (own, gap, relative_gap, places, close[start:stop], for_buckets, soon))
+                gather(positions, places, size, run)
+                spread_up_to, stop = stop, start
+                continue
+            _counting_sort(copied, positions, size, places, run)
+        else:
+            _radix_sort(values, run, places, positions, for_buckets.chunk)
+        flags += _flag_close(values, gap, relative_gap, run, close[start:stop])
+
+
+_SORT_RUNS = Subroutine(
+    _sort_runs, np.empty(0), 0.0, 0.0, np.empty(0, np.uint32), np.empty(0, np.uint8), _arrays_for(0)
+)
+sort_runs = _SORT_RUNS.call
+
+
 @kernel
 def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, upcoming: Array, scratch: Scratch) -> None:
-    """Leave close only what lies within a row's gap, and count those flags. With no gap, they are the ties.
+    """Sort each row, with a gap of its own.
 
     `upcoming` is laid out like the order, and is fetched into cache on the way. If it is empty, the rows have been
     sorted before, and only their runs are sorted anew.
     """
-    all_values, starts, all_order, all_close, all_flags = rows
-    copied, positions, places, no_names, for_buckets = scratch
-    for row in range(len(all_flags)):
+    (all_values, starts, all_order, all_close, flags), upcoming, scratch = borrowed((rows, upcoming, scratch))
+    for row in range(len(flags)):
         span, gap = slice(starts[row], starts[row + 1]), gaps[row]
         values, order, close = all_values[span], all_order[span], all_close[span]
         if len(upcoming):
-            soon = all_values[span.stop if row + 1 < len(all_flags) else span.start :], upcoming[span]
-            buckets.sort_row((values, no_names), gap, relative_gap, order, close, for_buckets, soon)
-        elif not all_flags[row]:
-            continue
-        flags = stop = spread_up_to = 0
-        while True:
-            start = _next_flag(close, stop + 1, np.True_) - 1
-            if start + 1 >= len(close):
-                break
-            stop = _next_flag(close, start + 1, np.False_)
-            run, size = order[start:stop], stop - start
-            if size <= _SHORT_RUN:
-                _insertion_sort(values, run)
-            elif _is_one_tie(values, run):
-                flags += size - 1
-                continue
-            elif size <= buckets.SHORT_ROW or start >= spread_up_to:
-                gather(values, run, size, copied)
-                for i in range(size):
-                    positions[i] = run[i]
-                if size > buckets.SHORT_ROW:
-                    own, soon = (copied[:size], no_names), (copied, places)
-                    buckets.sort_row(own, gap, relative_gap, places, close[start:stop], for_buckets, soon)
-                    gather(positions, places, size, run)
-                    spread_up_to, stop = stop, start
-                    continue
-                _counting_sort(copied, positions, size, places, run)
-            else:
-                _radix_sort(values, run, places, positions, for_buckets.chunk)
-            flags += _flag_close(values, gap, relative_gap, run, close[start:stop])
-        all_flags[row] = flags
+            own = values, scratch.no_names
+            soon = all_values[span.stop if row + 1 < len(flags) else span.start :], upcoming[span]
+            buckets.sort_row(scratch.sort_row, (own, gap, relative_gap, order, close, scratch.for_buckets, soon))
+        if len(upcoming) or flags[row]:
+            flags[row] = sort_runs(scratch.sort_runs, (values, gap, relative_gap, order, close, scratch))
 
 
 @helper

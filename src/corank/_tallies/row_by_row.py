@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corank._jit import kernel
+from corank._jit import borrowed, kernel
 from corank._ranking import buckets, runs
 from corank._ranking.crossing import copy_head, invert, rank_type
 from corank._ranking.order import Order, Ranker
@@ -18,10 +18,10 @@ from corank._spaces.base import Distances, Space
 from corank._spaces.on_demand import Source, row_of, source_of
 from corank._tallies.ranks import ROWS_AT_ONCE, add_rank_sums, rnx_areas
 from corank._types import Array, Floats
-from corank._vectors import gather
+from corank._vectors import aligned_empty, gather
 
-# Long ties sort fastest by position, so names are not used after a row with more ties than one in this many.
-_RANKS_PER_TIE = 16
+# Runs are sorted by position, so a strip stops using names once they hold more of a row than one in this many.
+_RANKS_PER_MEMBER = 16
 
 
 class Widths(NamedTuple):
@@ -30,6 +30,28 @@ class Widths(NamedTuple):
     values: int
     order: int
     ranks: int
+
+
+class _Heads(NamedTuple):
+    """What comes out: the first columns of each query's rows, and its number of ties."""
+
+    values: Floats
+    order: Array
+    tied: Array
+    in_embedding: Array
+    in_data: Array
+    ties: Array
+
+
+class _Room(NamedTuple):
+    """For one whole row, or for the few whose crossed ranks are summed at once."""
+
+    order: Array
+    close: Array
+    places_in_runs: Array
+    bounds: Array
+    in_embedding: Array
+    in_data: Array
 
 
 def suits(space: Space) -> bool:
@@ -41,49 +63,54 @@ def _rank_rows(
     source: Source,
     salts: Array,
     data: tuple[Array, Array, Array],
-    rows: tuple[Array, Array, Array, Array, Array],
+    room: _Room,
     scratch: runs.Scratch,
-    heads: tuple[Floats, Array, Array, Array, Array, Array],
+    heads: _Heads,
     tallies: tuple[Array, Array, Floats],
 ) -> None:
+    source, data, room, scratch, heads, tallies = borrowed((source, data, room, scratch, heads, tallies))
     _, n, queries, _, _, _ = source
-    data_order, data_ranks, names = data
-    order, close, in_runs, in_embedding, in_data = rows
+    data_order, data_ranks, all_names = data
+    order, close, in_runs, bounds, in_embedding, in_data = room
     sums, weights, areas = tallies
-    whole_row, no_gap = np.array([0, n]), np.zeros(1)
-    ties = heads[3]
-    for first in range(0, len(queries), ROWS_AT_ONCE):
-        count = min(ROWS_AT_ONCE, len(queries) - first)
-        for held in range(count):
-            row = first + held
-            values, own_ranks, members = row_of(source, row), in_data[held], 0
-            is_named = names.size > 0 and (row == 0 or ties[row - 1] * _RANKS_PER_TIE < n)
-            if is_named:
-                soon = values, data_order[row] if heads[1].shape[1] == n else order
-                buckets.sort_row((values, names[row]), 0.0, 0.0, order, close, scratch.for_buckets, soon)
-                copy_head(order, own_ranks)
-                # What is left in runs gets its position back, and is sorted as usual.
-                ties[row] = members = runs.list_places(close, in_runs)
-                for i in range(members):
-                    order[in_runs[i]] = data_order[row, own_ranks[in_runs[i]]]
-            upcoming = order[:0] if is_named else data_order[row]
-            runs.sort_rows((values, whole_row, order, close, ties[row : row + 1]), no_gap, 0.0, upcoming, scratch)
-            for salt in salts:
-                shuffle_ties(order, close, whole_row, queries[row : row + 1], salt)
-            if is_named:
-                for i in range(members):
-                    own_ranks[in_runs[i]] = data_ranks[row, order[in_runs[i]]]
-                gather(data_order[row], own_ranks, heads[1].shape[1], heads[1][row])
-            else:
-                gather(data_ranks[row], order, n, own_ranks)
-                copy_head(order, heads[1][row])
-            invert(own_ranks, n, in_embedding[held])
-            copy_head(values, heads[0][row])
-            copy_head(close, heads[2][row])
-            copy_head(in_embedding[held], heads[4][row])
-            copy_head(own_ranks, heads[5][row])
-        add_rank_sums(in_embedding[:count], in_data[:count], sums)
-        rnx_areas(in_embedding[:count], in_data[:count], weights, areas[first : first + count])
+    is_named = all_names.size > 0
+    for row in range(len(queries)):
+        held, members = row % ROWS_AT_ONCE, 0
+        values, own_ranks, head = row_of(source, row), in_data[held], heads.order[row]
+        own = values, all_names[row] if is_named else scratch.no_names
+        soon = values, data_order[row] if len(head) == n else order
+        buckets.sort_row(scratch.sort_row, (own, 0.0, 0.0, order, close, scratch.for_buckets, soon))
+        if is_named:
+            # The order holds ranks. What is left in runs gets its position back, to be sorted as usual.
+            copy_head(order, own_ranks)
+            members = runs.list_places(close, in_runs)
+            for i in range(members):
+                order[in_runs[i]] = data_order[row, own_ranks[in_runs[i]]]
+        heads.ties[row] = runs.sort_runs(scratch.sort_runs, (values, 0.0, 0.0, order, close, scratch))
+        if len(salts):
+            shuffle_ties(order, close, bounds, queries[row : row + 1], salts[0])
+        if is_named:
+            for i in range(members):
+                own_ranks[in_runs[i]] = data_ranks[row, order[in_runs[i]]]
+            gather(data_order[row], own_ranks, len(head), head)
+            is_named = members * _RANKS_PER_MEMBER < n
+        else:
+            gather(data_ranks[row], order, n, own_ranks)
+            copy_head(order, head)
+        invert(own_ranks, n, in_embedding[held])
+        copy_head(values, heads.values[row])
+        copy_head(close, heads.tied[row])
+        copy_head(in_embedding[held], heads.in_embedding[row])
+        copy_head(own_ranks, heads.in_data[row])
+        if held + 1 == ROWS_AT_ONCE or row + 1 == len(queries):
+            add_rank_sums(in_embedding[: held + 1], in_data[: held + 1], sums)
+            rnx_areas(in_embedding[: held + 1], in_data[: held + 1], weights, areas[row - held :])
+
+
+def _room_for(n: int) -> _Room:
+    order, places = (aligned_empty((n,), np.uint32) for _ in range(2))
+    in_embedding, in_data = aligned_empty((2, ROWS_AT_ONCE, n), rank_type(n))
+    return _Room(order, aligned_empty((n,), np.uint8), places, np.array([0, n]), in_embedding, in_data)
 
 
 def rank_and_cross(
@@ -97,14 +124,6 @@ def rank_and_cross(
     """The embedding's order and both crossed ranks. The tallies are the sums, the area weights and the areas."""
     queries, n, rank = distances.queries, distances.space.n, rank_type(distances.space.n)
     buffer, once = ranker.workspace.buffer, ranker.workspace.once
-    in_embedding, in_data = buffer("crossed rows", (2, ROWS_AT_ONCE, n), rank)
-    rows = (
-        buffer("row in order", (n,), np.uint32),
-        buffer("row of flags", (n,), np.uint8),
-        buffer("places in runs", (n,), np.uint32),
-        in_embedding,
-        in_data,
-    )
     values = buffer("head of values", (len(queries), widths.values), np.float64)
     points = buffer("head of order", (len(queries), widths.order), np.uint32)
     tied = buffer("head of flags", points.shape, np.uint8)
@@ -114,9 +133,9 @@ def rank_and_cross(
         source_of(distances, ranker.workspace),
         np.array([] if ranker.tie_salt is None else [ranker.tie_salt], np.uint64),
         (data.points, data_ranks, data_ranks if rank is np.uint16 else np.empty((0, 0), np.uint16)),
-        rows,
+        once(_room_for, n),
         once(runs.scratch_for, n),
-        (values, points, tied, ties, in_embedding, in_data),
+        _Heads(values, points, tied, in_embedding, in_data, ties),
         tallies,
     )
     return Order(replace(distances, values=values), points, tied.view(np.bool_), ties), in_embedding, in_data
