@@ -47,6 +47,15 @@ def test_a_query_scores_as_in_the_exact_pass(options):
     assert sample.by_label()["queries"].sum() == 50
 
 
+@pytest.mark.parametrize("measure", ["trustworthiness", "continuity", "bnx", "mrre_false", "mrre_missing"])
+def test_a_point_scores_the_same_whatever_other_k_are_kept(measure):
+    ks = (1, 7, 8, 9, 15, 16, 17, 64, 150)
+    together = corank.analyze(DATA, EMBEDDING, local_k=ks)
+    for k in ks:
+        assert_array_equal(together.local(measure, k), corank.analyze(DATA, EMBEDDING, local_k=k).local(measure, k))
+        assert together.local(measure, k).mean() == pytest.approx(together.score(measure, k), abs=1e-12)
+
+
 def test_sampled_results_say_so():
     sample = corank.analyze(DATA, EMBEDDING, labels=LABELS, n_queries=50)
     assert "50 sampled points" in str(sample)

@@ -139,6 +139,7 @@ class Value:
     __add__ = partialmethod(_apply, "add")
     __sub__ = partialmethod(_apply, "sub")
     __mul__ = partialmethod(_apply, "mul")
+    __truediv__ = partialmethod(_apply, "div")  # of floats
     __and__ = partialmethod(_apply, "and_")
     __xor__ = partialmethod(_apply, "xor")
     __or__ = partialmethod(_apply, "or_")

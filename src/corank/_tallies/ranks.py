@@ -8,7 +8,7 @@ import numpy as np
 
 from corank._jit import kernel
 from corank._types import Array, Floats
-from corank._vectors import Code, Memory, Value, Variable, vector_routine
+from corank._vectors import Code, Memory, Value, Variable, running_sums, vector_routine
 
 # The rows of the sums by rank, and the last axis of the totals at chosen k.
 KEPT, BALANCE, INTRUSION, EXTRUSION, ERROR_FALSE, ERROR_MISSING = range(6)
@@ -17,6 +17,7 @@ N_SUMS = 6
 # Weights are held in fixed point, so that their sum is the same in any order.
 _WEIGHT_UNIT = 2.0**56
 ROWS_AT_ONCE = 4
+_TOTAL_LANES = 8
 
 
 @vector_routine
@@ -57,28 +58,43 @@ def mean_totals(sums: Array, n_queries: int) -> Floats:
     return np.cumsum(steps, axis=1) / n_queries
 
 
+def _terms(both: tuple[Memory, Memory], first: Value, lanes: int | None) -> list[Value]:
+    """What the ranks from `first` on add to each sum, and last the kept pairs times their rank."""
+    t = first.code.count_from(first, np.int32, lanes)
+    x, y = (ranks.load(first, lanes).astype(np.int32) - t for ranks in both)
+    kept, weight = t.like(0) + (x <= 0) + (y < 0), t.astype(np.float64).like(1) / t
+    counts = kept, t.like(0) + (x < 0) - (y < 0), y.maximum(0), x.maximum(0)
+    errors = (weight * gap.maximum(gap.like(0) - gap) for gap in (y, x))
+    return [*(count.astype(np.int64) for count in counts), *errors, (kept * t).astype(np.int64)]
+
+
+@vector_routine
+def _row_totals(code: Code, both: tuple[Memory, Memory], checkpoints: Memory, count: Value, out: Memory) -> None:
+    """Each rank has its own lane on every processor, so a total rounds the same whatever other k are asked for."""
+    types = (np.int64,) * 4 + (np.float64,) * 2 + (np.int64,)
+    by_lane, done = [Variable(code.constant(0, dtype, _TOTAL_LANES)) for dtype in types], Variable(count.like(0))
+    for slot in code.loop(count):
+        k, start = checkpoints.load(slot), done.value
+        done.value = whole = k & -_TOTAL_LANES
+        for offset in code.loop(whole - start, _TOTAL_LANES, brief=True):
+            for total, term in zip(by_lane, _terms(both, start + offset + 1, _TOTAL_LANES), strict=True):
+                total.value += term
+        totals = [Variable(running_sums(total.value, _TOTAL_LANES).lane(_TOTAL_LANES - 1)) for total in by_lane]
+        for offset in code.loop(k - whole, brief=True):
+            for total, term in zip(totals, _terms(both, whole + offset + 1, None), strict=True):
+                total.value += term
+        *sums, kept_times_rank = (total.value for total in totals)
+        # As in `mean_totals`, but already summed over all ranks up to k.
+        strays = (k * (k - 1) >> 1) - (k * sums[KEPT] - kept_times_rank)
+        for which, value in enumerate(sums):
+            out.store(slot * N_SUMS + which, value - strays if which in (INTRUSION, EXTRUSION) else value)
+
+
 @kernel
 def totals_at(in_embedding: Array, in_data: Array, checkpoints: Array, out: Floats) -> None:
     """Each query's own totals at each of the sorted k in `checkpoints`."""
     for row in range(len(in_embedding)):
-        kept = balance = intrusion = extrusion = done = 0
-        error_false = error_missing = 0.0
-        for slot in range(len(checkpoints)):
-            for t in range(done + 1, checkpoints[slot] + 1):
-                x, y = in_embedding[row, np.uint64(t)] - t, in_data[row, np.uint64(t)] - t
-                strays = t - 1 - kept
-                intrusion += max(y, 0) - strays
-                extrusion += max(x, 0) - strays
-                kept += int(x <= 0) + int(y < 0)
-                balance += int(x < 0) - int(y < 0)
-                weight = 1.0 / t
-                error_false += abs(y) * weight
-                error_missing += abs(x) * weight
-            done = checkpoints[slot]
-            totals = out[row, slot]
-            totals[KEPT], totals[BALANCE] = kept, balance
-            totals[INTRUSION], totals[EXTRUSION] = intrusion, extrusion
-            totals[ERROR_FALSE], totals[ERROR_MISSING] = error_false, error_missing
+        _row_totals((in_embedding[row], in_data[row]), checkpoints, len(checkpoints), out[row])
 
 
 def area_weights(n: int) -> Array:
