@@ -82,6 +82,17 @@ def test_undefined_scores_are_nan_or_refused():
         corank.steadiness_cohesiveness(square(data), embedding, metric="precomputed")
 
 
+@pytest.mark.parametrize("max_k", [None, 3])
+def test_rows_that_need_exact_lengths_are_counted_once(max_k):
+    data, embedding = (awkward("clean", 300, 12, seed) for seed in (0, 1))
+    data[:20], embedding[10:40] = data[100:120] + 1e-9, embedding[200:230]
+    for drawn in (embedding, embedding[:, :2]):
+        analysis = corank.analyze(data, drawn, max_k=max_k, extra=(*DISTANCE_MEASURES, "shepard"))
+        expected = twin.distance_measures(square(data), square(drawn))
+        assert {name: analysis.score(name) for name in expected} == pytest.approx(expected, rel=1e-9)
+        assert analysis.shepard().counts.sum() == 300 * 299
+
+
 def test_diagrams_count_every_pair_once():
     data, embedding, _ = blobs(300)
     analysis, pairs = (

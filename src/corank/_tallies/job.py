@@ -95,21 +95,19 @@ class Job:
         for strip in self.strips(queries, workspace, tallies):
             data = self._rank(next(strip), data_ranker)
             self._tally_order(data, workspace, tallies[0])
-            data_lengths = self._lengths(data, 0, data_ranker) if self.units else None
             data_ranks = None if self.plan.selects else ranks_by_point(data, workspace)
             for number, (distances, own) in enumerate(zip(strip, tallies[1:], strict=True), 1):
                 if data_ranks is not None and number in self._row_by_row:
-                    embedding = self._tally_row_by_row(distances, data, data_ranks, embedding_ranker, own)
+                    self._tally_row_by_row(distances, data, data_ranks, embedding_ranker, own)
                 else:
-                    embedding = self._tally_strip(distances, data, data_ranks, (data_ranker, embedding_ranker), own)
-                if data_lengths is not None:
-                    drawn_lengths = self._lengths(embedding, number, embedding_ranker)
-                    self._tally_lengths(data_lengths, drawn_lengths, distances.queries, own)
+                    self._tally_strip(distances, data, data_ranks, (data_ranker, embedding_ranker), own)
+                if self.units:
+                    self._tally_lengths(data.distances, distances, number, workspace, own)
         return tallies
 
     def strips(self, queries: Array, workspace: Workspace, tallies: list[Tallies]) -> Iterator[Iterator[Distances]]:
         """Point the tallies at each strip in turn, and give its distances in each space as they are asked for."""
-        has_few_steps = self.plan.selects or (len(self._row_by_row) == len(self.spaces) - 1 and not self.units)
+        has_few_steps = self.plan.selects or len(self._row_by_row) == len(self.spaces) - 1
         row_bytes = self.plan.n * np.dtype(self.spaces[0].dtype).itemsize
         height = max(1, (_BYTES_PER_LARGE_STRIP if has_few_steps else _BYTES_PER_SMALL_STRIP) // row_bytes)
         streams = [
@@ -131,7 +129,7 @@ class Job:
         data_ranks: Array | None,
         rankers: tuple[Ranker, Ranker],
         tallies: Tallies,
-    ) -> Order:
+    ) -> None:
         data_ranker, ranker = rankers
         embedding = self._rank(distances, ranker)
         self._tally_order(embedding, ranker.workspace, tallies)
@@ -142,14 +140,12 @@ class Job:
         else:
             in_embedding, in_data = cross_ranks(data_ranks, embedding, ranker.workspace)
         self.tally_ranks(in_embedding, in_data, tallies)
-        return embedding
 
     def _tally_row_by_row(
         self, distances: Distances, data: Order, data_ranks: Array, ranker: Ranker, tallies: Tallies
-    ) -> Order:
+    ) -> None:
         plan = self.plan
         widths = row_by_row.Widths(
-            values=plan.n if self.units else 0,
             order=min(plan.n, 2 + (plan.local_k[-1] if self.codes is None else plan.depth)),
             ranks=plan.n if plan.extra & {"triplet_accuracy", "coranking"} else plan.checkpoints[-1] + 1,
         )
@@ -157,7 +153,6 @@ class Job:
         embedding, in_embedding, in_data = row_by_row.rank_and_cross(distances, data, data_ranks, ranker, widths, sums)
         self._tally_order(embedding, ranker.workspace, tallies)
         self._tally_wanted_ranks(in_embedding, in_data, tallies)
-        return embedding
 
     def tally_ties(self, order: Order, tallies: Tallies) -> None:
         tallies.per_query("ties", (), np.int64)[:] = order.ties
@@ -209,15 +204,15 @@ class Job:
             size = int(self._rank_bins[-1]) + 1
             coranking.add_coranking_counts(in_embedding, self._rank_bins, tallies.total("coranking", (size, size)))
 
-    def _lengths(self, order: Order, number: int, ranker: Ranker) -> Floats:
-        out = ranker.workspace.buffer(("lengths", ranker.role), order.distances.values.shape, np.float64)
-        return lengths.row_lengths(order.distances, self.units[number], out)
-
-    def _tally_lengths(self, data: Floats, embedding: Floats, queries: Array, tallies: Tallies) -> None:
+    def _tally_lengths(
+        self, data: Distances, embedding: Distances, number: int, workspace: Workspace, tallies: Tallies
+    ) -> None:
+        moments, counts = np.empty((len(data.queries), 0)), np.empty((0, 0), np.int64)
         if self.plan.extra & MOMENT_MEASURES:
-            lengths.distance_moments(data, embedding, queries, tallies.per_query("moments", (lengths.N_MOMENTS,)))
+            moments = tallies.per_query("moments", (lengths.N_MOMENTS,))
         if "shepard" in self.plan.extra:
-            lengths.add_shepard_counts(data, embedding, tallies.total("shepard", (lengths.SHEPARD_BINS,) * 2))
+            counts = tallies.total("shepard", (lengths.SHEPARD_BINS,) * 2)
+        lengths.tally((data, embedding), (self.units[0], self.units[number]), workspace, moments, counts)
 
     @cached_property
     def salts(self) -> tuple[np.uint64 | None, np.uint64 | None]:

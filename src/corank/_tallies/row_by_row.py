@@ -4,7 +4,6 @@ It runs the same kernels as the pass in strips. Of each row, only the first colu
 Points are sorted with their data ranks as names, so that the order itself gives those ranks.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +26,6 @@ _RANKS_PER_MEMBER = 16
 class Widths(NamedTuple):
     """How many columns are wanted."""
 
-    values: int
     order: int
     ranks: int
 
@@ -35,7 +33,6 @@ class Widths(NamedTuple):
 class _Heads(NamedTuple):
     """What comes out: the first columns of each query's rows, and its number of ties."""
 
-    values: Floats
     order: Array
     tied: Array
     in_embedding: Array
@@ -98,7 +95,6 @@ def _rank_rows(
             gather(data_ranks[row], order, n, own_ranks)
             copy_head(order, head)
         invert(own_ranks, n, in_embedding[held])
-        copy_head(values, heads.values[row])
         copy_head(close, heads.tied[row])
         copy_head(in_embedding[held], heads.in_embedding[row])
         copy_head(own_ranks, heads.in_data[row])
@@ -124,7 +120,6 @@ def rank_and_cross(
     """The embedding's order and both crossed ranks. The tallies are the sums, the area weights and the areas."""
     queries, n, rank = distances.queries, distances.space.n, rank_type(distances.space.n)
     buffer, once = ranker.workspace.buffer, ranker.workspace.once
-    values = buffer("head of values", (len(queries), widths.values), np.float64)
     points = buffer("head of order", (len(queries), widths.order), np.uint32)
     tied = buffer("head of flags", points.shape, np.uint8)
     ties = np.empty(len(queries), np.int64)
@@ -135,7 +130,7 @@ def rank_and_cross(
         (data.points, data_ranks, data_ranks if rank is np.uint16 else np.empty((0, 0), np.uint16)),
         once(_room_for, n),
         once(runs.scratch_for, n),
-        _Heads(values, points, tied, in_embedding, in_data, ties),
+        _Heads(points, tied, in_embedding, in_data, ties),
         tallies,
     )
-    return Order(replace(distances, values=values), points, tied.view(np.bool_), ties), in_embedding, in_data
+    return Order(distances, points, tied.view(np.bool_), ties), in_embedding, in_data
