@@ -43,7 +43,8 @@ ROWS = {
 }
 # Runs of 5 are sorted by insertion and of 96 by counting. Vectors hold up to 16 items and 64 flags, and chunks 256.
 # Rows get 128 to 1,280 samples, more buckets at 480, and another bit for positions past each power of two.
-LENGTHS = [1, 2, 5, 6, 63, 64, 65, 96, 97, 112, 113, 144, 256, 257, 271, 272, 273, 479, 480, 1279, 1280, 4096, 4097]
+LENGTHS = [1, 2, 5, 6, 63, 64, 65, 96, 97, 111, 112, 113, 144, 256, 257, 271, 272, 273, 479, 480]
+LENGTHS += [1279, 1280, 1281, 4096, 4097]
 
 
 def laid_end_to_end(kind, lengths):

@@ -174,25 +174,23 @@ def _write_chunk(
         keys.store(first, _keys(values.load(start + first, _LANES), low, scale))
     segment_of = scratch.segments.as_table(_SEGMENTS)
     fine_mask = fine_bits.like(_LAST_ITEM) << (fine_bits.like(32) - fine_bits)
-    with code.either(n_names.equals(0)) as branches:
-        for branch, is_named in zip(branches, (False, True), strict=True):
-            with branch:
-                for first in code.loop(size, _LANES, brief=True):
-                    key = keys.load(first, _LANES)
-                    segment = segment_of(key >> _OFFSET_BITS)
-                    within = ((key << _SEGMENT_BITS).astype(np.uint64) * (segment << 16)) >> 32
-                    spot = (segment & 0xFFFF0000) + within  # in the top bits
-                    if is_named:
-                        names.prefetch(start + first + 2 * _CHUNK)
-                    own = (
-                        names.load(start + first, _LANES)
-                        if is_named
-                        else code.count_from(start + first, np.uint32, _LANES)
-                    )
-                    scratch.chunk.store(first, spot >> (fine_bits + (32 - _SPOT_BITS)))
-                    scratch.chunk.store(
-                        first + _CHUNK, spot << (fine_bits.like(_SPOT_BITS) - fine_bits) & fine_mask | own
-                    )
+
+    def write_item(first: Value, position: Value) -> None:
+        key = keys.load(first, _LANES)
+        segment = segment_of(key >> _OFFSET_BITS)
+        within = ((key << _SEGMENT_BITS).astype(np.uint64) * (segment << 16)) >> 32
+        spot = (segment & 0xFFFF0000) + within  # in the top bits
+        scratch.chunk.store(first, spot >> (fine_bits + (32 - _SPOT_BITS)))
+        scratch.chunk.store(first + _CHUNK, spot << (fine_bits.like(_SPOT_BITS) - fine_bits) & fine_mask | position)
+
+    with code.either(n_names.equals(0)) as (unnamed, named):
+        with unnamed:
+            for first in code.loop(size, _LANES, brief=True):
+                write_item(first, code.count_from(start + first, np.uint32, _LANES))
+        with named:
+            for first in code.loop(size, _LANES, brief=True):
+                names.prefetch(start + first + 2 * _CHUNK)
+                write_item(first, names.load(start + first, _LANES))
 
 
 @vector_routine

@@ -8,10 +8,8 @@ from corank._jit import kernel
 from corank._ranking import runs
 from corank._ranking.ties import shuffle_ties
 from corank._scheduling.workspace import Workspace
-from corank._spaces.base import Distances
+from corank._spaces.base import Distances, repair_batches
 from corank._types import Array, Floats
-
-_REPAIRS_PER_CALL = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -51,9 +49,7 @@ class Ranker:
         if not space.is_exact and (total := flags.sum()):
             owners, slots = np.empty((2, 2 * total), np.int64)
             count = runs.list_close(rows, owners, slots)
-            for first in range(0, count, _REPAIRS_PER_CALL):
-                self.workspace.stop_if_cancelled()
-                batch = slice(first, min(first + _REPAIRS_PER_CALL, count))
+            for batch in repair_batches(count, self.workspace):
                 points = slots[batch] - starts[owners[batch]] if chosen is None else chosen[slots[batch]]
                 values[slots[batch]] = distances.exact(owners[batch], points)
             runs.sort_rows(rows, np.zeros(len(flags)), 0.0, order[:0], scratch)

@@ -16,6 +16,7 @@ WIDE = 128  # from this many columns on, distances cost more than their ranking
 
 _BYTES_PER_POINT, _BYTES_PER_BLOCK = 960, 64 << 20
 _FEWEST_QUERIES_PER_BLOCK = 16
+_REPAIRS_PER_CALL = 1 << 14
 
 
 class Space(ABC):
@@ -123,3 +124,8 @@ def column_tiles(points: range, width: int, workspace: Workspace) -> Iterator[sl
     for start in points[::width]:
         workspace.stop_if_cancelled()
         yield slice(start, min(start + width, points.stop))
+
+
+def repair_batches(pairs: int, workspace: Workspace) -> Iterator[slice]:
+    """Split the pairs that need exact values in the same way."""
+    return column_tiles(range(pairs), _REPAIRS_PER_CALL, workspace)

@@ -9,7 +9,7 @@ import numpy as np
 from corank._errors import InputError
 from corank._jit import borrowed, helper, kernel, summing_kernel
 from corank._scheduling.workspace import Workspace
-from corank._spaces.base import Distances, Space, column_tiles
+from corank._spaces.base import Distances, Space, repair_batches
 from corank._spaces.on_demand import Source, row_of, source_of
 from corank._types import Array, Floats
 
@@ -23,7 +23,6 @@ SHEPARD_RANGE = 2.0  # in units of `length_unit`, where the triangle inequality 
 
 # A rounded value is used as it is if it exceeds its error bound this many times.
 _TRUSTED_MARGIN = 2.0**30
-_REPAIRS_PER_CALL = 1 << 14
 
 # One space's rows; the floor of the trusted values in each; whether they are squares; and one over the unit.
 _Side = tuple[Source, Floats, bool, float]
@@ -112,7 +111,7 @@ def _repaired(distances: Distances, rows: Array, workspace: Workspace) -> Distan
         is_suspect = values < _TRUSTED_MARGIN * distances.absolute_gaps[rows, None]
         is_suspect[np.arange(len(rows)), queries] = False
         places, points = np.divmod(np.flatnonzero(is_suspect), distances.space.n)
-        for batch in column_tiles(range(len(points)), _REPAIRS_PER_CALL, workspace):
+        for batch in repair_batches(len(points), workspace):
             values[places[batch], points[batch]] = distances.exact(rows[places[batch]], points[batch])
     return replace(distances, queries=queries, values=values, absolute_gaps=np.full(len(rows), -math.inf))
 

@@ -20,6 +20,15 @@ ROWS_AT_ONCE = 4
 _TOTAL_LANES = 8
 
 
+def _terms(both: tuple[Memory, Memory], place: Value, t: Value) -> list[Value]:
+    """What the two ranks at a place add to each sum at rank t."""
+    x, y = (ranks.load(place, t.lanes).astype(np.int32) - t for ranks in both)
+    zero = t.like(0)
+    # A pair with equal ranks is seen from both directions, and counted from the first.
+    kept, balance = zero + (x <= 0) + (y < 0), zero + (x < 0) - (y < 0)
+    return [kept, balance, y.maximum(0), x.maximum(0), y.maximum(zero - y), x.maximum(zero - x)]
+
+
 @vector_routine
 def _add_rows(code: Code, both: tuple[Memory, Memory], shape: tuple[Value, Value], sums: Memory, width: Value) -> None:
     rows, stride = shape
@@ -27,13 +36,8 @@ def _add_rows(code: Code, both: tuple[Memory, Memory], shape: tuple[Value, Value
         t = code.count_from(first, np.int32, lanes)
         own = [Variable(sums.load(width * which + first, lanes)) for which in range(N_SUMS)]
         for row in code.loop(rows):
-            x, y = (ranks.load(row * stride + first, lanes).astype(np.int32) - t for ranks in both)
-            # A pair with equal ranks is seen from both directions, and counted from the first.
-            own[KEPT].value = own[KEPT].value + (x <= 0) + (y < 0)
-            own[BALANCE].value = own[BALANCE].value + (x < 0) - (y < 0)
-            for gap, beyond, error in ((x, EXTRUSION, ERROR_MISSING), (y, INTRUSION, ERROR_FALSE)):
-                own[beyond].value += gap.maximum(0)
-                own[error].value += gap.maximum(gap.like(0) - gap)
+            for total, term in zip(own, _terms(both, row * stride + first, t), strict=True):
+                total.value += term
         for which, total in enumerate(own):
             sums.store(width * which + first, total.value)
 
@@ -58,14 +62,12 @@ def mean_totals(sums: Array, n_queries: int) -> Floats:
     return np.cumsum(steps, axis=1) / n_queries
 
 
-def _terms(both: tuple[Memory, Memory], first: Value, lanes: int | None) -> list[Value]:
-    """What the ranks from `first` on add to each sum, and last the kept pairs times their rank."""
+def _add_terms(totals: list[Variable], both: tuple[Memory, Memory], first: Value, lanes: int | None) -> None:
+    """Of the ranks from `first` on. Errors are divided by their rank, and a last total has the kept pairs times it."""
     t = first.code.count_from(first, np.int32, lanes)
-    x, y = (ranks.load(first, lanes).astype(np.int32) - t for ranks in both)
-    kept, weight = t.like(0) + (x <= 0) + (y < 0), t.astype(np.float64).like(1) / t
-    counts = kept, t.like(0) + (x < 0) - (y < 0), y.maximum(0), x.maximum(0)
-    errors = (weight * gap.maximum(gap.like(0) - gap) for gap in (y, x))
-    return [*(count.astype(np.int64) for count in counts), *errors, (kept * t).astype(np.int64)]
+    terms, weight = _terms(both, first, t), t.astype(np.float64).like(1) / t
+    for which, (total, term) in enumerate(zip(totals, [*terms, terms[KEPT] * t], strict=True)):
+        total.value += weight * term if which in (ERROR_FALSE, ERROR_MISSING) else term
 
 
 @vector_routine
@@ -77,12 +79,10 @@ def _row_totals(code: Code, both: tuple[Memory, Memory], checkpoints: Memory, co
         k, start = checkpoints.load(slot), done.value
         done.value = whole = k & -_TOTAL_LANES
         for offset in code.loop(whole - start, _TOTAL_LANES, brief=True):
-            for total, term in zip(by_lane, _terms(both, start + offset + 1, _TOTAL_LANES), strict=True):
-                total.value += term
+            _add_terms(by_lane, both, start + offset + 1, _TOTAL_LANES)
         totals = [Variable(running_sums(total.value, _TOTAL_LANES).lane(_TOTAL_LANES - 1)) for total in by_lane]
         for offset in code.loop(k - whole, brief=True):
-            for total, term in zip(totals, _terms(both, whole + offset + 1, None), strict=True):
-                total.value += term
+            _add_terms(totals, both, whole + offset + 1, None)
         *sums, kept_times_rank = (total.value for total in totals)
         # As in `mean_totals`, but already summed over all ranks up to k.
         strays = (k * (k - 1) >> 1) - (k * sums[KEPT] - kept_times_rank)
