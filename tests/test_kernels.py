@@ -7,15 +7,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corank
 from corank import _vectors
-from corank._ranking import runs
+from corank._ranking import networks, runs
 from corank._spaces import panels
 from corank._spaces.direct import pair_values
+from corank._tallies import ranks
 from corank._types import read_only
 
 
@@ -42,9 +44,9 @@ ROWS = {
     "around zero": lambda n, random: mostly(random.choice([0.0, -0.0], n), random.normal(size=n) * 1e-16, 0.5, random),
 }
 # Runs of 5 are sorted by insertion and of 96 by counting. Vectors hold up to 16 items and 64 flags, and chunks 256.
-# Rows get 128 to 1,280 samples, more buckets at 480, and another bit for positions past each power of two.
-LENGTHS = [1, 2, 5, 6, 63, 64, 65, 96, 97, 111, 112, 113, 144, 256, 257, 271, 272, 273, 479, 480]
-LENGTHS += [1279, 1280, 1281, 4096, 4097]
+# Rows get 128 to 1,280 samples, more buckets at 288 or 480, and another position bit past each power of two.
+LENGTHS = [1, 2, 5, 6, 63, 64, 65, 96, 97, 111, 112, 113, 129, 130, 144, 256, 257, 271, 272, 273, 287, 288]
+LENGTHS += [479, 480, 1279, 1280, 1281, 4096, 4097]
 
 
 def laid_end_to_end(kind, lengths):
@@ -88,8 +90,8 @@ def test_runs_are_sorted_anew_when_their_values_change(kind):
     assert_sorted_and_flagged((values, starts, order, close, flags), 0.0, 0.0)
 
 
-@pytest.mark.parametrize("n", [97, 239, 240, 481, 1280, 300_000])
-@pytest.mark.parametrize("kind", ["even", "few values", "all magnitudes"])
+@pytest.mark.parametrize("n", [97, 143, 144, 239, 240, 289, 481, 1280, 300_000])
+@pytest.mark.parametrize("kind", ["even", "few values", "mostly one value", "all magnitudes"])
 def test_sorting_stays_inside_its_arrays(kind, n):
     fences = []
 
@@ -107,6 +109,31 @@ def test_sorting_stays_inside_its_arrays(kind, n):
     runs.sort_rows(rows, np.zeros(1), 0.0, rows[2], fenced(runs.scratch_for(n)))
     assert_sorted_and_flagged(rows, 0.0, 0.0)
     assert all((fence == 77).all() for fence in fences)
+
+
+def test_buckets_of_every_load_are_sorted():
+    """The fullest bucket of a vector takes each load in each lane. Past its slots, a bucket only keeps its room."""
+    random, lanes, slots = np.random.default_rng(0), networks.LANES, networks.SLOTS
+    fullest = np.arange(slots + 3).repeat(lanes)[:, None]
+    loads = random.integers(fullest + 1, size=(len(fullest), lanes))
+    loads = np.where(np.tile(np.eye(lanes), (slots + 3, 1)), fullest, loads).ravel().astype(np.uint32)
+    table, out = random.integers(2**32, size=(slots, len(loads)), dtype=np.uint32), np.zeros(loads.sum() + slots, "u4")
+    sort = numba.njit(lambda table, loads, room, out: networks.sort_buckets(table, len(loads), loads, room, out))
+    sort(table, loads, np.empty(slots * lanes, np.uint32), out)
+    for column, load, stop in zip(table.T, loads, loads.cumsum(), strict=True):
+        assert_array_equal(out[stop - load : stop][:slots], np.sort(column[:load]))
+
+
+@pytest.mark.parametrize("n", [3, 15, 16, 17, 127, 128, 129, 255, 256, 257, 70_001])
+def test_areas_are_summed_without_overflow_or_rounding(n):
+    weights, places = ranks.area_weights(n), np.arange(n, dtype=np.int32)
+    whole_weights = [(int(high) << 27) + int(low) for high, low in weights.T]
+    shuffled = np.random.default_rng(n).permutation(places)
+    in_embedding, in_data = np.array([places + 1, places, shuffled]), np.array([places, places - 1, shuffled[::-1]])
+    areas = np.empty(3)
+    ranks.rnx_areas(in_embedding, in_data, weights, areas)
+    for area, signs in zip(areas, (in_embedding > places).astype(int) - (in_data < places), strict=True):
+        assert area == 1 - sum(int(sign) * weight for sign, weight in zip(signs, whole_weights, strict=True)) / 2**56
 
 
 def plain_sums(term, first, second):

@@ -28,7 +28,7 @@ _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.
 HAS_AVX512 = {"+avx512f", "+avx512vl"} <= set(_FEATURES)
 VECTOR_BYTES = 64 if HAS_AVX512 else 32 if "+avx2" in _FEATURES else 16
 CACHE_LINE = 64
-_IS_AMD = "+sse4a" in _FEATURES
+IS_AMD = "+sse4a" in _FEATURES
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -173,14 +173,14 @@ class Memory:
     def store(self, index: Value | int, value: Value) -> None:
         self.code.builder.store(value.astype(self.dtype).llvm, self._address(index, value.lanes), align=1)
 
-    def as_table(self, size: int) -> Callable[[Value], Value]:
-        """Look up vectors of indices in 32-bit numbers that no longer change. The size is a power of two from 32 on."""
+    def as_table(self, size: int) -> Callable[["Memory"], Value]:
+        """Look up a stored vector of indices in 32-bit numbers that stay. The size is a power of two from 32 on."""
         if not HAS_AVX512:
-            return lambda indices: vector_of([self.load(indices.lane(lane)) for lane in range(self.lanes)])
+            return lambda indices: vector_of([self.load(indices.load(lane)) for lane in range(self.lanes)])
         held = [self.load(first, 16).llvm for first in range(0, size, 16)]
 
-        def look_up(indices: Value) -> Value:
-            parts, bit = [], 32
+        def look_up(stored: Memory) -> Value:
+            indices, parts, bit = stored.load(0, 16), [], 32
             for low, high in zip(held[::2], held[1::2], strict=True):
                 part = self.code.call("llvm.x86.avx512.vpermi2var.d.512", low.type, low, indices.llvm, high)
                 parts.append(Value(self.code, part, self.dtype))
@@ -208,7 +208,7 @@ class Memory:
 
     def scatter(self, index: Value, value: Value) -> None:
         """Store out of order. Intel's processors fetch lines for writes one by one, but prefetch many at once."""
-        if not _IS_AMD:
+        if not IS_AMD:
             self.prefetch(index, into_first_level=True)
         self.store(index, value)
 
@@ -301,11 +301,22 @@ def running_sums(vector: Value, lanes: int) -> Value:
 
 def transposed(square: Sequence[Value]) -> list[Value]:
     """Swap the lanes and the places of as many vectors as each has lanes."""
-    size, rows = len(square), list(square)
-    halves = [[start + lane // 2 + size * (lane % 2) for lane in range(size)] for start in (0, size // 2)]
-    for _ in range(size.bit_length() - 1):
-        rows = [rows[i].shuffle(rows[i + size // 2], half) for i in range(size // 2) for half in halves]
-    return rows
+    size = len(square)
+    # AVX2 shuffles fast only within each half of a vector, so the halves trade places once, at the end.
+    part = size // 2 if VECTOR_BYTES == 32 else size
+    pairs = [lane // part * part + lane % part // 2 + size * (lane % 2) for lane in range(size)]
+    picks = pairs, [lane + part // 2 for lane in pairs]
+
+    def within_parts(rows: Sequence[Value]) -> list[Value]:
+        for _ in range(part.bit_length() - 1):
+            rows = [rows[i].shuffle(rows[i + part // 2], pick) for i in range(part // 2) for pick in picks]
+        return list(rows)
+
+    if part == size:
+        return within_parts(square)
+    both = list(zip(within_parts(square[:part]), within_parts(square[part:]), strict=True))
+    halves = [[start + side + lane for side in (0, size) for lane in range(part)] for start in (0, part)]
+    return [upper.shuffle(lower, half) for half in halves for upper, lower in both]
 
 
 def vector_routine(emit: Callable[..., Value | None]) -> Callable[..., Any]:

@@ -5,32 +5,18 @@ Where it is clear, all later values exceed all earlier ones by more than the row
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from corank._jit import Subroutine, helper
+from corank._ranking.networks import LANES, LAST_ITEM, MEAN_LOAD, SLOTS, sort_buckets
 from corank._types import Array, Floats
-from corank._vectors import (
-    CACHE_LINE,
-    VECTOR_BYTES,
-    Code,
-    Memory,
-    Value,
-    Variable,
-    aligned_empty,
-    gather,
-    running_sums,
-    transposed,
-    vector_routine,
-)
+from corank._vectors import CACHE_LINE, Code, Memory, Value, Variable, aligned_empty, running_sums, vector_routine
 
-_LANES = VECTOR_BYTES // 4
-_SLOTS, _MEAN_LOAD = 32, 15
-_LAST_ITEM = 2**32 - 1
+_DEALT_AT_ONCE, _READ_AT_ONCE = 8, 32
 SHORT_ROW = 96
-_CHUNK, _ITEMS_IN_CACHE = 256, 1 << 18
+_CHUNK, _ITEMS_IN_CACHE = 256, 1 << 17
 _RANGE_SAMPLES, _MOST_SAMPLES = 128, 1280
 _INFINITY_BITS = np.float64(math.inf).view(np.uint64)
 _GOLDEN_STEP = 0x9E3779B9
@@ -66,20 +52,20 @@ class Scratch(NamedTuple):
 
 
 def scratch_for(longest: int) -> Scratch:
-    buckets = longest // _MEAN_LOAD + 16
-    sizes = max(3 * _CHUNK, _MOST_SAMPLES), _SEGMENTS, _SLOTS * buckets, buckets, buckets, longest + _SLOTS
+    buckets = longest // MEAN_LOAD + 16
+    sizes = max(3 * _CHUNK, _MOST_SAMPLES, SLOTS * LANES), _SEGMENTS, SLOTS * buckets, buckets, buckets, longest + SLOTS
     chunk, segments, table, cursors, loads, items = (aligned_empty((size,), np.uint32) for size in sizes)
     spilled = np.empty(longest, np.uint64)
     return Scratch(np.zeros(_MOST_SAMPLES), chunk, segments, table, cursors, loads, spilled, items)
 
 
 @vector_routine
-def _choose_samples(code: Code, length: Value, samples: Value, places: Memory) -> None:
-    """Pairs of places. Any first few cover the row evenly and, unlike a stride, fall in step with no period of it."""
-    for first in code.loop(samples, _LANES, brief=True):
-        number = code.count_from(first, np.uint32, _LANES)
-        pair = (((number >> 1) * _GOLDEN_STEP).astype(np.uint64) * (length >> 1).astype(np.uint32)) >> 32
-        places.store(first, pair.astype(np.uint32) << 1 | number & 1)
+def _take_samples(code: Code, values: Memory, length: Value, samples: Value, out: Memory) -> None:
+    """In pairs. Any first few cover the row evenly and, unlike a stride, fall in step with no period of it."""
+    for first in code.loop(samples >> 1, LANES // 2, brief=True):
+        for number in (first + step for step in range(LANES // 2)):
+            pair = (number * _GOLDEN_STEP & 0xFFFFFFFF) * (length >> 1) >> 32
+            out.store(number * 2, values.load(pair * 2, 2))
 
 
 @helper
@@ -117,31 +103,31 @@ def _keys(values: Value, low: Value, scale: Value) -> Value:
 @vector_routine
 def _weigh_segments(code: Code, samples: Value, low: Value, scale: Value, scratch: Scratch) -> Value:
     """By their samples, and give the total. A count may be low by chance, so it is raised toward its neighbors."""
-    found, counts = scratch.chunk, scratch.table.after(_LANES)
-    for first in code.loop(samples, _LANES, brief=True):
-        found.store(first, _keys(scratch.sample.load(first, _LANES), low, scale) >> _OFFSET_BITS)
-    total = code.constant(0, np.uint32, _LANES)
-    for segment in range(-_LANES, _SEGMENTS + _LANES, _LANES):
+    found, counts = scratch.chunk, scratch.table.after(LANES)
+    for first in code.loop(samples, LANES, brief=True):
+        found.store(first, _keys(scratch.sample.load(first, LANES), low, scale) >> _OFFSET_BITS)
+    total = code.constant(0, np.uint32, LANES)
+    for segment in range(-LANES, _SEGMENTS + LANES, LANES):
         counts.store(segment, total)
     for i in code.loop(samples):
         counts.store(found.load(i), counts.load(found.load(i)) + 1)
-    for segment in range(0, _SEGMENTS, _LANES):
-        before, own, after = (counts.load(segment + step, _LANES) for step in (-1, 0, 1))
+    for segment in range(0, _SEGMENTS, LANES):
+        before, own, after = (counts.load(segment + step, LANES) for step in (-1, 0, 1))
         weights = (own * 2 + before + after).maximum(own * 4) + 2
         scratch.segments.store(segment, weights)
         total += weights
-    return running_sums(total, _LANES).lane(_LANES - 1)
+    return running_sums(total, LANES).lane(LANES - 1)
 
 
 @vector_routine
 def _share_out_spots(code: Code, units_for_a_weight: Value, segments: Memory) -> None:
     """Turn weights into segments."""
     used = Variable(code.constant(0, np.uint32))
-    for first in code.loop(code.constant(_SEGMENTS, np.int64), _LANES, brief=True):
-        lengths = (segments.load(first, _LANES) * units_for_a_weight >> _SHARE_BITS) + 1
-        ends = running_sums(lengths, _LANES) + used.value
+    for first in code.loop(code.constant(_SEGMENTS, np.int64), LANES, brief=True):
+        lengths = (segments.load(first, LANES) * units_for_a_weight >> _SHARE_BITS) + 1
+        ends = running_sums(lengths, LANES) + used.value
         segments.store(first, (ends - lengths) << 16 | lengths)
-        used.value = ends.lane(_LANES - 1)
+        used.value = ends.lane(LANES - 1)
 
 
 @helper
@@ -168,29 +154,30 @@ def _write_chunk(
 ) -> None:
     """The buckets of some whole vectors of values, and then their items."""
     (values, names), (start, size) = row, span
-    keys = scratch.chunk.after(2 * _CHUNK)
+    segments, offsets = scratch.chunk, scratch.chunk.after(2 * _CHUNK)
     # In a single loop, each turn would be a longer chain of steps than a processor can look past.
-    for first in code.loop(size, _LANES, brief=True):
-        keys.store(first, _keys(values.load(start + first, _LANES), low, scale))
+    for first in code.loop(size, LANES, brief=True):
+        key = _keys(values.load(start + first, LANES), low, scale)
+        segments.store(first, key >> _OFFSET_BITS)
+        offsets.store(first, key << _SEGMENT_BITS)
     segment_of = scratch.segments.as_table(_SEGMENTS)
-    fine_mask = fine_bits.like(_LAST_ITEM) << (fine_bits.like(32) - fine_bits)
+    fine_mask = fine_bits.like(LAST_ITEM) << (fine_bits.like(32) - fine_bits)
 
     def write_item(first: Value, position: Value) -> None:
-        key = keys.load(first, _LANES)
-        segment = segment_of(key >> _OFFSET_BITS)
-        within = ((key << _SEGMENT_BITS).astype(np.uint64) * (segment << 16)) >> 32
+        segment = segment_of(segments.after(first))
+        within = (offsets.load(first, LANES).astype(np.uint64) * (segment << 16)) >> 32
         spot = (segment & 0xFFFF0000) + within  # in the top bits
         scratch.chunk.store(first, spot >> (fine_bits + (32 - _SPOT_BITS)))
         scratch.chunk.store(first + _CHUNK, spot << (fine_bits.like(_SPOT_BITS) - fine_bits) & fine_mask | position)
 
     with code.either(n_names.equals(0)) as (unnamed, named):
         with unnamed:
-            for first in code.loop(size, _LANES, brief=True):
-                write_item(first, code.count_from(start + first, np.uint32, _LANES))
+            for first in code.loop(size, LANES, brief=True):
+                write_item(first, code.count_from(start + first, np.uint32, LANES))
         with named:
-            for first in code.loop(size, _LANES, brief=True):
+            for first in code.loop(size, LANES, brief=True):
                 names.prefetch(start + first + 2 * _CHUNK)
-                write_item(first, names.load(start + first, _LANES))
+                write_item(first, names.load(start + first, LANES))
 
 
 @vector_routine
@@ -204,24 +191,37 @@ def _deal_chunk(
     upcoming: tuple[Memory, ...],
 ) -> Value:
     """Put each item in the next slot of its bucket, and count the spills. Meanwhile, fetch what comes next."""
-    (start, size), spilled, table_size = span, Variable(spills), buckets * _SLOTS
-    with code.only_if(table_size > _ITEMS_IN_CACHE):
+    (start, size), spilled, table_size = span, Variable(spills), buckets * SLOTS
+
+    def take_slot(place: Value) -> Value:
+        bucket = chunk.load(place)
+        cursor = scratch.cursors.load(bucket)
+        scratch.cursors.store(bucket, cursor + buckets)
+        return cursor
+
+    def put(place: Value, cursor: Value) -> None:
+        item = chunk.load(place + _CHUNK)
+        with code.either(cursor < table_size) as (fits, is_full):
+            with fits:
+                scratch.table.scatter(cursor, item)
+            with is_full:
+                bucket = chunk.load(place)
+                scratch.cursors.store(bucket, table_size + bucket)
+                scratch.spilled.store(spilled.value, bucket.astype(np.uint64) << 32 | item)
+                spilled.value += 1
+
+    with code.only_if(buckets * MEAN_LOAD > _ITEMS_IN_CACHE):
         for i in code.loop(size):
             scratch.table.prefetch(scratch.cursors.load(chunk.load(i)))
     for first, lanes in code.sweep(size, 16):
         for memory in upcoming:
             for offset in range(0, lanes or 0, CACHE_LINE // memory.dtype.itemsize):
                 memory.prefetch(start + first + offset)
-        for lane in range(lanes or 1):
-            bucket, item = chunk.load(first + lane), chunk.load(first + lane + _CHUNK)
-            cursor = scratch.cursors.load(bucket)
-            with code.either(cursor < table_size) as (fits, is_full):
-                with fits:
-                    scratch.table.scatter(cursor, item)
-                    scratch.cursors.store(bucket, cursor + buckets)
-                with is_full:
-                    scratch.spilled.store(spilled.value, bucket.astype(np.uint64) << 32 | item)
-                    spilled.value += 1
+        for offset in range(0, lanes or 1, _DEALT_AT_ONCE):
+            # Several cursors before their items, which is faster than writing to both in turn.
+            places = [first + offset + step for step in range(_DEALT_AT_ONCE if lanes else 1)]
+            for place, cursor in zip(places, list(map(take_slot, places)), strict=True):
+                put(place, cursor)
     return spilled.value
 
 
@@ -233,10 +233,10 @@ def _deal(
     (values, names), cursors, loads = row, scratch.cursors, scratch.loads
     for bucket in range(buckets):
         cursors[bucket] = bucket
-    spills, step = 0, min(_CHUNK, len(values) & -_LANES)
+    spills, step = 0, min(_CHUNK, len(values) & -LANES)
     for start in range(0, len(values), step):
         size = min(step, len(values) - start)
-        overlap = -size % _LANES  # the last chunk starts early, to hold whole vectors
+        overlap = -size % LANES  # the last chunk starts early, to hold whole vectors
         _write_chunk(row, len(names), (start - overlap, size + overlap), low, scale, fine_bits, scratch)
         spills = _deal_chunk(scratch.chunk[overlap:], (start, size), buckets, spills, scratch, upcoming)
     per_bucket = 1 / buckets
@@ -247,57 +247,16 @@ def _deal(
     return spills
 
 
-def _sorting_network(first: int, size: int) -> Iterator[tuple[int, int]]:
-    """Batcher's odd-even merge sort, as the pairs of slots to put in order."""
-
-    def merge(start: int, step: int) -> Iterator[tuple[int, int]]:
-        if 2 * step == size:
-            yield start, start + step
-            return
-        yield from merge(start, 2 * step)
-        yield from merge(start + step, 2 * step)
-        yield from ((slot, slot + step) for slot in range(start + step, start + size - step, 2 * step))
-
-    if size > 1:
-        yield from _sorting_network(first, size // 2)
-        yield from _sorting_network(first + size // 2, size // 2)
-        yield from merge(first, 1)
-
-
-@vector_routine
-def _sort_buckets(code: Code, buckets: Value, scratch: Scratch) -> None:
-    """Sort a bucket in each lane, and lay them end to end. Each is written whole, and the next covers its padding."""
-    start = Variable(code.constant(0, np.int64))
-    for first in code.loop(buckets, _LANES):
-        loads, row, slots = scratch.loads.load(first, _LANES), scratch.table.after(first), []
-        for slot in range(_SLOTS):
-            slots.append((loads > slot).where(row.load(0, _LANES), _LAST_ITEM))
-            row = row.after(buckets)
-        for line in range(_LANES + 1):
-            scratch.items.prefetch(start.value + 16 * line, into_first_level=True)
-        for low, high in _sorting_network(0, _SLOTS):
-            slots[low], slots[high] = slots[low].in_order(slots[high])
-        squares = [transposed(slots[slot : slot + _LANES]) for slot in range(0, _SLOTS, _LANES)]
-        row = scratch.table.after(first + _LANES)
-        for lane in range(_LANES):
-            for _ in squares:
-                row.prefetch(0, into_first_level=True)
-                row = row.after(buckets)
-            for number, square in enumerate(squares):
-                scratch.items.store(start.value + number * _LANES, square[lane])
-            start.value += scratch.loads.load(first + lane)
-
-
 @vector_routine
 def _read_out(
     code: Code, items: Memory, length: Value, position_mask: Value, slack: Value, order: Memory, close: Memory
 ) -> None:
     """Fine bits alone may make two spots in different buckets look close, which only costs a second look."""
-    for first, lanes in code.sweep(length, _LANES):
-        order.store(first, items.load(first, lanes) & position_mask)
-    for first, lanes in code.sweep(length - 1, _LANES):
-        earlier, later = (items.load(first + step, lanes) | position_mask for step in (0, 1))
-        close.store(first + 1, later - earlier <= slack)
+    order.store(0, items.load(0) & position_mask)
+    for first, lanes in code.sweep(length - 1, _READ_AT_ONCE):
+        earlier, item = items.load(first, lanes), items.load(first + 1, lanes)
+        order.store(first + 1, item & position_mask)
+        close.store(first + 1, (item | position_mask) - (earlier | position_mask) <= slack)
 
 
 @helper
@@ -309,8 +268,8 @@ def _add_spills(spills: int, buckets: int, position_mask: int, scratch: Scratch)
     items, loads, cursors, bounds = scratch.items, scratch.loads, scratch.cursors, scratch.table
     start = crowded = 0
     for bucket in range(buckets):
-        if loads[bucket] > _SLOTS:
-            cursors[bucket] = start + _SLOTS
+        if loads[bucket] > SLOTS:
+            cursors[bucket] = start + SLOTS
             bounds[2 * crowded], bounds[2 * crowded + 1] = start, start + loads[bucket]
             crowded += 1
         start += loads[bucket]
@@ -334,10 +293,9 @@ def _sort_row(
     """Without names, equal values stay in order of position. A short row, or one with no range, is left as one run."""
     values, names = row
     length, low, high = len(values), 0.0, 0.0
-    samples = min(max(length & -_LANES, _RANGE_SAMPLES), _MOST_SAMPLES)
+    samples = min(max(length & -LANES, _RANGE_SAMPLES), _MOST_SAMPLES)
     if length > SHORT_ROW:
-        _choose_samples(length, samples, scratch.chunk)
-        gather(values, scratch.chunk, samples, scratch.sample)
+        _take_samples(values, length, samples, scratch.sample)
         low, high = _typical_range(values, scratch.sample)
     scale = (_HIGHEST - _LOWEST) / (high - low)
     if not 0 < scale < math.inf:
@@ -345,7 +303,7 @@ def _sort_row(
             order[t], close[t] = np.int64(names[t]) if len(names) else t, t > 0
         return 0
     # An odd number of cache lines, so that the slots of a bucket do not compete for one set of the cache.
-    buckets = 16 * (length // (16 * _MEAN_LOAD) | 1)
+    buckets = 16 * (length // (16 * MEAN_LOAD) | 1)
     fine_bits = min(32 - math.frexp(length - 1.0)[1], _SPOT_BITS - math.frexp(float(buckets))[1])
     units, position_mask = (buckets << fine_bits) >> _UNIT_BITS, (1 << (32 - fine_bits)) - 1
     weight = _weigh_segments(samples, low, scale, scratch)
@@ -354,7 +312,7 @@ def _sort_row(
     slack = _spots_in_gap(gap, scale, scratch.segments) if gap > 0 else 0.0
     slack = int(min(slack, (1 << fine_bits) - 1.0)) << (32 - fine_bits)
     spills = _deal(row, low, scale, fine_bits, buckets, scratch, upcoming)
-    _sort_buckets(buckets, scratch)
+    sort_buckets(scratch.table, buckets, scratch.loads, scratch.chunk, scratch.items)
     crowded = _add_spills(spills, buckets, position_mask, scratch) if spills else 0
     _read_out(scratch.items, length, position_mask, slack, order, close)
     close[0] = False

@@ -6,20 +6,25 @@ from corank._jit import helper, kernel
 from corank._ranking.order import Order
 from corank._scheduling.workspace import Workspace
 from corank._types import Array
-from corank._vectors import Code, Memory, Value, gather, vector_routine
+from corank._vectors import IS_AMD, Code, Memory, Value, gather, vector_routine
 
 _WRITES_AHEAD = 64
 
 
 def rank_type(n: int) -> type:
-    """The smaller the type, the more of a row stays in cache while it is written out of order."""
+    """The smaller the type, the more of a row stays in cache."""
     return np.uint16 if n <= 1 << 16 else np.int32
+
+
+def inverse_type(n: int) -> type:
+    """For a row that is written out of order. On AMD's processors, a short one is faster to write in 32 bits."""
+    return np.uint32 if IS_AMD and n <= 1 << 15 else rank_type(n)
 
 
 @vector_routine
 def invert(code: Code, order: Memory, n: Value, out: Memory) -> None:
     for t in code.loop(n):
-        if out.dtype != np.uint16:  # too long for the cache, and a write that misses it holds up the next
+        if out.dtype == np.int32:  # too long for the cache, and a write that misses it holds up the next
             out.prefetch(order.load((t + _WRITES_AHEAD).minimum(n - 1)))
         out.store(order.load(t), t)
 
@@ -46,7 +51,7 @@ def _gather_rows(sources: Array, places: Array, out: Array) -> None:
 def _inverted(orders: Array, name: str, workspace: Workspace) -> Array:
     n = orders.shape[1]
     out = workspace.buffer(name, orders.shape, rank_type(n))
-    _invert_rows(orders, workspace.buffer("inverted row", (n,), rank_type(n)), out)
+    _invert_rows(orders, workspace.buffer("inverted row", (n,), inverse_type(n)), out)
     return out
 
 

@@ -28,7 +28,7 @@ _PANEL_BYTES = 256  # the same on every processor, since panels travel to a clus
 TILE_ROWS = 6
 _TILE_VECTORS = 4 if HAS_AVX512 else 2
 _BYTES_IN_CACHE = 1 << 17
-_PANELS_AHEAD, _COLUMNS_AHEAD = 2, 4
+_PANELS_AHEAD, _COLUMNS_AHEAD = 2, 4 if HAS_AVX512 else 8
 
 
 def _panel_width(dtype: DTypeLike) -> int:
@@ -74,12 +74,17 @@ def _terms_for(panel: Memory) -> tuple[int, ...]:
     return (FUSED_PRODUCTS, SQUARED_DIFFERENCES, ONE_MINUS_PRODUCTS) if panel.dtype == np.float64 else (FUSED_PRODUCTS,)
 
 
+def _tile_width(height: int, panel: Memory) -> int:
+    """A single row leaves registers for more sums."""
+    return min(_panel_width(panel.dtype), (_TILE_VECTORS if height > 1 else 8) * panel.lanes)
+
+
 def _sum_tile(
     term: int, ours: list[Memory], columns: Value, piece: Value, panel: Memory, targets: list[Memory]
 ) -> None:
     """A few rows against a few vectors of a panel's points."""
     code, lanes, width = panel.code, panel.lanes, _panel_width(panel.dtype)
-    offsets = range(0, _TILE_VECTORS * lanes, lanes)
+    offsets = range(0, _tile_width(len(ours), panel), lanes)
     places = [target.after(offset) for target in targets for offset in offsets]
     for place in places if len(ours) > 1 else ():
         place.prefetch(_PANELS_AHEAD * width)
@@ -121,7 +126,7 @@ def _sum_panel(
             with code.only_if(term.equals(known_term) & applies):
                 for first_row in code.loop(rows, height):
                     ours = [own.after((first_row + row) * columns) for row in range(height)]
-                    for part in code.loop(rows.like(_panel_width(panel.dtype)), _TILE_VECTORS * panel.lanes):
+                    for part in code.loop(rows.like(_panel_width(panel.dtype)), _tile_width(height, panel)):
                         targets = [out.after((first_row + row) * stride + part) for row in range(height)]
                         _sum_tile(known_term, ours, columns, piece, panel.after(part), targets)
 
@@ -154,6 +159,6 @@ def sum_row(code: Code, term: Value, own: Memory, columns: Value, panels: Memory
     for known_term in _terms_for(panels):
         with code.only_if(term.equals(known_term)):
             for first in code.loop(n, width):
-                for part in range(0, width, _TILE_VECTORS * panels.lanes):
+                for part in range(0, width, _tile_width(1, panels)):
                     panel = panels.after(first * columns + part)
                     _sum_tile(known_term, [own], columns, columns, panel, [out.after(first + part)])

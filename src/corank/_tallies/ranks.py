@@ -16,6 +16,8 @@ N_SUMS = 6
 
 # Weights are held in fixed point, so that their sum is the same in any order.
 _WEIGHT_UNIT = 2.0**56
+# They add up to 2, so all their high parts fit into one 32-bit sum. Of their low parts, only a few do.
+_LOW_BITS, _LOW_PARTS_IN_A_SUM = 27, 16
 ROWS_AT_ONCE = 4
 _TOTAL_LANES = 8
 
@@ -98,24 +100,40 @@ def totals_at(in_embedding: Array, in_data: Array, checkpoints: Array, out: Floa
 
 
 def area_weights(n: int) -> Array:
-    """What a pair that is kept from rank t on adds to the area under R_NX, for t from 0."""
+    """What a pair that is kept from rank t on adds to the area under R_NX, for t from 0: high and low parts."""
     k = np.arange(1.0, n - 1)
     per_k = (n - 1) / (k * k * (n - 1 - k)) / (1 / k).sum()
-    return np.rint(np.concatenate([[0], np.cumsum(per_k[::-1])[::-1], [0]]) * _WEIGHT_UNIT).astype(np.int64)
+    weights = np.rint(np.concatenate([[0], np.cumsum(per_k[::-1])[::-1], [0]]) * _WEIGHT_UNIT).astype(np.int64)
+    return np.array(np.divmod(weights, 1 << _LOW_BITS), np.int32)
 
 
 @vector_routine
 def _shortfall(code: Code, in_embedding: Memory, in_data: Memory, weights: Memory, width: Value) -> Value:
     """A perfect copy gains one pair at each rank, so the area falls short of 1 by the pairs that come late."""
-    totals = {lanes: Variable(code.constant(0, np.int64, lanes)) for lanes in (2 * weights.lanes, None)}
-    for first, lanes in code.sweep(width, 2 * weights.lanes):
-        t, weight, total = code.count_from(first, in_data.dtype, lanes), weights.load(first, lanes), totals[lanes]
-        total.value += (in_embedding.load(first, lanes) > t).where(weight, 0)
-        total.value -= (in_data.load(first, lanes) < t).where(weight, 0)
-    return sum((totals[2 * weights.lanes].value.lane(lane) for lane in range(2 * weights.lanes)), totals[None].value)
+    lanes, whole = weights.lanes, width & -weights.lanes
+
+    def parts(first: Value, lanes: int | None) -> list[Value]:
+        t = code.count_from(first, np.int32, lanes)
+        late = t.like(0) + (t < in_embedding.load(first, lanes)) - (t > in_data.load(first, lanes))
+        return [late * weights.load(first + start, lanes) for start in (0, width)]
+
+    def joined(high: Value, low: Value) -> Value:
+        return (high.astype(np.int64) << _LOW_BITS) + low
+
+    by_lane, piece = Variable(code.constant(0, np.int64, lanes)), _LOW_PARTS_IN_A_SUM * lanes
+    for start in code.loop(whole, piece):
+        sums = [Variable(code.constant(0, np.int32, lanes)) for _ in range(2)]
+        for offset in code.loop((whole - start).minimum(piece), lanes, brief=True):
+            for own, part in zip(sums, parts(start + offset, lanes), strict=True):
+                own.value += part
+        by_lane.value += joined(*(own.value for own in sums))
+    total = Variable(running_sums(by_lane.value, lanes).lane(lanes - 1))
+    for offset in code.loop(width - whole, brief=True):
+        total.value += joined(*parts(whole + offset, None))
+    return total.value
 
 
 @kernel
 def rnx_areas(in_embedding: Array, in_data: Array, weights: Array, out: Floats) -> None:
     for row in range(len(in_embedding)):
-        out[row] = 1 - _shortfall(in_embedding[row], in_data[row], weights, len(weights)) / _WEIGHT_UNIT
+        out[row] = 1 - _shortfall(in_embedding[row], in_data[row], weights, weights.shape[1]) / _WEIGHT_UNIT

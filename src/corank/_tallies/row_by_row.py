@@ -10,7 +10,7 @@ import numpy as np
 
 from corank._jit import borrowed, kernel
 from corank._ranking import buckets, runs
-from corank._ranking.crossing import copy_head, invert, rank_type
+from corank._ranking.crossing import copy_head, inverse_type, invert, rank_type
 from corank._ranking.order import Order, Ranker
 from corank._ranking.ties import shuffle_ties
 from corank._spaces.base import Distances, Space
@@ -105,7 +105,7 @@ def _rank_rows(
 
 def _room_for(n: int) -> _Room:
     order, places = (aligned_empty((n,), np.uint32) for _ in range(2))
-    in_embedding, in_data = aligned_empty((2, ROWS_AT_ONCE, n), rank_type(n))
+    in_embedding, in_data = (aligned_empty((ROWS_AT_ONCE, n), kind) for kind in (inverse_type(n), rank_type(n)))
     return _Room(order, aligned_empty((n,), np.uint8), places, np.array([0, n]), in_embedding, in_data)
 
 
