@@ -41,13 +41,13 @@ def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, r
     assert (analysis.score("q_local"), analysis.score("q_global")) == pytest.approx(twin.q_local_and_global(r, s))
 
 
-# Blocks hold 16 queries up to n = 135, and 120 from 960. Rows past 96 get buckets, and a panel holds 32 points.
-# With stress to tally, a block has more than one strip from 2,185 points on. test_kernels.py has the finer edges.
-@pytest.mark.parametrize("n", [15, 16, 17, 31, 32, 33, 63, 64, 65, 96, 97, 135, 136, 137, 959, 960, 961, 2184, 2185])
+# Blocks hold 16 queries up to n = 135, and 240 from 1,920. Rows past 96 get buckets, and a panel holds 32 points.
+# With stress to tally, a block has more than one strip from 1,449 points on. test_kernels.py has the finer edges.
+@pytest.mark.parametrize("n", [15, 16, 17, 31, 32, 33, 63, 64, 65, 96, 97, 135, 136, 137, 1448, 1449, 1919, 1920, 1921])
 @pytest.mark.parametrize("columns", [2, 9])  # an embedding is ranked row by row, or in strips
 def test_sizes_around_block_boundaries(n, columns):
     data, embedding = awkward("tenths", n, 8, n), awkward("clean", n, columns, n)
-    analysis = corank.analyze(data, embedding, local_k=[1, n // 2], extra="stress" if n > 2000 else ())
+    analysis = corank.analyze(data, embedding, local_k=[1, n // 2], extra="stress" if n > 1000 else ())
     assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding))
 
 
@@ -99,7 +99,7 @@ def test_long_rows(kind, n, repair_limit):
     assert_array_equal(found, np.tile(places, (3, 1)))
 
 
-@pytest.mark.parametrize("n", [65_536, 65_537])  # ranks fit 16 bits, and then do not
+@pytest.mark.parametrize("n", [32_768, 32_769, 65_536, 65_537])  # where the types of ranks change
 @pytest.mark.parametrize("columns", [2, 9])
 def test_ranks_of_long_rows_are_crossed(n, columns):
     data, embedding = awkward("clean", n, 9, 0), awkward("tenths", n, columns, 1)

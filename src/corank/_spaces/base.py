@@ -14,7 +14,7 @@ UNIT_ROUNDOFF = 2.0**-53
 NARROW = 8  # up to this many columns, a row is as fast to compute as to read from memory
 WIDE = 128  # from this many columns on, distances cost more than their ranking
 
-_BYTES_PER_POINT, _BYTES_PER_BLOCK = 960, 64 << 20
+_BYTES_PER_POINT, _BYTES_PER_BLOCK = 1920, 64 << 20
 _FEWEST_QUERIES_PER_BLOCK = 16
 _REPAIRS_PER_CALL = 1 << 14
 

@@ -24,7 +24,7 @@ MOMENT_MEASURES = frozenset({"stress", "scale_normalized_stress", "pearson_r"})
 NEEDS_LENGTHS = MOMENT_MEASURES | {"shepard"}
 
 # A strip of rows goes through every step while it is in cache. Strips that take few steps can be larger.
-_BYTES_PER_SMALL_STRIP, _BYTES_PER_LARGE_STRIP = 2 << 20, 10 << 20
+_BYTES_PER_SMALL_STRIP, _BYTES_PER_LARGE_STRIP = 2 << 20, 20 << 20
 _TASKS_PER_THREAD, _PAIRS_PER_TASK = 6, 1 << 28  # on a cluster: enough to balance, and a few seconds at most
 # With fewer ties than one in this many ranks, no order of them moves a score noticeably.
 _RANKS_PER_HARMLESS_TIE = 400
