@@ -163,6 +163,15 @@ def _peak_megabytes():
     return int(line.split()[1]) * 1024 / 1e6
 
 
+def _wait_until_idle():
+    """BLAS's threads spin for a while after their work, and would take a core from the next case."""
+    for _ in range(50):
+        used = time.process_time()
+        time.sleep(0.02)
+        if time.process_time() - used < 0.002:
+            return
+
+
 def serve(case, rows, arguments):
     """Time one run for each line of input, after one on a small input that pays for imports and compilation."""
     warnings.simplefilter("ignore", corank.TiesWarning)
@@ -172,6 +181,7 @@ def serve(case, rows, arguments):
         started = time.perf_counter()
         values = work()
         seconds = time.perf_counter() - started
+        _wait_until_idle()
         print(json.dumps({"seconds": seconds, "megabytes": _peak_megabytes(), "values": values or {}}), flush=True)
 
 
