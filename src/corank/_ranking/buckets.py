@@ -206,7 +206,7 @@ def _deal_chunk(
                 scratch.table.scatter(cursor, item)
             with is_full:
                 bucket = chunk.load(place)
-                scratch.cursors.store(bucket, table_size + bucket)
+                scratch.cursors.store(bucket, table_size + bucket)  # in a long tie, it would wrap around
                 scratch.spilled.store(spilled.value, bucket.astype(np.uint64) << 32 | item)
                 spilled.value += 1
 

@@ -17,7 +17,10 @@ def rank_type(n: int) -> type:
 
 
 def inverse_type(n: int) -> type:
-    """For a row that is written out of order. On AMD's processors, a short one is faster to write in 32 bits."""
+    """For a row that is written out of order. On AMD's processors, a short one is faster to write in 32 bits.
+
+    Only long rows get a signed type, which is how `invert` knows to prefetch.
+    """
     return np.uint32 if IS_AMD and n <= 1 << 15 else rank_type(n)
 
 

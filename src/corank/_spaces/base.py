@@ -56,7 +56,7 @@ class Space(ABC):
     def block_height(self, n_queries: int) -> int:
         """Queries per block. It never depends on the number of threads."""
         value_bytes = np.dtype(self.dtype).itemsize
-        efficient = max(self.efficient_height, _BYTES_PER_POINT // value_bytes)
+        efficient = _BYTES_PER_POINT // value_bytes
         affordable = _BYTES_PER_BLOCK // (self.n * value_bytes)
         return max(_FEWEST_QUERIES_PER_BLOCK, min(efficient, affordable, n_queries // 8))
 
