@@ -120,6 +120,28 @@ def test_row_by_row_equals_the_pass_in_strips(kind, ties):
     assert_identical(corank.analyze(data, embedding, **options), in_strips)
 
 
+@pytest.mark.parametrize("ties", ["index", "random"])
+@pytest.mark.parametrize("copies", [1, 9, 12])  # from 11 on, too much of a row is tied to follow the data's order
+def test_a_few_ties_go_by_row_number_and_not_by_the_order_in_the_data(copies, ties):
+    data, embedding = awkward("clean", 333, 12, 0), awkward("clean", 333, 2, 1)
+    embedding[100 : 100 + copies] = embedding[:copies]
+    options = {"ties": ties, "labels": np.arange(333) % 3, "extra": "triplet_accuracy"}
+    analysis = corank.analyze(data, embedding, **options)
+    with patch.object(row_by_row, "suits", lambda space: False):
+        assert_identical(analysis, corank.analyze(data, embedding, **options))
+    if ties == "index":
+        assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding))
+
+
+@pytest.mark.parametrize("columns", range(2, 10))
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize(("kind", "dtype"), [("clean", np.float32), ("grid", np.float64)])
+def test_embeddings_of_every_narrow_width(columns, metric, kind, dtype):
+    data, embedding = awkward("clean", 150, 12, 0), (awkward(kind, 150, columns, 1) + 7).astype(dtype)
+    analysis = corank.analyze(data, embedding, embedding_metric=metric)
+    assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding.astype(float), metric))
+
+
 @settings(max_examples=150)
 @given(
     kinds,

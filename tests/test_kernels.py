@@ -17,6 +17,7 @@ from corank import _vectors
 from corank._ranking import networks, runs
 from corank._spaces import panels
 from corank._spaces.direct import pair_values
+from corank._spaces.in_order import values_in_order
 from corank._tallies import ranks
 from corank._types import read_only
 
@@ -177,6 +178,18 @@ def test_single_pairs_round_as_the_plain_loop(dtype, angular):
             (first, second), out = random.integers(20, size=(2, count)), np.full(count + 1, -7.0)
             pair_values(read_only(points), angular, first, second, out[:count])
             assert_array_equal(out, [*plain_sums(term, points[first], points[second]), -7])
+
+
+def test_a_row_in_any_order_rounds_as_the_plain_loop():
+    write = numba.njit(lambda *given: values_in_order(given[0], *given[1:4], given[4], len(given[4]), given[5]))
+    random = np.random.default_rng(0)
+    for angular, term in enumerate([panels.SQUARED_DIFFERENCES, panels.ONE_MINUS_PRODUCTS]):
+        for columns in range(1, 9):
+            for n in (3, 7, 8, 9, 16, 100):
+                points, order = random.normal(size=(n, columns)), random.permutation(n).astype(np.uint32)
+                out = np.full(n + 2, -7.0)
+                write(points, columns, angular, 2, order, out[1:-1])
+                assert_array_equal(out, [-7, *plain_sums(term, points[2:3], points[order]), -7])
 
 
 DIGEST = """

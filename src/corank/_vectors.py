@@ -292,6 +292,14 @@ def vector_of(numbers: Sequence[Value]) -> Value:
     return Value(code, vector, dtype)
 
 
+def side_by_side(vectors: Sequence[Value]) -> Value:
+    """One vector from equal ones, whose number is a power of two."""
+    if len(vectors) == 1:
+        return vectors[0]
+    first, second = side_by_side(vectors[: len(vectors) // 2]), side_by_side(vectors[len(vectors) // 2 :])
+    return first.shuffle(second, range(2 * (first.lanes or 0)))
+
+
 def running_sums(vector: Value, lanes: int) -> Value:
     """Each lane plus all lanes before it."""
     for power in range(lanes.bit_length() - 1):

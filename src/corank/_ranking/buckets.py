@@ -33,9 +33,6 @@ _SHARE_BITS = 14  # of the fraction in the units for one weight
 
 # Two rows that will be needed soon, to be fetched into cache while this one is sorted.
 Upcoming = tuple[Floats, Array]
-# The values, and a name for each that the order will give in place of its position: a 16-bit number below
-# the row's length. Without names, that array is empty.
-Row = tuple[Floats, Array]
 
 
 class Scratch(NamedTuple):
@@ -143,17 +140,10 @@ def _spots_in_gap(gap: float, scale: float, segments: Array) -> float:
 
 @vector_routine
 def _write_chunk(
-    code: Code,
-    row: tuple[Memory, Memory],
-    n_names: Value,
-    span: tuple[Value, Value],
-    low: Value,
-    scale: Value,
-    fine_bits: Value,
-    scratch: Scratch,
+    code: Code, values: Memory, span: tuple[Value, Value], low: Value, scale: Value, fine_bits: Value, scratch: Scratch
 ) -> None:
     """The buckets of some whole vectors of values, and then their items."""
-    (values, names), (start, size) = row, span
+    start, size = span
     segments, offsets = scratch.chunk, scratch.chunk.after(2 * _CHUNK)
     # In a single loop, each turn would be a longer chain of steps than a processor can look past.
     for first in code.loop(size, LANES, brief=True):
@@ -162,22 +152,12 @@ def _write_chunk(
         offsets.store(first, key << _SEGMENT_BITS)
     segment_of = scratch.segments.as_table(_SEGMENTS)
     fine_mask = fine_bits.like(LAST_ITEM) << (fine_bits.like(32) - fine_bits)
-
-    def write_item(first: Value, position: Value) -> None:
-        segment = segment_of(segments.after(first))
+    for first in code.loop(size, LANES, brief=True):
+        segment, position = segment_of(segments.after(first)), code.count_from(start + first, np.uint32, LANES)
         within = (offsets.load(first, LANES).astype(np.uint64) * (segment << 16)) >> 32
         spot = (segment & 0xFFFF0000) + within  # in the top bits
         scratch.chunk.store(first, spot >> (fine_bits + (32 - _SPOT_BITS)))
         scratch.chunk.store(first + _CHUNK, spot << (fine_bits.like(_SPOT_BITS) - fine_bits) & fine_mask | position)
-
-    with code.either(n_names.equals(0)) as (unnamed, named):
-        with unnamed:
-            for first in code.loop(size, LANES, brief=True):
-                write_item(first, code.count_from(start + first, np.uint32, LANES))
-        with named:
-            for first in code.loop(size, LANES, brief=True):
-                names.prefetch(start + first + 2 * _CHUNK)
-                write_item(first, names.load(start + first, LANES))
 
 
 @vector_routine
@@ -227,17 +207,17 @@ def _deal_chunk(
 
 @helper
 def _deal(
-    row: Row, low: float, scale: float, fine_bits: int, buckets: int, scratch: Scratch, upcoming: Upcoming
+    values: Floats, low: float, scale: float, fine_bits: int, buckets: int, scratch: Scratch, upcoming: Upcoming
 ) -> int:
     """Fill the table and the loads, and count the spills."""
-    (values, names), cursors, loads = row, scratch.cursors, scratch.loads
+    cursors, loads = scratch.cursors, scratch.loads
     for bucket in range(buckets):
         cursors[bucket] = bucket
     spills, step = 0, min(_CHUNK, len(values) & -LANES)
     for start in range(0, len(values), step):
         size = min(step, len(values) - start)
         overlap = -size % LANES  # the last chunk starts early, to hold whole vectors
-        _write_chunk(row, len(names), (start - overlap, size + overlap), low, scale, fine_bits, scratch)
+        _write_chunk(values, (start - overlap, size + overlap), low, scale, fine_bits, scratch)
         spills = _deal_chunk(scratch.chunk[overlap:], (start, size), buckets, spills, scratch, upcoming)
     per_bucket = 1 / buckets
     for bucket in range(buckets):
@@ -288,10 +268,9 @@ def _add_spills(spills: int, buckets: int, position_mask: int, scratch: Scratch)
 
 
 def _sort_row(
-    row: Row, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
+    values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch, upcoming: Upcoming
 ) -> int:
-    """Without names, equal values stay in order of position. A short row, or one with no range, is left as one run."""
-    values, names = row
+    """Equal values stay in order of position. A short row, or one with no range, is left as one run."""
     length, low, high = len(values), 0.0, 0.0
     samples = min(max(length & -LANES, _RANGE_SAMPLES), _MOST_SAMPLES)
     if length > SHORT_ROW:
@@ -300,7 +279,7 @@ def _sort_row(
     scale = (_HIGHEST - _LOWEST) / (high - low)
     if not 0 < scale < math.inf:
         for t in range(length):
-            order[t], close[t] = np.int64(names[t]) if len(names) else t, t > 0
+            order[t], close[t] = t, t > 0
         return 0
     # An odd number of cache lines, so that the slots of a bucket do not compete for one set of the cache.
     buckets = 16 * (length // (16 * MEAN_LOAD) | 1)
@@ -311,7 +290,7 @@ def _sort_row(
     gap += relative_gap * high
     slack = _spots_in_gap(gap, scale, scratch.segments) if gap > 0 else 0.0
     slack = int(min(slack, (1 << fine_bits) - 1.0)) << (32 - fine_bits)
-    spills = _deal(row, low, scale, fine_bits, buckets, scratch, upcoming)
+    spills = _deal(values, low, scale, fine_bits, buckets, scratch, upcoming)
     sort_buckets(scratch.table, buckets, scratch.loads, scratch.chunk, scratch.items)
     crowded = _add_spills(spills, buckets, position_mask, scratch) if spills else 0
     _read_out(scratch.items, length, position_mask, slack, order, close)
@@ -323,6 +302,6 @@ def _sort_row(
     return 0
 
 
-_VALUES, _NAMES, _ORDER, _CLOSE = (np.empty(0, dtype) for dtype in (np.float64, np.uint16, np.uint32, np.uint8))
-SORT_ROW = Subroutine(_sort_row, (_VALUES, _NAMES), 0.0, 0.0, _ORDER, _CLOSE, scratch_for(0), (_VALUES, _ORDER))
+_VALUES, _ORDER, _CLOSE = (np.empty(0, dtype) for dtype in (np.float64, np.uint32, np.uint8))
+SORT_ROW = Subroutine(_sort_row, _VALUES, 0.0, 0.0, _ORDER, _CLOSE, scratch_for(0), (_VALUES, _ORDER))
 sort_row = SORT_ROW.call

@@ -28,7 +28,6 @@ class Scratch(NamedTuple):
     values: Floats
     positions: Array
     places: Array
-    no_names: Array
     for_buckets: buckets.Scratch
     sort_row: int = 0
     sort_runs: int = 0
@@ -41,7 +40,7 @@ def scratch_for(longest: int) -> Scratch:
 def _arrays_for(longest: int) -> Scratch:
     room = longest + VECTOR_BYTES
     positions, places = np.zeros((2, room), np.uint32)
-    return Scratch(np.zeros(room), positions, places, np.empty(0, np.uint16), buckets.scratch_for(longest))
+    return Scratch(np.zeros(room), positions, places, buckets.scratch_for(longest))
 
 
 @vector_routine
@@ -143,7 +142,7 @@ def _flag_close(values: Floats, gap: float, relative_gap: float, run: Array, clo
 
 def _sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, close: Array, scratch: Scratch) -> int:
     """Of one row. Leave close only what lies within the gap, and count those flags. With no gap, they are the ties."""
-    copied, positions, places, no_names, for_buckets, sort_row_at, _ = scratch
+    copied, positions, places, for_buckets, sort_row_at, _ = scratch
     flags = stop = spread_up_to = 0
     while True:
         start = _next_flag(close, stop + 1, np.True_) - 1
@@ -161,7 +160,7 @@ def _sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, cl
             for i in range(size):
                 positions[i] = run[i]
             if size > buckets.SHORT_ROW:
-                own, soon = (copied[:size], no_names), (copied, places)
+                own, soon = copied[:size], (copied, places)
                 buckets.sort_row(sort_row_at, (own, gap, relative_gap, places, close[start:stop], for_buckets, soon))
                 gather(positions, places, size, run)
                 spread_up_to, stop = stop, start
@@ -190,9 +189,8 @@ def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, upcoming: Array, sc
         span, gap = slice(starts[row], starts[row + 1]), gaps[row]
         values, order, close = all_values[span], all_order[span], all_close[span]
         if len(upcoming):
-            own = values, scratch.no_names
             soon = all_values[span.stop if row + 1 < len(flags) else span.start :], upcoming[span]
-            buckets.sort_row(scratch.sort_row, (own, gap, relative_gap, order, close, scratch.for_buckets, soon))
+            buckets.sort_row(scratch.sort_row, (values, gap, relative_gap, order, close, scratch.for_buckets, soon))
         if len(upcoming) or flags[row]:
             flags[row] = sort_runs(scratch.sort_runs, (values, gap, relative_gap, order, close, scratch))
 

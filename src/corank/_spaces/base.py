@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from corank._scheduling.workspace import Workspace
-from corank._types import Array, Floats
+from corank._types import Array, Floats, read_only
 
 UNIT_ROUNDOFF = 2.0**-53
 NARROW = 8  # up to this many columns, a row is as fast to compute as to read from memory
@@ -89,9 +90,15 @@ class Space(ABC):
 class CoordinateSpace(Space):
     """Dense rows of coordinates, whose values can be had for any range of the points."""
 
-    def __init__(self, n: int, width: int) -> None:
-        self.n, self.width = n, width
-        self.efficient_height = 1 if width <= NARROW else 120 if width < WIDE else 240
+    def __init__(self, points: Array, *, angular: bool) -> None:
+        self._points, self.angular = read_only(points), angular
+        self.n, self.width = points.shape
+        self.efficient_height = 1 if self.width <= NARROW else 120 if self.width < WIDE else 240
+
+    @cached_property
+    def float64_points(self) -> Floats:
+        """For kernels that are too large to compile for each type."""
+        return np.ascontiguousarray(self._points, np.float64)
 
     @abstractmethod
     def fill_points(self, queries: Array, points: range, out: Array, workspace: Workspace) -> None:

@@ -47,10 +47,9 @@ class DirectSpace(CoordinateSpace):
     """Exact rows. The fastest way for a few columns, and for input that is full of near-ties."""
 
     def __init__(self, points: Array, *, angular: bool) -> None:
-        super().__init__(*points.shape)
+        super().__init__(points, angular=angular)
         self.pair_cost, self.has_recipe = 0.05 * self.width, self.width <= NARROW
         self._term = panels.ONE_MINUS_PRODUCTS if angular else panels.SQUARED_DIFFERENCES
-        self._points, self._angular = read_only(points), angular
         self._panels = aligned_empty(panels.shape(self.n, self.width, np.float64), np.float64)
         panels.pack(self._points, np.zeros(self.width), 1.0, np.empty(0), self._panels)
 
@@ -64,5 +63,5 @@ class DirectSpace(CoordinateSpace):
 
     def exact(self, queries: Array, points: Array) -> Floats:
         values = np.empty(len(points))
-        pair_values(self._points, self._angular, queries, points, values)
+        pair_values(self._points, self.angular, queries, points, values)
         return values

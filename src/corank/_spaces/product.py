@@ -30,10 +30,9 @@ class ProductSpace(CoordinateSpace):
 
     def __init__(self, coordinates: Rescaled, dtype: Any, *, angular: bool) -> None:
         points = coordinates.values
-        super().__init__(*points.shape)
+        super().__init__(points, angular=angular)
         width, self.dtype, self._uses_blas = self.width, dtype, _USES_BLAS
         self.pair_cost = 0.004 * np.dtype(dtype).itemsize * (width + 2)
-        self._points, self._angular = read_only(points), angular
 
         roundoff = float(np.finfo(dtype).eps) / 2
         # Whole numbers multiply and add without rounding while every partial sum fits the mantissa.
@@ -93,11 +92,11 @@ class ProductSpace(CoordinateSpace):
     def absolute_gaps(self, queries: Array) -> Floats:
         if self.is_exact:
             return super().absolute_gaps(queries)
-        return (1.05 if self._angular else 2.1) * (3 * self._error * self._squared_norms[queries] + self._floor)
+        return (1.05 if self.angular else 2.1) * (3 * self._error * self._squared_norms[queries] + self._floor)
 
     def exact(self, queries: Array, points: Array) -> Floats:
         values = np.empty(len(points))
-        pair_values(self._points, self._angular, queries, points, values)
+        pair_values(self._points, self.angular, queries, points, values)
         return values
 
     @property
@@ -113,7 +112,7 @@ class ProductSpace(CoordinateSpace):
         own = self._factors(queries, workspace).copy()
         own[:, :-2] *= -2
         own[:, -2:] = own[:, :-3:-1].copy()
-        if self._angular:
+        if self.angular:
             own *= 0.5
         return own
 

@@ -95,10 +95,10 @@ class Job:
         for strip in self.strips(queries, workspace, tallies):
             data = self._rank(next(strip), data_ranker)
             self._tally_order(data, workspace, tallies[0])
-            data_ranks = None if self.plan.selects else ranks_by_point(data, workspace)
+            data_ranks = ranks_by_point(data, workspace) if self._crosses_strips else None
             for number, (distances, own) in enumerate(zip(strip, tallies[1:], strict=True), 1):
-                if data_ranks is not None and number in self._row_by_row:
-                    self._tally_row_by_row(distances, data, data_ranks, embedding_ranker, own)
+                if number in self._row_by_row:
+                    self._tally_row_by_row(distances, data, embedding_ranker, own)
                 else:
                     self._tally_strip(distances, data, data_ranks, (data_ranker, embedding_ranker), own)
                 if self.units:
@@ -107,9 +107,8 @@ class Job:
 
     def strips(self, queries: Array, workspace: Workspace, tallies: list[Tallies]) -> Iterator[Iterator[Distances]]:
         """Point the tallies at each strip in turn, and give its distances in each space as they are asked for."""
-        has_few_steps = self.plan.selects or len(self._row_by_row) == len(self.spaces) - 1
         row_bytes = self.plan.n * np.dtype(self.spaces[0].dtype).itemsize
-        height = max(1, (_BYTES_PER_LARGE_STRIP if has_few_steps else _BYTES_PER_SMALL_STRIP) // row_bytes)
+        height = max(1, (_BYTES_PER_SMALL_STRIP if self._crosses_strips else _BYTES_PER_LARGE_STRIP) // row_bytes)
         streams = [
             space.strips_on_demand(queries, height)
             if number in self._row_by_row or (self.plan.selects and space.has_recipe and not self.units)
@@ -141,16 +140,14 @@ class Job:
             in_embedding, in_data = cross_ranks(data_ranks, embedding, ranker.workspace)
         self.tally_ranks(in_embedding, in_data, tallies)
 
-    def _tally_row_by_row(
-        self, distances: Distances, data: Order, data_ranks: Array, ranker: Ranker, tallies: Tallies
-    ) -> None:
+    def _tally_row_by_row(self, distances: Distances, data: Order, ranker: Ranker, tallies: Tallies) -> None:
         plan = self.plan
         widths = row_by_row.Widths(
             order=min(plan.n, 2 + (plan.local_k[-1] if self.codes is None else plan.depth)),
             ranks=plan.n if plan.extra & {"triplet_accuracy", "coranking"} else plan.checkpoints[-1] + 1,
         )
         sums = self._rank_sums(tallies), self._area_weights, tallies.per_query("rnx_area")
-        embedding, in_embedding, in_data = row_by_row.rank_and_cross(distances, data, data_ranks, ranker, widths, sums)
+        embedding, in_embedding, in_data = row_by_row.rank_and_cross(distances, data, ranker, widths, sums)
         self._tally_order(embedding, ranker.workspace, tallies)
         self._tally_wanted_ranks(in_embedding, in_data, tallies)
 
@@ -223,6 +220,11 @@ class Job:
         """The embeddings that are ranked that way."""
         embeddings = enumerate(self.spaces[1:], 1) if self.plan.has_every_k and not self.plan.selects else ()
         return frozenset(number for number, space in embeddings if row_by_row.suits(space))
+
+    @cached_property
+    def _crosses_strips(self) -> bool:
+        """Whether any embedding is sorted in whole strips."""
+        return not self.plan.selects and len(self._row_by_row) < len(self.spaces) - 1
 
     @cached_property
     def _small_codes(self) -> Array | None:

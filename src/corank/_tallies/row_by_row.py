@@ -1,26 +1,26 @@
 """The whole pass for an embedding of a few columns, one row at a time, so that no row leaves the core's cache.
 
 It runs the same kernels as the pass in strips. Of each row, only the first columns that are asked for come out.
-Points are sorted with their data ranks as names, so that the order itself gives those ranks.
+Distances are computed in the order of the query's neighbors in the data, so sorting them gives the data ranks.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from corank._jit import borrowed, kernel
+from corank._jit import borrowed, helper, kernel
 from corank._ranking import buckets, runs
 from corank._ranking.crossing import copy_head, inverse_type, invert, rank_type
 from corank._ranking.order import Order, Ranker
 from corank._ranking.ties import shuffle_ties
-from corank._spaces.base import Distances, Space
-from corank._spaces.on_demand import Source, row_of, source_of
+from corank._spaces.base import CoordinateSpace, Distances, Space
+from corank._spaces.in_order import values_in_order
 from corank._tallies.ranks import ROWS_AT_ONCE, add_rank_sums, rnx_areas
-from corank._types import Array, Floats
+from corank._types import Array, Floats, read_only
 from corank._vectors import aligned_empty, gather
 
-# Runs are sorted by position, so a strip stops using names once they hold more of a row than one in this many.
-_RANKS_PER_MEMBER = 16
+# Ties go by row number, so a strip goes on in that order once more of a row is tied than one point in this many.
+_RANKS_PER_TIED_POINT = 16
 
 
 class Widths(NamedTuple):
@@ -43,57 +43,67 @@ class _Heads(NamedTuple):
 class _Room(NamedTuple):
     """For one whole row, or for the few whose crossed ranks are summed at once."""
 
+    values: Floats
     order: Array
     close: Array
-    places_in_runs: Array
+    every_point: Array
+    places_in_ties: Array
+    data_ranks: Array
     bounds: Array
     in_embedding: Array
     in_data: Array
 
 
 def suits(space: Space) -> bool:
-    return space.has_recipe and space.is_exact
+    return isinstance(space, CoordinateSpace) and space.has_recipe and space.is_exact
+
+
+@helper
+def _order_ties_by_point(neighbors: Array, room: _Room, scratch: runs.Scratch) -> int:
+    """Put row numbers in place of the data ranks of tied points, sort each tie by them, and count those points."""
+    members = runs.list_places(room.close, room.places_in_ties)
+    for place in room.places_in_ties[:members]:
+        point = neighbors[room.order[place]]
+        room.data_ranks[point], room.order[place], room.values[point] = room.order[place], point, 0
+    runs.sort_runs(scratch.sort_runs, (room.values, 0.0, 0.0, room.order, room.close, scratch))
+    return members
 
 
 @kernel
 def _rank_rows(
-    source: Source,
+    embedding: tuple[Floats, bool],
+    queries: Array,
     salts: Array,
-    data: tuple[Array, Array, Array],
+    data_order: Array,
     room: _Room,
     scratch: runs.Scratch,
     heads: _Heads,
     tallies: tuple[Array, Array, Floats],
 ) -> None:
-    source, data, room, scratch, heads, tallies = borrowed((source, data, room, scratch, heads, tallies))
-    _, n, queries, _, _, _ = source
-    data_order, data_ranks, all_names = data
-    order, close, in_runs, bounds, in_embedding, in_data = room
-    sums, weights, areas = tallies
-    is_named = all_names.size > 0
+    (points, angular), data_order, room, scratch = borrowed((embedding, data_order, room, scratch))
+    heads, (sums, weights, areas) = borrowed((heads, tallies))
+    values, order, close, every_point, places_in_ties, data_ranks, bounds, in_embedding, in_data = room
+    n, follows_data = len(points), True
     for row in range(len(queries)):
-        held, members = row % ROWS_AT_ONCE, 0
-        values, own_ranks, head = row_of(source, row), in_data[held], heads.order[row]
-        own = values, all_names[row] if is_named else scratch.no_names
-        soon = values, data_order[row] if len(head) == n else order
-        buckets.sort_row(scratch.sort_row, (own, 0.0, 0.0, order, close, scratch.for_buckets, soon))
-        if is_named:
-            # The order holds ranks. What is left in runs gets its position back, to be sorted as usual.
-            copy_head(order, own_ranks)
-            members = runs.list_places(close, in_runs)
-            for i in range(members):
-                order[in_runs[i]] = data_order[row, own_ranks[in_runs[i]]]
-        heads.ties[row] = runs.sort_runs(scratch.sort_runs, (values, 0.0, 0.0, order, close, scratch))
-        if len(salts):
+        held, query, neighbors = row % ROWS_AT_ONCE, queries[row], data_order[row]
+        own_ranks, taken = in_data[held], neighbors if follows_data else every_point
+        values_in_order(points, points.shape[1], int(angular), query, taken, n, values)
+        values[0 if follows_data else query] = -np.inf
+        buckets.sort_row(scratch.sort_row, (values, 0.0, 0.0, order, close, scratch.for_buckets, (values, order)))
+        heads.ties[row] = ties = runs.sort_runs(scratch.sort_runs, (values, 0.0, 0.0, order, close, scratch))
+        members = _order_ties_by_point(neighbors, room, scratch) if ties and follows_data else 0
+        if ties and len(salts):
             shuffle_ties(order, close, bounds, queries[row : row + 1], salts[0])
-        if is_named:
-            for i in range(members):
-                own_ranks[in_runs[i]] = data_ranks[row, order[in_runs[i]]]
-            gather(data_order[row], own_ranks, len(head), head)
-            is_named = members * _RANKS_PER_MEMBER < n
+        if follows_data:
+            for place in places_in_ties[:members]:
+                order[place] = data_ranks[order[place]]
+            copy_head(order, own_ranks)
+            gather(neighbors, own_ranks, heads.order.shape[1], heads.order[row])
+            follows_data = members * _RANKS_PER_TIED_POINT < n
         else:
-            gather(data_ranks[row], order, n, own_ranks)
-            copy_head(order, head)
+            invert(neighbors, n, data_ranks)
+            gather(data_ranks, order, n, own_ranks)
+            copy_head(order, heads.order[row])
         invert(own_ranks, n, in_embedding[held])
         copy_head(close, heads.tied[row])
         copy_head(in_embedding[held], heads.in_embedding[row])
@@ -104,30 +114,40 @@ def _rank_rows(
 
 
 def _room_for(n: int) -> _Room:
-    order, places = (aligned_empty((n,), np.uint32) for _ in range(2))
-    in_embedding, in_data = (aligned_empty((ROWS_AT_ONCE, n), kind) for kind in (inverse_type(n), rank_type(n)))
-    return _Room(order, aligned_empty((n,), np.uint8), places, np.array([0, n]), in_embedding, in_data)
+    return _Room(
+        values=aligned_empty((n,), np.float64),
+        order=aligned_empty((n,), np.uint32),
+        close=aligned_empty((n,), np.uint8),
+        every_point=np.arange(n, dtype=np.uint32),
+        places_in_ties=np.empty(n, np.uint32),
+        data_ranks=np.empty(n, inverse_type(n)),
+        bounds=np.array([0, n]),
+        in_embedding=aligned_empty((ROWS_AT_ONCE, n), inverse_type(n)),
+        in_data=aligned_empty((ROWS_AT_ONCE, n), rank_type(n)),
+    )
 
 
 def rank_and_cross(
     distances: Distances,
     data: Order,
-    data_ranks: Array,
     ranker: Ranker,
     widths: Widths,
     tallies: tuple[Array, Array, Floats],
 ) -> tuple[Order, Array, Array]:
     """The embedding's order and both crossed ranks. The tallies are the sums, the area weights and the areas."""
-    queries, n, rank = distances.queries, distances.space.n, rank_type(distances.space.n)
+    space, queries = distances.space, distances.queries
+    assert isinstance(space, CoordinateSpace)
+    n, rank = space.n, rank_type(space.n)
     buffer, once = ranker.workspace.buffer, ranker.workspace.once
     points = buffer("head of order", (len(queries), widths.order), np.uint32)
     tied = buffer("head of flags", points.shape, np.uint8)
     ties = np.empty(len(queries), np.int64)
     in_embedding, in_data = buffer("heads of ranks", (2, len(queries), widths.ranks), rank)
     _rank_rows(
-        source_of(distances, ranker.workspace),
+        (read_only(space.float64_points), space.angular),
+        queries,
         np.array([] if ranker.tie_salt is None else [ranker.tie_salt], np.uint64),
-        (data.points, data_ranks, data_ranks if rank is np.uint16 else np.empty((0, 0), np.uint16)),
+        data.points,
         once(_room_for, n),
         once(runs.scratch_for, n),
         _Heads(points, tied, in_embedding, in_data, ties),
