@@ -144,7 +144,7 @@ def plain_sums(term, first, second):
     return 1 - total if term == panels.ONE_MINUS_PRODUCTS else total
 
 
-@pytest.mark.parametrize("columns", [1, 7, 8, 9, 600])
+@pytest.mark.parametrize("columns", [1, 7, 8, 9, 248, 249, 600])
 @pytest.mark.parametrize(
     ("term", "dtype", "tolerance"),
     [
@@ -156,15 +156,20 @@ def plain_sums(term, first, second):
 )
 def test_tiles_fill_their_range_and_no_more(term, dtype, tolerance, columns):
     points = np.random.default_rng(columns).normal(size=(131, columns)).astype(dtype)
-    packed = np.empty(panels.shape(131, columns, dtype), dtype)
-    panels.pack(read_only(points), np.zeros(columns), 1.0, np.empty(0), packed)
-    sums = np.array([plain_sums(term, point[None], points) for point in points[:13]])
+    own, theirs, norms = points, points, np.empty(0)
+    if term == panels.FUSED_PRODUCTS:
+        norms = np.arange(131) / 4
+        own = np.column_stack([points, np.full(131, 0.5), norms[::-1]]).astype(dtype)
+        theirs = np.column_stack([points, norms, np.ones(131)])
+    packed = np.empty(panels.shape(*own.shape, dtype), dtype)
+    panels.pack(read_only(points), np.zeros(columns), 1.0, norms, packed)
+    sums = np.array([plain_sums(term, point[None], theirs) for point in own[:13]])
     piece = 250 if term == panels.FUSED_PRODUCTS else columns
     for rows in (1, 5, 6, 7, 13):
         for start, stop in ((0, 131), (0, 64), (31, 33), (33, 128), (130, 131)):
             out, expected = np.full((2, 14, 131), -7, dtype)
             expected[:rows, start:stop] = sums[:rows, start:stop]
-            panels.sum_pairs(term, piece, points[:rows], read_only(packed), 0, start, stop, out)
+            panels.sum_pairs(term, piece, own[:rows], read_only(packed), 0, start, stop, out)
             assert_allclose(out, expected, rtol=0, atol=tolerance)
 
 
