@@ -190,7 +190,7 @@ def test_a_row_in_any_order_rounds_as_the_plain_loop():
     random = np.random.default_rng(0)
     for angular, term in enumerate([panels.SQUARED_DIFFERENCES, panels.ONE_MINUS_PRODUCTS]):
         for columns in range(1, 9):
-            for n in (3, 7, 8, 9, 16, 100):
+            for n in (3, 15, 16, 17, 32, 100):
                 points, order = random.normal(size=(n, columns)), random.permutation(n).astype(np.uint32)
                 out = np.full(n + 2, -7.0)
                 write(points, columns, angular, 2, order, out[1:-1])

@@ -29,6 +29,7 @@ HAS_AVX512 = {"+avx512f", "+avx512vl"} <= set(_FEATURES)
 VECTOR_BYTES = 64 if HAS_AVX512 else 32 if "+avx2" in _FEATURES else 16
 CACHE_LINE = 64
 IS_AMD = "+sse4a" in _FEATURES
+_IS_BIG_ENDIAN = sys.byteorder == "big"
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -91,7 +92,7 @@ class Value:
         assert self.lanes
         halves = self.code.builder.bitcast(self.llvm, _llvm_type(np.dtype(np.uint32), 2 * self.lanes))
         both = Value(self.code, halves, np.dtype(np.uint32))
-        return both.shuffle(both, range(sys.byteorder == "big", 2 * self.lanes, 2))
+        return both.shuffle(both, range(_IS_BIG_ENDIAN, 2 * self.lanes, 2))
 
     def repeat(self, lanes: int) -> "Value":
         single = vector_of([self])
@@ -173,14 +174,27 @@ class Memory:
     def store(self, index: Value | int, value: Value) -> None:
         self.code.builder.store(value.astype(self.dtype).llvm, self._address(index, value.lanes), align=1)
 
+    def view(self, dtype: DTypeLike) -> "Memory":
+        dtype = np.dtype(dtype)
+        return Memory(self.code, self.code.builder.bitcast(self.start, _llvm_type(dtype, None).as_pointer()), dtype)
+
+    def load_each(self, index: Value, count: int) -> Iterator[Value]:
+        """32-bit numbers from this index on. They are loaded in pairs, as they are asked for."""
+        for offset in range(0, count - 1, 2):
+            pair = self.after(index + offset).view(np.uint64).load(0)
+            yield from ((pair >> shift).astype(self.dtype) for shift in ((32, 0) if _IS_BIG_ENDIAN else (0, 32)))
+        if count % 2:
+            yield self.load(index + (count - 1))
+
     def as_table(self, size: int) -> Callable[["Memory"], Value]:
-        """Look up a stored vector of indices in 32-bit numbers that stay. The size is a power of two from 32 on."""
+        """Look up the top bytes of a stored vector in 32-bit numbers that stay. The size is 32, 64, 128 or 256."""
         if not HAS_AVX512:
-            return lambda indices: vector_of([self.load(indices.load(lane)) for lane in range(self.lanes)])
+            top_bytes = range(0 if _IS_BIG_ENDIAN else 3, VECTOR_BYTES, 4)
+            return lambda stored: vector_of([self.load(stored.view(np.uint8).load(top)) for top in top_bytes])
         held = [self.load(first, 16).llvm for first in range(0, size, 16)]
 
         def look_up(stored: Memory) -> Value:
-            indices, parts, bit = stored.load(0, 16), [], 32
+            indices, parts, bit = stored.load(0, 16) >> 24, [], 32
             for low, high in zip(held[::2], held[1::2], strict=True):
                 part = self.code.call("llvm.x86.avx512.vpermi2var.d.512", low.type, low, indices.llvm, high)
                 parts.append(Value(self.code, part, self.dtype))

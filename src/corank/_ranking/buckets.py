@@ -20,10 +20,11 @@ _CHUNK, _ITEMS_IN_CACHE = 256, 1 << 17
 _RANGE_SAMPLES, _MOST_SAMPLES = 128, 1280
 _INFINITY_BITS = np.float64(math.inf).view(np.uint64)
 _GOLDEN_STEP = 0x9E3779B9
-# A key is the low 3 bits of the exponent and the top 29 of the mantissa of a float from 2 up to 512.
-_LOWEST, _HIGHEST, _KEY_SHIFT = 2.0, 511.999999, 23
-_SEGMENT_BITS = 7
-_SEGMENTS, _OFFSET_BITS = 1 << _SEGMENT_BITS, 32 - _SEGMENT_BITS
+# A key is the low 4 bits of the exponent and the top 28 of the mantissa of a float from 2 up to 512.
+# Its top byte is its segment, and the rest is its offset there.
+_LOWEST, _HIGHEST, _KEY_SHIFT = 2.0, 511.999999, 24
+_SEGMENTS, _OFFSET_BITS = 128, 24
+_PRODUCT_ROUNDING = 2.0**-51  # of two values times the scale, on a processor that does not fuse that with the sum
 _SEGMENTS_PER_OCTAVE = _SEGMENTS // 8
 # A spot is a key, stretched so that values spread evenly. A segment holds its first spot and its length, each as
 # a 16-bit count of units. The top of a spot is its bucket, and an item is its fine bits above the value's position.
@@ -50,7 +51,7 @@ class Scratch(NamedTuple):
 
 def scratch_for(longest: int) -> Scratch:
     buckets = longest // MEAN_LOAD + 16
-    sizes = max(3 * _CHUNK, _MOST_SAMPLES, SLOTS * LANES), _SEGMENTS, SLOTS * buckets, buckets, buckets, longest + SLOTS
+    sizes = max(2 * _CHUNK, _MOST_SAMPLES, SLOTS * LANES), _SEGMENTS, SLOTS * buckets, buckets, buckets, longest + SLOTS
     chunk, segments, table, cursors, loads, items = (aligned_empty((size,), np.uint32) for size in sizes)
     spilled = np.empty(longest, np.uint64)
     return Scratch(np.zeros(_MOST_SAMPLES), chunk, segments, table, cursors, loads, spilled, items)
@@ -93,7 +94,7 @@ def _typical_range(values: Floats, sample: Floats) -> tuple[float, float]:
 
 def _keys(values: Value, low: Value, scale: Value) -> Value:
     """Keys never fall as values rise."""
-    floats = values.like(_LOWEST).add_product(values - low, values.like(scale))
+    floats = values.like(low.like(_LOWEST) - low * scale).add_product(values, values.like(scale))
     return (floats.maximum(_LOWEST).minimum(_HIGHEST).bits() >> _KEY_SHIFT).low_halves()
 
 
@@ -144,20 +145,20 @@ def _write_chunk(
 ) -> None:
     """The buckets of some whole vectors of values, and then their items."""
     start, size = span
-    segments, offsets = scratch.chunk, scratch.chunk.after(2 * _CHUNK)
+    keys, positions = scratch.chunk, Variable(code.count_from(start, np.uint32, LANES))
     # In a single loop, each turn would be a longer chain of steps than a processor can look past.
     for first in code.loop(size, LANES, brief=True):
-        key = _keys(values.load(start + first, LANES), low, scale)
-        segments.store(first, key >> _OFFSET_BITS)
-        offsets.store(first, key << _SEGMENT_BITS)
+        keys.store(first, _keys(values.load(start + first, LANES), low, scale))
     segment_of = scratch.segments.as_table(_SEGMENTS)
     fine_mask = fine_bits.like(LAST_ITEM) << (fine_bits.like(32) - fine_bits)
     for first in code.loop(size, LANES, brief=True):
-        segment, position = segment_of(segments.after(first)), code.count_from(start + first, np.uint32, LANES)
-        within = (offsets.load(first, LANES).astype(np.uint64) * (segment << 16)) >> 32
+        segment, offset = segment_of(keys.after(first)), keys.load(first, LANES) << (32 - _OFFSET_BITS)
+        within = (offset.astype(np.uint64) * (segment << 16)) >> 32
         spot = (segment & 0xFFFF0000) + within  # in the top bits
         scratch.chunk.store(first, spot >> (fine_bits + (32 - _SPOT_BITS)))
-        scratch.chunk.store(first + _CHUNK, spot << (fine_bits.like(_SPOT_BITS) - fine_bits) & fine_mask | position)
+        fine = spot << (fine_bits.like(_SPOT_BITS) - fine_bits) & fine_mask
+        scratch.chunk.store(first + _CHUNK, fine | positions.value)
+        positions.value += LANES
 
 
 @vector_routine
@@ -173,14 +174,12 @@ def _deal_chunk(
     """Put each item in the next slot of its bucket, and count the spills. Meanwhile, fetch what comes next."""
     (start, size), spilled, table_size = span, Variable(spills), buckets * SLOTS
 
-    def take_slot(place: Value) -> Value:
-        bucket = chunk.load(place)
+    def take_slot(bucket: Value) -> Value:
         cursor = scratch.cursors.load(bucket)
         scratch.cursors.store(bucket, cursor + buckets)
         return cursor
 
-    def put(place: Value, cursor: Value) -> None:
-        item = chunk.load(place + _CHUNK)
+    def put(place: Value, cursor: Value, item: Value) -> None:
         with code.either(cursor < table_size) as (fits, is_full):
             with fits:
                 scratch.table.scatter(cursor, item)
@@ -199,9 +198,10 @@ def _deal_chunk(
                 memory.prefetch(start + first + offset)
         for offset in range(0, lanes or 1, _DEALT_AT_ONCE):
             # Several cursors before their items, which is faster than writing to both in turn.
-            places = [first + offset + step for step in range(_DEALT_AT_ONCE if lanes else 1)]
-            for place, cursor in zip(places, list(map(take_slot, places)), strict=True):
-                put(place, cursor)
+            place, count = first + offset, _DEALT_AT_ONCE if lanes else 1
+            cursors = list(map(take_slot, chunk.load_each(place, count)))
+            for step, item in enumerate(chunk.load_each(place + _CHUNK, count)):
+                put(place + step, cursors[step], item)
     return spilled.value
 
 
@@ -288,7 +288,7 @@ def _sort_row(
     weight = _weigh_segments(samples, low, scale, scratch)
     _share_out_spots(((units - _SEGMENTS) << _SHARE_BITS) // weight, scratch.segments)
     gap += relative_gap * high
-    slack = _spots_in_gap(gap, scale, scratch.segments) if gap > 0 else 0.0
+    slack = _spots_in_gap(gap + _PRODUCT_ROUNDING * abs(high), scale, scratch.segments) if gap > 0 else 0.0
     slack = int(min(slack, (1 << fine_bits) - 1.0)) << (32 - fine_bits)
     spills = _deal(values, low, scale, fine_bits, buckets, scratch, upcoming)
     sort_buckets(scratch.table, buckets, scratch.loads, scratch.chunk, scratch.items)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corank._vectors import Code, Memory, Value, Variable, side_by_side, vector_of, vector_routine
+from corank._vectors import CACHE_LINE, Code, Memory, Value, Variable, side_by_side, vector_of, vector_routine
 
-_POINTS_AT_ONCE, _PLACES_AHEAD = 8, 64
+_POINTS_AT_ONCE, _PLACES_AHEAD = 16, 64
 
 
 def _columns(rows: list[Memory], width: Value) -> Iterator[tuple[Value, Value]]:
@@ -29,7 +29,8 @@ def _write_row(points: Memory, width: Value, angular: bool, query: Value, order:
     code, own = points.code, points.after(query * width)
     for first, lanes in code.sweep(n, _POINTS_AT_ONCE):
         for memory in (order, out):
-            memory.prefetch(first + _PLACES_AHEAD, into_first_level=True)
+            for offset in range(0, lanes or 0, CACHE_LINE // memory.dtype.itemsize):
+                memory.prefetch(first + offset + _PLACES_AHEAD, into_first_level=True)
         order.prefetch(first + 4 * _PLACES_AHEAD)
         rows = [points.after(width * order.load(first + lane)) for lane in range(lanes or 1)]
         sums = Variable(code.constant(0, np.float64, len(rows)))
