@@ -34,6 +34,16 @@ def test_label_measures_match_the_twin(kind, n, ties, seed):
             assert analysis.score(f"neighborhood_hit{suffix}") == pytest.approx(np.nanmean(hits))
 
 
+@pytest.mark.parametrize("n", [63, 64, 65, 128, 200])  # positives are found among 64 ranks at a time
+@pytest.mark.parametrize("shares", [(0.3, 0.3, 0.4), (1, 0, 0), (0.02, 0.02, 0.96)])
+def test_long_runs_of_one_class_or_of_unlabeled_points(n, shares):
+    labels = ["a", "a", "b", *np.random.default_rng(n).choice(["a", "b", None], n - 3, p=shares)]
+    embedding = awkward("clean", n, 2, 0)
+    roc, pr = twin.aucs(twin.distances(embedding), labels)
+    assert_allclose(corank.roc_auc(embedding, labels).per_point, roc, atol=1e-12)
+    assert_allclose(corank.pr_auc(embedding, labels).per_point, pr, atol=1e-12)
+
+
 @pytest.mark.parametrize("classes", [128, 129, 257])  # their codes fit a byte, and then do not
 def test_many_classes_stay_apart(classes):
     labels = [*range(classes), *range(classes), None]

@@ -87,6 +87,9 @@ class Value:
         dtype = np.dtype(f"u{self.dtype.itemsize}")
         return Value(self.code, self.code.builder.bitcast(self.llvm, _llvm_type(dtype, self.lanes)), dtype)
 
+    def count_ones(self) -> "Value":
+        return self._with(self.code.builder.ctpop(self.llvm))
+
     def low_halves(self) -> "Value":
         """Of a vector of 64-bit integers. It takes fewer instructions than `astype`."""
         assert self.lanes
@@ -218,7 +221,7 @@ class Memory:
         name = f"llvm.x86.avx512.mask.compress.v{lanes}{values.dtype.kind.replace('u', 'i')}{8 * values.dtype.itemsize}"
         packed = self.code.call(name, values.llvm.type, values.llvm, values.llvm, chosen.llvm)
         self.store(index, Value(self.code, packed, values.dtype))
-        return index + Value(self.code, self.code.builder.ctpop(chosen.bits().llvm), np.dtype(np.int64))
+        return index + chosen.bits().count_ones()
 
     def scatter(self, index: Value, value: Value) -> None:
         """Store out of order. Intel's processors fetch lines for writes one by one, but prefetch many at once."""

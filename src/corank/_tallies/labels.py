@@ -4,7 +4,7 @@ import numpy as np
 
 from corank._jit import helper, kernel
 from corank._types import Array, Floats
-from corank._vectors import Code, Memory, Value, Variable, gather, running_sums, vector_routine
+from corank._vectors import Code, Memory, Value, Variable, gather, vector_routine
 
 _NEGATIVE, _POSITIVE, _UNLABELED = 0, 1, 2
 ROC, PR = range(2)
@@ -39,14 +39,17 @@ def count_hits(kinds: Array, checkpoints: Array, by_rank: Array, at_checkpoints:
 def _locate_positives(code: Code, kinds: Memory, n: Value, places: Memory) -> Value:
     """Note each positive's rank, and above it the unlabeled points before it. Count both kinds in the same way."""
     positives, unlabeled = Variable(n.like(0)), Variable(n.like(0))
-    for first, lanes in code.sweep(n, places.lanes):
-        kind = kinds.load(first, lanes).astype(np.int64)
-        own = (kind >> 1) << 32
-        so_far = (running_sums(own, lanes) if lanes else own) + unlabeled.value
-        place = code.count_from(first, np.int64, lanes) + so_far
-        positives.value = places.append(positives.value, place, kind.equals(_POSITIVE))
-        unlabeled.value = so_far.lane(lanes - 1) if lanes else so_far
-    return positives.value + unlabeled.value
+    for first, lanes in code.sweep(n, 64):
+        own = kinds.load(first, lanes or 1)
+        left, skipped = Variable(own.equals(_POSITIVE).bits()), own.equals(_UNLABELED).bits()
+        found, start = left.value.count_ones(), first + (unlabeled.value << 32)
+        for i in code.loop(found, brief=True):
+            before = (left.value - 1) & (left.value ^ -1)  # a bit for each rank before the next positive
+            places.store(positives.value + i, start + before.count_ones() + ((skipped & before).count_ones() << 32))
+            left.value &= left.value - 1
+        positives.value += found
+        unlabeled.value += skipped.count_ones()
+    return positives.value + (unlabeled.value << 32)
 
 
 @helper
