@@ -41,7 +41,7 @@ def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, r
     assert (analysis.score("q_local"), analysis.score("q_global")) == pytest.approx(twin.q_local_and_global(r, s))
 
 
-# Blocks hold 16 queries up to n = 135, and 240 from 1,920. Rows past 96 get buckets, and a panel holds 32 points.
+# Blocks hold 16 queries up to n = 135, and 240 from 1,920. Rows past 96 get buckets, and a group of panels is 32.
 # With stress to tally, a block has more than one strip from 1,449 points on. test_kernels.py has the finer edges.
 @pytest.mark.parametrize("n", [15, 16, 17, 31, 32, 33, 63, 64, 65, 96, 97, 135, 136, 137, 1448, 1449, 1919, 1920, 1921])
 @pytest.mark.parametrize("columns", [2, 9])  # an embedding is ranked row by row, or in strips
