@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-libraries lint bench
 
 demo: .venv/.base
 	$(BIN)/corank demo --report corank-demo.html
 
 test: .venv/.dev
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
+
+# In an environment of its own, since these libraries hold others to their own versions.
+test-libraries:
+	$(PYTHON) -m venv .venv-libraries
+	.venv-libraries/bin/python -m pip install --quiet --editable ".[libraries]"
+	.venv-libraries/bin/pytest -q tests/libraries
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -119,13 +119,14 @@ def zadu_clusters(rows):
 def read_csv(rows, reader):
     import pandas as pd
 
-    from corank._files.gather import gather, locate
-    from corank._files.table import Hints
+    from corank._files.gather import gather
+    from corank._files.hints import Hints
+    from corank._files.location import locate
 
     path = inputs.CACHE / "table.csv"
     if reader == "pandas":
         return lambda: {"sum": pd.read_csv(path).to_numpy().sum()}
-    return lambda: {"sum": gather([locate(str(path))], [False], None, Hints()).arrays[0].sum()}
+    return lambda: {"sum": gather([locate(str(path))], ["euclidean"], Hints()).arrays[0].sum()}
 
 
 def report(rows):

@@ -1,6 +1,8 @@
 """Run the corank command in this process."""
 
 import json
+import re
+import shlex
 
 from typer.testing import CliRunner
 
@@ -30,3 +32,23 @@ def refusal(*arguments):
     [message] = [line for line in result.stderr.splitlines() if line.startswith("Error: ")]
     assert "Error:" not in message.removeprefix("Error: "), "an exception that nobody expected"
     return message
+
+
+def saved(text, name="file.csv"):
+    with open(name, "wb") as stream:
+        stream.write(text if isinstance(text, bytes) else text.encode())
+    return name
+
+
+def warnings_of(*arguments):
+    result = run("score", *arguments, "-k", 5)
+    assert result.exit_code == 0, result.stderr
+    return [line for line in result.stderr.splitlines() if line.startswith("Warning: ")]
+
+
+def remedies(message):
+    """Each flag that a message tells the user to pass, with its value."""
+    found = re.findall(
+        r"(?:pass|with|or) (--(?:transpose|shared-rows|by-position)|--[a-z-]+ (?:'.*?'|[^ ;]+))", message
+    )
+    return [shlex.split(re.sub(r"(?<=\S)[.,]$", "", each)) for each in found]

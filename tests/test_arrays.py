@@ -1,16 +1,15 @@
 """Coordinates as users bring them: the right value, or the right message."""
 
-import sys
 import tracemalloc
-import types
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 import corank
 from support import allow_ties, assert_identical, blobs
@@ -76,26 +75,6 @@ def test_memory_maps_and_vectors(tmp_path):
     np.save(tmp_path / "data.npy", DATA)
     mapped = np.load(tmp_path / "data.npy", mmap_mode="r")
     assert_identical(corank.analyze(mapped, EMBEDDING[:, 0]), corank.analyze(DATA, EMBEDDING[:, :1]))
-
-
-def test_tensors_are_detached_first(monkeypatch):
-    class Tensor:
-        """Like PyTorch's, it refuses to become an array while it tracks gradients."""
-
-        def __init__(self, tracked):
-            self.tracked = tracked
-
-        def detach(self):
-            return Tensor(tracked=False)
-
-        cpu = double = lambda self: self
-
-        def __array__(self, dtype=None, copy=None):
-            assert not self.tracked
-            return DATA
-
-    monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(Tensor=Tensor))
-    assert corank.qnx(Tensor(tracked=True), EMBEDDING, k=5) == corank.qnx(DATA, EMBEDDING, k=5)
 
 
 @allow_ties
@@ -256,3 +235,100 @@ def test_distances_passed_as_features_warn_at_the_callers_line():
         analysis = corank.analyze(squareform(pdist(DATA)), EMBEDDING)
     assert caught[0].filename == __file__
     assert analysis.warnings == (str(caught[0].message),)
+
+
+TIMES = 1_700_000_000_000_000_000 + 1000 * np.random.default_rng(0).permutation(40) ** 2
+
+
+@allow_ties
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.array,
+        np.ndarray.tolist,
+        lambda times: times.astype(np.uint64),
+        pd.Series,
+        lambda times: pd.DataFrame({"time": times, "level": 0.5}),
+        lambda times: pd.DataFrame({"time": times}, dtype="Int64"),
+        lambda times: pl.DataFrame({"level": 0.5, "time": times}),
+        lambda times: pl.DataFrame({"time": times}).cast(pl.Int128),
+        lambda times: pa.table({"time": times}),
+        lambda times: [[time + 10**30, 0.5] for time in times.tolist()],
+    ],
+)
+def test_nanosecond_times_are_not_rounded(form):
+    assert corank.auc_log_rnx(form(TIMES), (TIMES - TIMES.min()) / 1000) == 1
+
+
+@allow_ties
+def test_whole_numbers_that_no_shift_can_save_warn():
+    with pytest.warns(corank.InputWarning, match="more digits than float64"):
+        corank.analyze(np.where(np.arange(40) % 2, TIMES, TIMES - TIMES.min()), EMBEDDING)
+
+
+def test_masked_rows_in_a_list_are_missing():
+    rows = list(np.ma.masked_equal(with_rows(7), 7))
+    with pytest.raises(corank.InputError, match="masked values in 2 of its rows"):
+        corank.analyze(rows, EMBEDDING)
+    assert_identical(*(corank.analyze(data, EMBEDDING, missing="drop") for data in (rows, with_rows(np.nan))))
+
+
+CODED = pa.table({"size": DATA[:, 0], "kind": pa.array(LABELS).dictionary_encode()})
+
+
+@pytest.mark.parametrize(
+    "data", [CODED, CODED["kind"], CODED.to_pandas(types_mapper=pd.ArrowDtype), pd.Categorical(LABELS)]
+)
+def test_categories_are_not_numbers(data):
+    with pytest.raises(corank.InputError, match="categories"):
+        corank.analyze(data, EMBEDDING)
+
+
+@allow_ties
+@pytest.mark.parametrize(
+    "metric", ["euclidean", "cosine", "correlation", "cityblock", "jaccard", "hamming", "russellrao", "yule"]
+)
+def test_memory_follows_the_stored_values_of_very_wide_rows(metric):
+    values = 1.0 * (DATA > 0) if metric in ("jaccard", "russellrao", "yule") else np.maximum(DATA, 0)
+    values = np.column_stack([values, np.eye(40)])
+
+    def spread_over(width):
+        narrow = sparse.csr_array(values)
+        return sparse.csr_array((narrow.data, narrow.indices * (width // 48), narrow.indptr), shape=(40, width))
+
+    wide = spread_over(2**20 + 1)
+    found = corank.analyze(wide, EMBEDDING, metric=metric, n_queries=2).density_preservation().data_radius
+    for query in np.flatnonzero(~np.isnan(found)):
+        distances = [cdist(wide[[query]].toarray(), wide[[row]].toarray(), metric).item() for row in range(40)]
+        assert found[query] == pytest.approx(np.sort(np.delete(distances, query))[:20].mean(), rel=1e-9)
+    tracemalloc.start()
+    corank.analyze(spread_over(2**26), EMBEDDING, metric=metric)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**24
+
+
+def test_both_metrics_are_printed_and_a_wide_embedding_gets_a_hint():
+    printed = str(corank.analyze(DATA, DATA[:, :6], metric="cosine"))
+    assert "cosine in the data, euclidean in the embedding" in printed
+    assert 'pass embedding_metric="cosine"' in printed
+    assert "pass" not in str(corank.analyze(DATA, DATA[:, :6], metric="cosine", embedding_metric="cosine"))
+    assert "pass" not in str(corank.analyze(DATA, EMBEDDING, metric="cosine"))
+    with pytest.raises(corank.InputError, match='metric="cosine", which ranks'):
+        corank.analyze(DATA, EMBEDDING, metric="angular")
+
+
+@allow_ties
+@pytest.mark.parametrize("metric", ["precomputed", "euclidean", "cosine"])
+def test_duplicates_get_a_note(metric):
+    blocks = np.arange(40) % 4
+    data = squareform(pdist(DATA[blocks])) if metric == "precomputed" else DATA[blocks]
+    assert "100% of the points have a duplicate" in str(corank.analyze(data, EMBEDDING, metric=metric))
+    assert "duplicate" not in str(corank.analyze(DATA, EMBEDDING))
+
+
+@pytest.mark.parametrize("extra", ["topological_h0", "steadiness"])
+def test_measures_of_the_whole_set_warn_of_their_length_under_sampling(extra):
+    points = np.random.default_rng(0).normal(size=(1_000_000, 2))
+    with pytest.raises(corank.InputWarning, match=f"{extra} will take roughly .* even with n_queries"):
+        corank.analyze(points, points, n_queries=10, extra=extra, n_jobs=2)

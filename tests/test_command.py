@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import subprocess
 import sys
 
@@ -9,16 +11,14 @@ from distributed import LocalCluster
 from sklearn.decomposition import PCA
 
 import corank
-from command import CLEAN, FILES, refusal, run, scores
+from command import CLEAN, FILES, refusal, run, saved, scores
 from support import blobs
 
 BOTH = FILES / "data.csv", FILES / "embedding.csv"
 DATA, EMBEDDING = map(pd.read_csv, BOTH)
 
 
-@pytest.fixture(autouse=True)
-def _scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("scratch_folder")
 
 
 def test_json_is_strict_and_names_what_made_it():
@@ -189,3 +189,52 @@ def test_demo(tmp_path):
     assert "t-SNE wins" in result.stdout
     assert result.stdout.strip().endswith(str(tmp_path / "demo.html"))
     assert (tmp_path / "demo.html").stat().st_size > 1e6
+
+
+def test_a_name_that_the_terminal_cannot_show_loses_nothing():
+    EMBEDDING.to_csv("β.csv", index=False)
+    result = subprocess.run(
+        [sys.executable, "-m", "corank", "score", *BOTH, "β.csv", "--save", "all.corank"],
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        check=True,
+    )
+    assert rb"\u03b2" in result.stdout
+    assert list(corank.load("all.corank")) == ["embedding", "β"]
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS])
+def test_a_folder_that_takes_no_file_is_found_before_the_work(number, monkeypatch):
+    def fail(descriptor):
+        raise OSError(number, os.strerror(number))
+
+    saved("old", "p.csv")
+    monkeypatch.setattr(os, "fsync", fail)
+    result = run("score", *BOTH, "--points", "p.csv")
+    assert "Cannot write p.csv" in result.stderr
+    assert os.strerror(number) in result.stderr
+    assert "Scored" not in result.stderr
+    assert os.listdir() == ["p.csv"]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's full device")
+def test_a_write_that_fails_is_named_and_loses_no_other():
+    result = run("score", *BOTH, "--save", "/dev/full", "--points", "p.csv")
+    assert result.exit_code == 2
+    assert "Cannot write /dev/full: No space" in result.stderr
+    assert "trustworthiness" in result.stdout
+    assert len(pd.read_csv("p.csv")) == 30
+
+
+def test_labels_of_twenty_digits_reach_parquet():
+    labels = [str(10**20 + row % 3) for row in range(30)]
+    scores(*BOTH, "--labels", saved("\n".join(labels)), "--points", "p.parquet")
+    assert pd.read_parquet("p.parquet")["label"].tolist() == labels
+
+
+def test_the_command_says_what_it_scored_and_how():
+    result = run("score", *BOTH, "--metric", "cosine")
+    assert "Scored: 'height', 'girth', 'crown', 'bark'." in result.stderr
+    assert "cosine in the data, euclidean in the embedding" in result.stdout
+    assert json.loads(run("score", *BOTH, "--json").stdout)["files"][1]["columns"] == ["x", "y"]
+    assert "pass --embedding-metric cosine." in run("score", BOTH[0], BOTH[0], "--metric", "cosine").stdout

@@ -77,3 +77,12 @@ def test_an_interrupted_run_leaves_the_client_usable(client):
 def test_an_error_on_a_worker_reaches_the_caller(client):
     with pytest.raises(corank.InputError, match="gives -1"):
         corank.analyze(DATA[:50], EMBEDDING[:50], metric=lambda a, b: -1, client=client)
+
+
+def test_an_adaptive_cluster_without_workers_and_a_client_that_is_not_the_default():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False, "protocol": "tcp"}
+    with LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
+        cluster.adapt(minimum=0, maximum=2, interval="100ms")
+        with Client(cluster, set_as_default=False) as client:
+            there = corank.analyze(DATA[:500], EMBEDDING[:500], client=client)
+    assert_identical(there, corank.analyze(DATA[:500], EMBEDDING[:500]))

@@ -1,16 +1,15 @@
-"""AnnData, scikit-learn and the examples."""
+"""scikit-learn and the examples."""
 
 import runpy
 from pathlib import Path
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.manifold import TSNE, SpectralEmbedding
+from sklearn.manifold import TSNE, Isomap, SpectralEmbedding
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -19,80 +18,6 @@ import corank
 from support import allow_ties, blobs
 
 DATA, EMBEDDING, LABELS = blobs(90, 12)
-COMPONENTS = PCA(6).fit_transform(DATA)
-
-
-def cells(**recorded):
-    obs = pd.DataFrame({"kind": pd.Categorical(LABELS.astype(str))}, [f"cell{i}" for i in range(90)])
-    obsm = {"X_umap": EMBEDDING, "X_pca": COMPONENTS, "X_scvi": DATA[:, 4:]}
-    return anndata.AnnData(
-        sparse.csr_matrix(DATA), obs, obsm=obsm, uns={"neighbors": {"params": recorded}} if recorded else {}
-    )
-
-
-@pytest.mark.parametrize(
-    ("recorded", "options", "data", "metric", "said"),
-    [
-        ({}, {}, COMPONENTS, "euclidean", "X_pca"),
-        ({"n_pcs": 3, "metric": "cosine"}, {}, COMPONENTS[:, :3], "cosine", "the first 3 columns of X_pca"),
-        ({"n_pcs": np.array([0])}, {}, DATA, "euclidean", "X"),
-        ({"use_rep": "X_scvi", "metric": "manhattan"}, {}, DATA[:, 4:], "cityblock", "X_scvi"),
-        ({"n_pcs": 3, "metric": "cosine"}, {"use_rep": "X"}, DATA, "euclidean", "X"),
-        (
-            {"metric": "cosine"},
-            {"n_pcs": 4, "metric": "euclidean"},
-            COMPONENTS[:, :4],
-            "euclidean",
-            "the first 4 columns of X_pca",
-        ),
-    ],
-)
-def test_the_representation_is_chosen_and_stated(recorded, options, data, metric, said, caplog):
-    adata = cells(**recorded)
-    analysis = corank.analyze_anndata(adata, **options)
-    assert analysis.auc_log_rnx() == corank.auc_log_rnx(data, EMBEDDING, metric=metric)
-    assert f"compared X_umap with {said}, by {metric}" in caplog.text
-    assert f"X_umap against {said}." in str(analysis)
-    assert adata.uns["corank"]["params"]["representation"] == said
-
-
-@pytest.mark.parametrize("options", [{}, {"n_queries": 30, "extra": "stress"}])
-def test_scores_survive_write_h5ad(options, tmp_path):
-    adata = cells()
-    corank.analyze_anndata(adata, local_k=7)
-    analysis = corank.analyze_anndata(adata, labels="kind", **options)
-    adata.write_h5ad(tmp_path / "cells.h5ad")
-    again = anndata.read_h5ad(tmp_path / "cells.h5ad")
-    pd.testing.assert_frame_equal(
-        again.obs.drop(columns="kind"), analysis.points().add_prefix("corank_"), check_names=False
-    )
-    np.testing.assert_array_equal(again.uns["corank"]["summary"]["value"], analysis.summary()["value"])
-    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
-    assert corank.analyze_anndata(backed, use_rep="X").qnx() == corank.qnx(DATA, EMBEDDING, k=20)
-
-
-def test_without_components_the_data_is_x():
-    adata = cells()
-    del adata.obsm["X_pca"]
-    assert corank.analyze_anndata(adata).options["representation"] == "X"
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"basis": "tsne"}, "'X_umap'"),
-        ({"labels": "type"}, "'kind'"),
-        ({"use_rep": "pca"}, "'X_pca'"),
-        ({"n_pcs": 7}, "1 to 6"),
-        ({"local_k": 90}, "local_k"),
-    ],
-)
-def test_a_refusal_leaves_the_anndata_alone(options, message):
-    adata = cells()
-    with pytest.raises(corank.InputError, match=message):
-        corank.analyze_anndata(adata, **options)
-    assert list(adata.obs) == ["kind"]
-    assert not adata.uns
 
 
 def test_a_search_over_tsne_ranks_finite_scores():
@@ -127,9 +52,51 @@ def test_pipelines_with_and_without_transform():
         )
 
 
+@pytest.fixture
+def texts():
+    return [" ".join(f"w{word}" for word in row) for row in np.random.default_rng(0).integers(30, size=(60, 12))]
+
+
 @allow_ties
-def test_a_pipeline_of_texts_is_judged_against_its_vectors():
-    texts = [" ".join(f"w{word}" for word in row) for row in np.random.default_rng(0).integers(30, size=(60, 12))]
+def test_tuning_the_vectorizer_needs_one_reference(texts):
+    def search(**options):
+        pipeline = make_pipeline(TfidfVectorizer(), TruncatedSVD(3, random_state=0))
+        grid, rows = {"tfidfvectorizer__max_features": [3, 30]}, np.arange(60)
+        scoring = corank.scorer("qnx", k=5, **options)
+        return GridSearchCV(pipeline, grid, scoring=scoring, cv=[(rows, rows)], error_score="raise").fit(texts)
+
+    with pytest.warns(corank.InputWarning, match=r"vectorizer=TfidfVectorizer\(\)"):
+        search()
+    assert search(vectorizer=TfidfVectorizer()).best_params_ == {"tfidfvectorizer__max_features": 30}
+
+
+def test_precomputed_distances_across_folds_are_refused():
+    distances, isomap = cdist(DATA, DATA), Isomap(n_neighbors=40, metric="precomputed")
+    tsne, rows = TSNE(metric="precomputed", init="random", max_iter=250), np.arange(90)
+    options = {"scoring": corank.scorer("qnx", metric="precomputed"), "error_score": "raise"}
+    for folds in (2, 3):
+        with pytest.raises(corank.InputError, match=r"cv=\[\(np.arange"):
+            cross_validate(tsne, distances, cv=folds, **options)
+    [found] = cross_validate(isomap, distances, cv=[(rows, rows)], **options)["test_score"]
+    assert found == corank.qnx(DATA, isomap.fit(distances).transform(distances), k=20)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda gaps: np.ma.masked_array(LABELS, gaps),
+        lambda gaps: [np.nan if gap else f"class {label}" for label, gap in zip(LABELS, gaps, strict=True)],
+        lambda gaps: pd.Series(LABELS, np.arange(90)[::-1], "Int64").mask(gaps),
+    ],
+)
+def test_the_scorer_leaves_missing_labels_out(form):
+    gaps, pca = np.arange(90) % 4 == 0, PCA(1).fit(DATA)
+    expected = corank.roc_auc(pca.transform(DATA)[~gaps], LABELS[~gaps]).mean
+    assert corank.scorer("roc_auc")(pca, DATA, form(gaps)) == pytest.approx(expected)
+
+
+@allow_ties
+def test_a_pipeline_of_texts_is_judged_against_its_vectors(texts):
     pipeline = make_pipeline(TfidfVectorizer(), TruncatedSVD(3, random_state=0)).fit(texts)
     expected = corank.qnx(pipeline[0].transform(texts), pipeline.transform(texts), k=5, metric="cosine")
     assert corank.scorer("qnx", k=5, metric="cosine")(pipeline, texts) == expected

@@ -12,9 +12,10 @@ from scipy import io, sparse
 from scipy.spatial.distance import pdist, squareform
 
 import corank
-from command import CLEAN, CLEAN_ROC_AUC, FILES, refusal, run, scores
-from corank._files.gather import gather, locate
-from corank._files.table import Hints
+from command import CLEAN, CLEAN_ROC_AUC, FILES, refusal, run, saved, scores
+from corank._files.gather import gather
+from corank._files.hints import Hints
+from corank._files.location import locate
 from support import allow_ties
 
 DATA_FILE, EMBEDDING_FILE, LABELS_FILE = (FILES / f"{name}.csv" for name in ("data", "embedding", "labels"))
@@ -24,15 +25,7 @@ HEADER, BODY = TEXT.split("\n", 1)
 NAMES = [f"s{i:02}" for i in range(1, 31)]
 
 
-@pytest.fixture(autouse=True)
-def _scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def saved(text, name="file.csv"):
-    with open(name, "wb") as stream:
-        stream.write(text if isinstance(text, bytes) else text.encode())
-    return name
+pytestmark = pytest.mark.usefixtures("scratch_folder")
 
 
 def is_clean(*arguments):
@@ -40,7 +33,7 @@ def is_clean(*arguments):
 
 
 def numbers_in(text, **hints):
-    return gather([locate(saved(text))], [False], None, Hints(**hints)).arrays[0]
+    return gather([locate(saved(text))], ["euclidean"], Hints(**hints)).arrays[0]
 
 
 @pytest.mark.parametrize("data", sorted(FILES.glob("data*")), ids=lambda path: path.name)
@@ -106,7 +99,7 @@ def test_text_variants_give_the_clean_numbers(text):
     [
         ("", "empty"),
         (HEADER, "no rows of data"),
-        (TEXT.encode("utf-16"), "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not text"),
         (TEXT.replace("1.702", "1.7o2"), r"'height' has '1.7o2'.*row 2"),
         (BODY.replace("2.0342", "2.O342"), r"'2.O342'.*row 1"),
         (TEXT.replace("1.702,", ""), "line 3 has 3 cells"),
@@ -115,7 +108,7 @@ def test_text_variants_give_the_clean_numbers(text):
         ("1.5\n" + BODY, "has 1 cell, and"),
         (TEXT.replace("1.702", ""), "rows: 1 .*--missing drop"),
         (TEXT.replace(",", ";").replace("1.702", "1,7"), "mixes decimal commas and points"),
-        (DATA.assign(kind=LABELS["kind"]).to_csv(index=False), "'kind' holds text.*--labels"),
+        (DATA.assign(bark=DATA["bark"].map("{}%".format)).to_csv(index=False), "'bark' holds text.*--columns 1-3"),
         (DATA.assign(time=range(30)).to_csv(index=False), "'time' counts the rows.*--id-column"),
         (DATA.set_axis([*NAMES[:-1], "Total"]).to_csv(), "sum up"),
         (DATA.iloc[::-1].to_csv(), "no identifiers"),
@@ -216,7 +209,7 @@ def test_labels_that_cannot_be_found_or_counted():
     base = "score", DATA_FILE, EMBEDDING_FILE, "--labels"
     assert "neither a file nor a column" in refusal(*base, "kind")
     assert "one too few" in refusal(*base, saved(LABELS.iloc[1:].to_csv(index=False)))
-    several = saved(LABELS.assign(site="north").to_csv(index=False))
+    several = saved(LABELS.assign(site=["north", "south"] * 15).to_csv(index=False))
     assert "FILE:COLUMN" in refusal(*base, several)
     assert scores(*base[1:], f"{several}:Kind")["roc_auc"] == CLEAN_ROC_AUC
 

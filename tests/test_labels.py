@@ -3,6 +3,7 @@ import logging
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -161,3 +162,33 @@ def test_sneer_embed_fits_scores_and_logs(caplog):
 def test_sneer_embed_refuses_before_fitting(options, message):
     with pytest.raises(corank.InputError, match=message):
         sneer.embed(DATA, estimator=object(), **options)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda values: pd.Series(pd.arrays.ArrowExtensionArray(pa.array(values))),
+        lambda values: pd.arrays.FloatingArray(values, np.zeros(len(values), bool)),
+        lambda values: list(np.ma.masked_invalid(values)),
+        lambda values: list(map(np.array, values)),
+        lambda values: list(pa.array(values)),
+        pa.array,
+    ],
+)
+def test_nan_is_no_class_in_any_container(form):
+    _, embedding, labels = blobs(60)
+    gaps = np.arange(60) % 4 == 0
+    found = corank.roc_auc(embedding, form(np.where(gaps, np.nan, labels)))
+    assert (list(found.per_label), found.n_unlabeled) == ([0, 1, 2], 15)
+    assert found.mean == pytest.approx(corank.roc_auc(embedding[~gaps], labels[~gaps]).mean)
+
+
+def test_a_class_that_the_sample_misses_is_named():
+    data, embedding, labels = blobs(200)
+    undrawn = np.setdiff1d(np.arange(200), corank.analyze(data, embedding, n_queries=30).queries)
+    labels[undrawn[:3]] = 7
+    with pytest.warns(corank.InputWarning, match="in the class 7,"):
+        assert corank.analyze(data, embedding, labels=labels, n_queries=30).warnings
+    with pytest.warns(corank.InputWarning, match="in the class 7,"):
+        corank.roc_auc(embedding, labels, n_queries=30)
+    assert not corank.analyze(data, embedding, labels=labels, n_queries=199).warnings

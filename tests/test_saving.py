@@ -120,3 +120,35 @@ def test_newer_versions_and_pickles_are_refused(saved, tmp_path):
     np.savez(tmp_path / "pickled.npz", **members | {"queries": members["queries"].astype(object)})
     with pytest.raises(corank.InputError, match="damaged"):
         corank.load(tmp_path / "pickled.npz")
+
+
+def made_by_hand():
+    return corank.Comparison(
+        {
+            "first": corank.analyze(POINTS, EMBEDDING, labels=LABELS),
+            "second": corank.analyze(POINTS, POINTS[:, :5], metric="cosine", local_k=[5, 20]),
+        }
+    )
+
+
+def test_a_comparison_of_separate_analyses_keeps_each_whole(tmp_path):
+    made = made_by_hand()
+    made.save(tmp_path / "both")
+    for loaded in map(corank.load, [tmp_path / "both", DATA / "saved" / "version-2.corank"]):
+        assert "for second, cosine in the data" in str(loaded)
+        assert loaded["second"].labels is None
+        for name, analysis in made.items():
+            assert loaded[name].options == analysis.options
+            pd.testing.assert_frame_equal(loaded[name].summary(), analysis.summary(), rtol=1e-9)
+            assert_array_equal(loaded[name].neighbors(3).missing, analysis.neighbors(3).missing)
+
+
+def test_a_difference_does_not_pass_for_certainty():
+    comparison = corank.compare(POINTS, {"seed 0": EMBEDDING, "seed 1": POINTS[:, :2]})
+    assert "does not cover other seeds" in repr(comparison.difference("seed 0", "seed 1", "qnx"))
+    assert "Another seed" in str(comparison)
+    unpaired = corank.Comparison(
+        {str(seed): corank.analyze(POINTS, EMBEDDING, n_queries=20, seed=seed) for seed in (0, 1)}
+    )
+    with pytest.raises(corank.InputError, match="in one corank"):
+        unpaired.difference("0", "1", "qnx")

@@ -13,7 +13,7 @@ from corank._version import __version__
 if TYPE_CHECKING:
     from corank import plot, sneer
     from corank._analyze import analyze, compare
-    from corank._anndata import analyze_anndata
+    from corank._anndata.scoring import analyze_anndata
     from corank._measures.table import MEASURES, Measure, max_k
     from corank._report.page import report
     from corank._results.analysis import Analysis
@@ -60,7 +60,7 @@ __all__ = [
 # Names load on first use, so that `corank --help` need not import NumPy and Numba.
 _HOMES = {
     "_analyze": ("analyze", "compare"),
-    "_anndata": ("analyze_anndata",),
+    "_anndata.scoring": ("analyze_anndata",),
     "_measures.table": ("MEASURES", "Measure", "max_k"),
     "_report.page": ("report",),
     "_results.analysis": ("Analysis",),

@@ -30,8 +30,7 @@ def prepare(request: Request) -> tuple[Job, Array]:
     with single_threaded_blas():
         units = tuple(map(length_unit, spaces)) if plan.extra & NEEDS_LENGTHS else ()
     job = Job(plan, spaces, request.codes, request.tie_seed, units)
-    if request.options.n_queries is None:
-        cautions.warn_if_long(job, request.scheduler)
+    cautions.warn_if_long(spaces, request, plan, len(queries))
     return job, queries
 
 
@@ -46,6 +45,8 @@ def run(
     With a `source`, only the measures that look out from that space may be read: see `OneWayJob`.
     """
     job, queries = prepare(request)
+    with noting_warnings() as sample_warnings:
+        cautions.warn_if_classes_are_missed(request.inputs.labels, queries)
     if source is not None and job.plan.selects:
         job = OneWayJob(job.plan, job.spaces, tie_seed=job.tie_seed, source=source)
     tallies = job.run(queries, request.scheduler)
@@ -65,7 +66,10 @@ def run(
                 cautions.warn_if_ties_matter(record, *again, watched, side.argument)
         coordinates = np.array(side.points, np.float64) if isinstance(side.points, np.ndarray) else None
         analyses.append(
-            Analysis(record, replace(origin, embedding=coordinates, warnings=(*input_warnings, *tie_warnings)))
+            Analysis(
+                record,
+                replace(origin, embedding=coordinates, warnings=(*input_warnings, *sample_warnings, *tie_warnings)),
+            )
         )
     return analyses
 

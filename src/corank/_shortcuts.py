@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from corank import _cautions as cautions
 from corank import _pass
 from corank._input.options import check_choice, check_whole
 from corank._measures.record import Record
@@ -103,6 +104,7 @@ def _retrieval(name: str, embedding: Any, labels: Any, options: dict[str, Any]) 
     request = Request.check(embedding, {}, checked, data_argument="embedding")
     request = replace(request, extra=frozenset({name}))
     job, queries = _pass.prepare(request)
+    cautions.warn_if_classes_are_missed(request.inputs.labels, queries)
     [tallies] = job.run(queries, request.scheduler)
     record = Record(job.plan, queries, job.codes, tallies.arrays("embedding."))
     return request.origin(job.plan).label_score(record, name)
@@ -115,9 +117,15 @@ def _whole_set_request(name: str, data: Any, embedding: Any, options: dict[str, 
     return request
 
 
+def _whole_set(request: Request, **settings: int) -> dict[str, Array]:
+    spaces = request.spaces()
+    cautions.warn_if_long(spaces, request, None, 0)
+    return _pass.whole_set_results(request, spaces, **settings)[0]
+
+
 def _persistence(dimension: int, data: Any, embedding: Any, options: dict[str, Any]) -> Persistence:
     request = _whole_set_request(f"topological_h{dimension}", data, embedding, options)
-    return persistence_from(_pass.whole_set_results(request, request.spaces())[0], dimension, request.inputs.kept)
+    return persistence_from(_whole_set(request), dimension, request.inputs.kept)
 
 
 def topological_h0(data: Any, embedding: Any, **options: Any) -> Persistence:
@@ -138,7 +146,7 @@ def steadiness_cohesiveness(
     settings = {"iterations": check_whole(iterations, "iterations", 1)}
     if k is not None:
         settings["k"] = check_whole(k, "k", 1, request.n - 1)
-    [arrays] = _pass.whole_set_results(request, request.spaces(), **settings)
+    arrays = _whole_set(request, **settings)
     origin = request.origin(request.plan(with_bands=False))
     per_point: list[Array] = [origin.spread(arrays[f"{name}.per_point"]) for name in ("steadiness", "cohesiveness")]
     return ClusterScores(float(arrays["steadiness"]), float(arrays["cohesiveness"]), *per_point)

@@ -10,7 +10,8 @@ import numpy as np
 from corank import _shortcuts as shortcuts
 from corank._analyze import analyze
 from corank._errors import InputError
-from corank._input.arrays import as_points, is_sparse
+from corank._input.arrays import as_points
+from corank._input.containers import is_sparse
 from corank._input.distances import as_distances
 from corank._input.options import as_several, check_choice
 from corank._measures.neighborhoods import log_area, rnx_from_qnx
@@ -91,13 +92,13 @@ def embed(
     returned = {check_choice(name, "ret", ("dx", "dy")) for name in as_several(ret)}
     if labels is None and wanted - {"rnxauc"}:
         raise InputError("rocauc and prauc need labels.")
-    points = as_points(data, "data")
+    points = as_points(data, "data", "euclidean")
     if estimator is None:
         from sklearn.manifold import TSNE
 
         start = "random" if is_sparse(points) or points.shape[1] < 2 else "pca"
         estimator = TSNE(perplexity=min(30, (points.shape[0] - 1) / 3), init=start, random_state=0)
-    coords = as_points(estimator.fit_transform(data), "The estimator's output")
+    coords = as_points(estimator.fit_transform(data), "The estimator's output", "euclidean")
     found: dict[str, Any] = {}
     if wanted:
         analysis = analyze(data, coords, labels=labels if wanted - {"rnxauc"} else None)

@@ -36,12 +36,16 @@ def corank(
 @app.command()
 def score(
     data: Annotated[str, Argument(metavar="DATA", help="The original points, one a row.")],
-    embeddings: Annotated[list[str], Argument(metavar="EMBEDDING...", help="One or more layouts of those points.")],
+    embeddings: Annotated[
+        list[str] | None, Argument(metavar="EMBEDDING...", help="One or more layouts of those points.")
+    ] = None,
     labels: Annotated[str | None, Option(metavar="FILE_OR_COLUMN", help="A class for each point.")] = None,
     k: Annotated[
         list[int] | None, Option("-k", metavar="K", help="Neighborhood size; may be repeated. [default: 20]")
     ] = None,
-    metric: Annotated[str, Option(metavar="M", help="Of the data: a SciPy name, or precomputed.")] = "euclidean",
+    metric: Annotated[
+        str | None, Option(metavar="M", help="Of the data: a SciPy name, or precomputed. [default: euclidean]")
+    ] = None,
     embedding_metric: Annotated[str, Option(metavar="M", help="Of the embeddings.")] = "euclidean",
     ties: Annotated[str, Option(metavar="index|random", help="How equal distances are ordered.")] = "index",
     max_k: Annotated[int | None, Option(metavar="K", help="Stop the curves here, which is faster.")] = None,
@@ -54,7 +58,29 @@ def score(
     seed: Annotated[int, Option(metavar="S", help="For sampled queries, random ties and clusters.")] = 0,
     jobs: Annotated[int, Option(metavar="N", help="Threads; -1 is every core.")] = -1,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-    id_column: Annotated[str | None, Option(metavar="NAME", help="The column that names the rows, or 'none'.")] = None,
+    basis: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Score this picture in an .h5ad against what it was made from.")
+    ] = None,
+    use_rep: Annotated[str | None, Option(metavar="KEY", help="With --basis: the data, if not as recorded.")] = None,
+    n_pcs: Annotated[int | None, Option(metavar="N", help="With --basis: use the first N columns of the data.")] = None,
+    neighbors_key: Annotated[str | None, Option(metavar="KEY", help="With --basis: the neighbor graph.")] = None,
+    columns: Annotated[
+        list[str] | None, Option(metavar="LIST", help="The data's columns to score, as in a,b or 'PC*' or 2-31.")
+    ] = None,
+    embedding_columns: Annotated[list[str] | None, Option(metavar="LIST", help="Likewise, of the embeddings.")] = None,
+    id_column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A column that names the rows, by name or number, or 'none'; may be repeated."),
+    ] = None,
+    transpose: Annotated[bool, Option("--transpose", help="The data has its points in columns.")] = False,
+    shared_rows: Annotated[bool, Option("--shared-rows", help="Score only the rows that the files share.")] = False,
+    by_position: Annotated[
+        bool, Option("--by-position", help="Pair rows in order, where files share no identifiers.")
+    ] = False,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Of text files, such as shift_jis.")] = None,
+    keep_label: Annotated[
+        list[str] | None, Option(metavar="WORD", help="A word such as NA that names a class; may be repeated.")
+    ] = None,
     first_row: Annotated[
         str | None, Option(metavar="header|data", help="What a first row is, where it could be either.")
     ] = None,
@@ -79,31 +105,40 @@ def score(
 ) -> None:
     """Score embeddings against their data.
 
-    Files may be CSV, TSV or spaced text (also .gz), .xlsx, .parquet, .npy, .npz, .mtx or .h5ad.
+    Files may be CSV, TSV or spaced text (also .gz), .xlsx, .parquet, .npy, .npz, .mtx, .mat, .h5ad
+    or a folder from Cell Ranger.
     FILE:KEY chooses an array or a sheet.
 
     \b
     Examples:
       corank score data.csv umap.csv --labels kind -k 10 -k 50
       corank score data.npy umap.npy tsne.npy --baseline pca --report report.html
-      corank score cells.h5ad:X_pca cells.h5ad:X_umap --labels leiden --points cells.csv
+      corank score cells.h5ad --basis umap --labels leiden --points cells.csv
+      corank score counts.tsv map.csv --transpose --embedding-columns 'UMAP*'
       corank score tfidf.npz map.npy --metric cosine --queries 1000 --json
       corank score data.csv umap.csv --fail-under trustworthiness=0.9
     """
     with plain_messages():
+        from corank._anndata.reference import Choice
+        from corank._cli.reading import Sources
         from corank._cli.score import Outputs, run_score
-        from corank._files.table import Hints
+        from corank._files.hints import Hints
         from corank._request import Options
 
         options = Options(
-            local_k=k or None, metric=metric, embedding_metric=embedding_metric, ties=ties.lower(), max_k=max_k,
-            n_queries=queries, extra=extra or (), landmarks=landmarks, missing=missing.lower(), seed=seed, n_jobs=jobs,
+            local_k=k or None, metric=metric or "euclidean", embedding_metric=embedding_metric, ties=ties.lower(),
+            max_k=max_k, n_queries=queries, extra=extra or (), landmarks=landmarks, missing=missing.lower(), seed=seed,
+            n_jobs=jobs,
         )  # fmt: skip
+        hints = Hints(
+            labels=labels, columns=columns or (), embedding_columns=embedding_columns or (), id_columns=id_column or (),
+            transpose=transpose, shared_rows=shared_rows, by_position=by_position, first_row=first_row, decimal=decimal,
+            encoding=encoding, similar_labels=similar_labels, keep_labels=keep_label or (),
+        )  # fmt: skip
+        choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=metric)
         passed = run_score(
-            [data, *embeddings],
-            labels,
+            Sources([data, *(embeddings or ())], basis or (), choice, hints),
             options,
-            Hints(id_column, first_row, decimal, similar_labels),
             Outputs(as_json, points, curves, save, report),
             baseline=baseline,
             scheduler=scheduler,
@@ -125,11 +160,12 @@ def demo(
         check_outputs([], [report] if report else [], [])
         note("Fitting PCA and t-SNE to the digits that come with scikit-learn...")
         result = compare_digits()
-        print(result)
         if report:
             from corank._report.page import report as write_report
 
             write_report(result, report)
+        print(result)
+        if report:
             print(f"\nReport: {report.resolve()}")
 
 

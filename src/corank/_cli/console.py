@@ -1,5 +1,6 @@
 """Standard error: notes, warnings and the one message that ends a failed command."""
 
+import io
 import re
 import sys
 import warnings
@@ -14,24 +15,23 @@ from corank._printable import printable
 BAD_INPUT = 2
 
 # The library's messages name its arguments. Here they name the flags.
-_AS_FLAGS = {
-    r'extra=\("(\w+)",\)( to analyze)?': r"--extra \1",
-    r'\bembedding_metric(="(\w+)")?': r"--embedding-metric \2",
-    r'\b(missing|ties|metric)="(\w+)"': r"--\1 \2",
-    r"\bn_queries=?": "--queries ",
-    r"\bmax_k=?": "--max-k ",
-    r"\blandmarks=": "--landmarks ",
-    r"\blabels=( to analyze)?": "--labels",
-    r"\blocal_k=?": "-k ",
-    r"\bn_jobs\b": "--jobs",
-    r"(--?[a-z-]+) ([ .,;])": r"\1\2",
-}
+_FLAGS = {
+    "embedding_metric": "--embedding-metric", "n_queries": "--queries", "max_k": "--max-k", "local_k": "-k",
+    "n_jobs": "--jobs", "use_rep": "--use-rep", "n_pcs": "--n-pcs", "neighbors_key": "--neighbors-key",
+    **{name: f"--{name}" for name in ("missing", "ties", "metric", "landmarks", "labels", "extra")},
+}  # fmt: skip
+# An argument's name, if no plain word could be meant, and its value. Names in quotes or paths are the user's own.
+_ARGUMENT = re.compile(
+    rf"""(?<![-'/\w])({"|".join(_FLAGS)})(?:(=)(?:\("(\w+)",\)|"([\w.-]+)"|(\d+))?( to analyze)?|(?!['\w]|\.\w))"""
+)
 
 
 def in_flags(message: str) -> str:
-    for pattern, flag in _AS_FLAGS.items():
-        message = re.sub(pattern, flag, message) if "--decimal" not in message else message
-    return message
+    def as_flag(match: re.Match[str]) -> str:
+        name, equals, *values, _ = match.groups()
+        return " ".join([_FLAGS[name], *filter(None, values)]) if equals or "_" in name else name
+
+    return _ARGUMENT.sub(as_flag, message)
 
 
 def note(message: str) -> None:
@@ -40,6 +40,8 @@ def note(message: str) -> None:
 
 @contextmanager
 def plain_messages() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot hold every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", InputWarning)
         warnings.simplefilter("always", TiesWarning)

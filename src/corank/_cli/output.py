@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from corank._measures import readout
@@ -18,12 +18,14 @@ from corank._version import __version__
 if TYPE_CHECKING:
     import pandas as pd
 
+    from corank._files.gather import Account
+
 SCHEMA_VERSION = 1
 
 _NEEDS = {"labels": "--labels", "every_k": "no --max-k", "extra": "--extra"}
 
 
-def as_json(comparison: Comparison) -> str:
+def as_json(comparison: Comparison, accounts: Sequence[Account]) -> str:
     def strict(value: Any) -> Any:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -35,6 +37,15 @@ def as_json(comparison: Comparison) -> str:
         "n_ranked": first.n_ranked,
         "sampled": first.sampled,
         "options": first.options,
+        "files": [
+            {
+                "file": account.file,
+                "role": account.purpose,
+                "columns": [name or number for number, name in account.used.items()],
+                "set_aside": account.set_aside,
+            }
+            for account in accounts
+        ],
         "embeddings": {
             name: {
                 "scores": [

@@ -8,8 +8,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from corank._errors import InputError, counted
-from corank._files.numbers import MISSING, is_integer, is_number, parse_columns, without_missing
-from corank._files.table import Column, Hints, Table
+from corank._files.hints import Hints
+from corank._files.names import best_header
+from corank._files.numbers import MISSING, is_integer, is_number, without
+from corank._files.table import Column, Table
 
 ROWS_TO_INSPECT = 200
 FIRST_ROW_ADVICE = "Say which with --first-row header or --first-row data."
@@ -22,6 +24,7 @@ class Layout:
     width: int
     first_row: int
     names: list[str] | None
+    starts_with_names: bool = False  # whether the format says that the first column names the rows
 
 
 def lower_half(rows: list[list[str]]) -> list[list[str]]:
@@ -37,7 +40,7 @@ def usual_width(rows: list[list[str]]) -> int:
 def find_layout(rows: list[list[str]], hints: Hints, for_labels: bool) -> Layout:
     """Cells come trimmed. A header that only the number of rows can reveal, as over labels, is left in."""
     if not lower_half(rows):
-        raise InputError("it is empty.")
+        raise InputError("it is empty. Check that it is the right file.")
     width = usual_width(rows)
     body = [row for row in lower_half(rows) if len(row) == width]
     filled = [i for i in range(width) if any(row[i] for row in body)]
@@ -53,20 +56,35 @@ def find_layout(rows: list[list[str]], hints: Hints, for_labels: bool) -> Layout
         numbers = [cell for cell in cells if is_number(cell)]
         if any(cell not in MISSING and not is_number(cell) for cell in cells):
             return not all(map(is_integer, numbers))  # a mistyped row, which is reported later
-        return bool(numbers) or any(cells) or (bool(above) and sum(map(bool, above[-1])) > 1)
+        # A row without any value is a point only right under a header. Under two, it is a third, as in Orange's files.
+        return bool(numbers) or any(cells) or (_is_full(above, -1) and not _is_full(above, -2, width))
 
     above: list[list[str]] = []
     first = 0
-    while first < len(rows) and not is_data(rows[first]):
+    while first < len(rows) and (not is_data(rows[first]) or (not numeric and width > 1 and _is_set_off(rows, first))):
         above += [rows[first]] * any(rows[first])
         first += 1
     if first == len(rows):
-        raise InputError(f"its first {len(rows)} rows hold no row of data.")
-    names = None if width == 1 and not numeric else _header_among(above, width, body)
+        raise InputError(f"its first {len(rows)} rows hold no row of data. Remove what stands above the table.")
+    if above and len(above[-1]) == 2 < width and above[-1][0].isdecimal() and above[-1][1] == str(width - 1):
+        return Layout(width, first, None, starts_with_names=True)  # word2vec's count of rows and columns
+    names = None if width == 1 and not numeric else _header_among(above, width, body, hints)
     has_full_header = names is not None and sum(map(bool, names)) >= max(2, len(filled) - 1)
-    if not has_full_header and _first_row_is_header(rows[first], rows[first + 1 :], numeric, hints, for_labels):
+    may_be_title = first > 1 and _is_set_off(rows, first - 2)
+    if (may_be_title or not has_full_header) and _first_row_is_header(
+        rows[first], rows[first + 1 :], numeric, hints, for_labels
+    ):
         return Layout(width, first + 1, rows[first])
     return Layout(width, first, names)
+
+
+def _is_set_off(rows: list[list[str]], place: int) -> bool:
+    """Whether an empty row parts this one from rows that stand together, as under a title."""
+    return [any(row) for row in rows[place + 1 : place + 4]] == [False, True, True]
+
+
+def _is_full(rows: list[list[str]], place: int, least: int = 2) -> bool:
+    return len(rows) >= -place and sum(map(bool, rows[place])) >= least
 
 
 def _starts_with_row_names(rows: list[list[str]]) -> bool:
@@ -74,13 +92,14 @@ def _starts_with_row_names(rows: list[list[str]]) -> bool:
     return len(cells) == len(rows) and all(cell and (is_integer(cell) or not is_number(cell)) for cell in cells)
 
 
-def _header_among(above: list[list[str]], width: int, body: list[list[str]]) -> list[str] | None:
-    """The fullest row above the data. The rest are titles."""
+def _header_among(above: list[list[str]], width: int, body: list[list[str]], hints: Hints) -> list[str] | None:
     above = [row[1:] if row[0] == "#" else [row[0].removeprefix("# "), *row[1:]] for row in above]
     for row in above:
         if all(is_number(cell) for cell in row if cell) and not all(is_integer(cell) for cell in row if cell):
             cells = counted(len(row), "cell")
-            raise InputError(f"the row that starts with {row[0]!r} has {cells}, and the rest have {width:,}.")
+            raise InputError(
+                f"the row that starts with {row[0]!r} has {cells}, and the rest have {width:,}. Correct it."
+            )
     # R leaves the column of row names out of the header.
     has_row_names = _starts_with_row_names(body)
     in_use = [i for i in range(width) if any(row[i] for row in body)]
@@ -90,7 +109,7 @@ def _header_among(above: list[list[str]], width: int, body: list[list[str]]) -> 
         for row in above
         if (used <= len(row) and not any(row[width:])) or (len(row) == width - 1 and has_row_names)
     ]
-    header = max(reversed(candidates), key=lambda row: sum(map(bool, row)), default=None)
+    header = candidates[best_header(candidates, hints.names)] if candidates else None
     # One cell above several columns is a title, unless it names all but the row names.
     is_title = header is not None and sum(map(bool, header)) == 1 and len(in_use) > 1 + (not header[0])
     return None if is_title else header
@@ -119,7 +138,7 @@ def _first_row_is_header(
     )
 
 
-def table_from(cells: list[Any], layout: Layout, hints: Hints, comma_is_likely: bool = False) -> Table:
+def table_from(cells: list[Any], layout: Layout, separator: str | None = None) -> Table:
     """`cells` has an Arrow array of trimmed text for each column, from the first row of data on."""
     empty = np.ones(len(cells[0]), bool)
     for column in cells:
@@ -129,7 +148,7 @@ def table_from(cells: list[Any], layout: Layout, hints: Hints, comma_is_likely: 
         cells = [column.filter(~empty) for column in cells]
     names: list[Any] = layout.names or [None] * len(cells)
     kept = [i for i, column in enumerate(cells) if names[i] or pc.any(pc.not_equal(column, "")).as_py()]
-    present = [without_missing(cells[i]) for i in kept]
-    numbers = parse_columns(present, hints.decimal, comma_is_likely)
-    columns = [Column(names[i], i + 1, *parts) for i, *parts in zip(kept, present, numbers, strict=True)]
-    return Table(columns, np.cumsum(~empty)[empty], layout.names is not None)
+    columns = [
+        Column(names[i], i + 1, without(cells[i], ("",)), names_rows=layout.starts_with_names and i == 0) for i in kept
+    ]
+    return Table(columns, np.cumsum(~empty)[empty], layout.names is not None, separator)

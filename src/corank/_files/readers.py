@@ -3,98 +3,75 @@
 import csv
 import zipfile
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from corank._errors import InputError, first_few, import_extra
-from corank._files.delimited import read_delimited
+from corank._errors import InputError, import_extra
+from corank._files.delimited import read_delimited, read_text
+from corank._files.h5ad import read_h5ad
+from corank._files.hints import Hints
 from corank._files.layout import ROWS_TO_INSPECT, find_layout, table_from
+from corank._files.location import Location, choose_key
 from corank._files.numbers import is_number
-from corank._files.table import Column, Hints, Stored, Table, cell_text
+from corank._files.table import Table, cell_text, columns_of
 
+_FROM_R = (
+    'it is a file of R objects. In R, write what you need as CSV, as with write.csv(Embeddings(object, "pca"), '
+    '"pca.csv") for a Seurat object.'
+)
 _NOT_READ = {
-    **dict.fromkeys(
-        (".pkl", ".pickle", ".joblib", ".pt", ".pth"), "it is a pickle, which can run code. Save it as .npy."
-    ),
-    **dict.fromkeys(
-        (".xls", ".xlsb", ".ods", ".numbers"),
-        "this kind of workbook is not supported. Save it as .xlsx or CSV.",
-    ),
+    ".pkl .pickle .joblib .pt .pth": "it is a pickle, which can run code. Save it as .npy.",
+    ".xls .xlsb .ods .numbers": "this kind of workbook is not supported. Save it as .xlsx or CSV.",
+    ".rds .rda .rdata .qs .qs2 .h5seurat": _FROM_R,
+    ".loom": 'convert it first, with scanpy.read_loom(FILE).write_h5ad("cells.h5ad").',
+    ".h5 .hdf5": "HDF5 has no one layout. If it is Cell Ranger's, give the folder of the same name, or convert it "
+    'with scanpy.read_10x_h5(FILE).write_h5ad("cells.h5ad"). Otherwise save the array as .npy.',
+    ".zarr": 'convert it first, with anndata.read_zarr(FILE).write_h5ad("cells.h5ad"), or save the array as .npy.',
+    ".cloupe": "it is Loupe Browser's own format. Export the projection from there as CSV.",
 }
-_PARTS_OF_H5AD = ("obsm", "layers", "obsp", "obs")
 
 
-@dataclass(frozen=True)
-class Location:
-    path: Path
-    key: str | None = None
-
-    @classmethod
-    def find(cls, argument: str) -> Self | None:
-        """A colon may belong to the path or the key, so the longest path that exists wins."""
-        for end in [len(argument), *(i for i in reversed(range(len(argument))) if argument[i] == ":")]:
-            path = Path(argument[:end]).expanduser()
-            if end and path.exists() and not path.is_dir():
-                return cls(path, argument[end + 1 :] or None)
-        return None
-
-    @property
-    def ending(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
-
-    @property
-    def stem(self) -> str:
-        stem = Path(self.path.stem).stem if self.path.suffix.lower() == ".gz" else self.path.stem
-        return f"{stem}:{self.key}" if self.key else stem
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.key}" if self.key else str(self.path)
-
-
-def read(location: Location, hints: Hints, for_labels: bool = False) -> Table | Stored:
+def read(location: Location, hints: Hints, for_labels: bool = False) -> Table:
     try:
-        return _read(location, hints, for_labels)
+        table = _read(location, hints, for_labels)
     except (ValueError, OSError, EOFError, KeyError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"Cannot read {location}: {error}") from error
+    if table.array is not None and not getattr(table.array, "ndim", 0):
+        raise InputError(f"{location} holds a single value. Give a file with one row a point.")
+    return table
 
 
-def _read(location: Location, hints: Hints, for_labels: bool) -> Table | Stored:
+def _read(location: Location, hints: Hints, for_labels: bool) -> Table:
     path, key = location.path, location.key
+    for endings, advice in _NOT_READ.items():
+        if location.ending in endings.split():
+            raise InputError(advice)
+    if path.is_dir():
+        return _read_matrix_market(_matrix_in(path), hints)
     match location.ending:
-        case ending if ending in _NOT_READ:
-            raise InputError(_NOT_READ[ending])
         case ".npz":
-            return Stored(_read_npz(path, key))
+            return Table(array=_read_npz(path, key))
+        case ".mat":
+            return Table(array=_read_matlab(path, key))
         case ".h5ad":
-            return _read_h5ad(path, key or "X")
+            return read_h5ad(path, key or "X")
         case ".xlsx" | ".xlsm":
             return _read_workbook(path, key, hints, for_labels)
         case ".npy" if key is None:
-            return Stored(np.lib.format.open_memmap(path, mode="r"))
+            return Table(array=np.lib.format.open_memmap(path, mode="r"))
         case ".mtx" if key is None:
-            from scipy.io import mmread
-
-            return Stored(mmread(path))
+            return _read_matrix_market(path, hints)
         case ".parquet" | ".pq":
-            return _read_parquet(path, None if for_labels else key)
+            return _from_frame(pd.read_parquet(path), None if for_labels else key)
+        case ".feather" | ".arrow":
+            return _from_frame(pd.read_feather(path), None if for_labels else key)
     if key is not None and not for_labels:
-        raise InputError("this kind of file holds one array, so it takes no :KEY.")
+        raise InputError("this kind of file takes no :KEY. Choose its columns with --columns or --embedding-columns.")
     return read_delimited(path, hints, for_labels)
-
-
-def _choose(key: str | None, names: Iterable[str], kind: str) -> str:
-    names = list(names)
-    matches = [key] if key in names else [name for name in names if key is None or name.casefold() == key.casefold()]
-    if len(matches) != 1:
-        problem = f"it has no {kind} {key!r}" if key else f"it has {len(names)} {kind}s"
-        raise InputError(f"{problem}. Choose one, as FILE:KEY, from: {first_few(names, 30)}.")
-    return str(matches[0])
 
 
 def _read_npz(path: Path, key: str | None) -> Any:
@@ -106,30 +83,41 @@ def _read_npz(path: Path, key: str | None) -> Any:
             if hasattr(matrix, "check_format"):
                 matrix.check_format()
             return matrix
-        return archive[_choose(key, archive, "array")]
+        return archive[choose_key(key, archive, "array")]
 
 
-def h5ad_keys(path: Path) -> dict[str, str]:
-    """Each name that FILE:KEY may use, and its place in the file."""
-    with import_extra("h5py", "anndata").File(path) as file:
-        places = {name: name for name in ("X", "raw/X") if name in file}
-        for part in _PARTS_OF_H5AD:
-            for name in file.get(part, ()):
-                places[f"{part}/{name}" if name in places else name] = f"{part}/{name}"
-    return places
+def _read_matlab(path: Path, key: str | None) -> Any:
+    from scipy.io import matlab
+
+    try:
+        name = choose_key(key, [name for name, *_ in matlab.whosmat(path)], "variable")
+        array = matlab.loadmat(path, variable_names=[name])[name]
+    except (NotImplementedError, matlab.MatReadError) as error:
+        raise InputError("only MATLAB's versions up to 7.2 are read. Save it again, with save(FILE, '-v7').") from error
+    if array.dtype.kind == "O":  # a cell array, as of labels
+        array = np.array([cell.item() if cell.size == 1 else None for cell in array.ravel()], object)
+    return array.ravel() if isinstance(array, np.ndarray) and 1 in array.shape else array
 
 
-def _read_h5ad(path: Path, key: str) -> Stored:
-    read_element, places = import_extra("anndata", "anndata").io.read_elem, h5ad_keys(path)
-    place = (
-        key
-        if key in places.values()
-        else places.get(key) or places.get(f"X_{key}") or places[_choose(key, places, "array")]
-    )
-    with import_extra("h5py", "anndata").File(path) as file:
-        values = read_element(file[place])
-        ids = read_element(file["obs"][file["obs"].attrs["_index"]])
-    return Stored(values.to_numpy() if isinstance(values, pd.DataFrame) else values, list(map(str, ids)))
+def _matrix_in(folder: Path) -> Path:
+    found = [*folder.glob("*matrix.mtx.gz")] or [*folder.glob("*matrix.mtx")]
+    if len(found) != 1:
+        raise InputError(
+            "it is a folder, but not one with a single matrix.mtx, as Cell Ranger writes. Name a file, or a folder "
+            "such as outs/filtered_feature_bc_matrix."
+        )
+    return found[0]
+
+
+def _read_matrix_market(path: Path, hints: Hints) -> Table:
+    """Cell Ranger puts the names of the columns in a file beside it."""
+    from scipy.io import mmread
+
+    matrix, prefix = mmread(path), path.name.rpartition("matrix.")[0]
+    for beside in (path.with_name(f"{prefix}barcodes.tsv{ending}") for ending in (".gz", "")):
+        if beside.exists() and len(barcodes := read_text(beside, hints).split()) == matrix.shape[1]:
+            return Table(array=matrix, array_names=barcodes)
+    return Table(array=matrix)
 
 
 def _likely_sheets(book: pd.ExcelFile, for_labels: bool) -> list[str]:
@@ -149,31 +137,17 @@ def _read_workbook(path: Path, key: str | None, hints: Hints, for_labels: bool) 
     import_extra("openpyxl", "excel")
     with pd.ExcelFile(path, engine="openpyxl") as book:
         names = book.sheet_names if key else _likely_sheets(book, for_labels)
-        sheet = book.parse(_choose(key, names, "sheet"), header=None, dtype=object, na_filter=False)
+        sheet = book.parse(choose_key(key, names, "sheet"), header=None, dtype=object, na_filter=False)
     sheet = sheet.loc[:, (sheet != "").any()]
     texts = sheet.map(lambda cell: cell_text(cell).strip())
     layout = find_layout(texts.head(ROWS_TO_INSPECT).to_numpy().tolist(), hints, for_labels)
-    return table_from([pa.array(texts[name].iloc[layout.first_row :], pa.string()) for name in texts], layout, hints)
+    return table_from([pa.array(texts[name].iloc[layout.first_row :], pa.string()) for name in texts], layout)
 
 
-def _read_parquet(path: Path, key: str | None) -> Table | Stored:
-    frame = pd.read_parquet(path)
-    if key is not None:  # a column that holds a vector in each row
-        vectors = frame[_choose(key, map(str, frame.columns), "column")].tolist()
-        return Stored(
-            np.array(vectors), None if isinstance(frame.index, pd.RangeIndex) else list(map(str, frame.index))
-        )
-    named: list[tuple[str, Any]] = [(str(name), column) for name, column in frame.items()]
-    if not frame.index.equals(pd.RangeIndex(len(frame))):
-        named.insert(0, ("", pd.Series(list(map(str, frame.index)))))
-    return Table(
-        [
-            Column(
-                name,
-                position,
-                pa.array(column),
-                column.to_numpy(float, na_value=np.nan) if column.dtype.kind in "biuf" else None,
-            )
-            for position, (name, column) in enumerate(named, 1)
-        ]
-    )
+def _from_frame(frame: pd.DataFrame, key: str | None) -> Table:
+    """`key` names a column that holds a vector in each row."""
+    frame = frame.rename(columns=str)
+    if key is None:
+        return Table(columns_of(frame))
+    key = choose_key(key, frame.columns, "column")
+    return Table(columns_of(frame.drop(columns=key)), array=np.array(frame[key].tolist()))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from corank._errors import InputError, first_few
-from corank._input.arrays import is_from
+from corank._input.containers import is_from
 from corank._types import Array
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from corank._errors import InputError, first_few
-from corank._input.arrays import as_numbers, check_point_count, is_from, is_sparse, row_chunks
+from corank._input.arrays import check_point_count, row_chunks
+from corank._input.containers import as_numbers, is_from, is_sparse, unwrapped
 from corank._scheduling.workspace import Workspace
 from corank._spaces.precomputed import PrecomputedSpace
 from corank._types import Array
@@ -19,6 +20,7 @@ _NEEDS_ALL_PAIRS = "Ranks need the distance between every two points: pass the c
 
 
 def as_distances(value: Any, argument: str) -> PrecomputedSpace:
+    value = unwrapped(value, argument)
     if is_sparse(value):
         raise InputError(f"{argument} is a sparse matrix, most likely a k-nearest-neighbor graph. {_NEEDS_ALL_PAIRS}")
     matrix = as_numbers(_with_columns_in_row_order(value), argument)

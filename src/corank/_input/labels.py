@@ -1,5 +1,6 @@
 """Class labels, as integer codes beside the user's own values."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from corank._errors import InputError
-from corank._input.arrays import is_from
+from corank._input.containers import is_from, unwrapped
 from corank._types import Array
 
 UNLABELED = -1
@@ -31,16 +32,20 @@ def as_labels(value: Any) -> Labels:
     import pandas as pd
 
     try:
-        column = _as_column(value, pd)
+        column = _as_column(unwrapped(value, "labels"), pd)
+        if column.dtype == object and any(map(_wraps_a_value, set(map(type, column)))):
+            column = pd.Series([_plain(item) for item in column], dtype=object)
         codes, found = pd.factorize(column, sort=column.dtype.name == "category")
     except TypeError as error:
         raise InputError(f"labels should hold one class for each point, such as a name or a number: {error}") from error
     classes = [item.item() if isinstance(item, np.generic) else item for item in found.tolist()]
-    order = list(range(len(classes)))
+    # Arrow's and pandas' nullable floats have a NaN that is not their missing value.
+    order = [code for code, item in enumerate(classes) if item == item]
     if column.dtype.name != "category":
         with suppress(TypeError):
             order = sorted(order, key=classes.__getitem__)
-    new_codes = np.append(np.argsort(order), UNLABELED).astype(np.int32)
+    new_codes = np.full(len(classes) + 1, UNLABELED, np.int32)
+    new_codes[order] = np.arange(len(order))
     return Labels(new_codes[codes], tuple(classes[i] for i in order))
 
 
@@ -56,6 +61,8 @@ def _as_column(value: Any, pd: Any) -> Any:
         return pd.Series(value)
     if is_from(value, "polars", "Series", "DataFrame"):
         value = (value.to_series() if len(shape) == 2 else value).to_list()
+    if is_from(value, "pyarrow", "Array", "ChunkedArray"):
+        value = value.to_pylist()
     if isinstance(value, np.ma.MaskedArray):
         value = value.ravel().tolist()
     if isinstance(value, list | tuple):
@@ -64,11 +71,28 @@ def _as_column(value: Any, pd: Any) -> Any:
     return pd.Series(array.astype(array.dtype.newbyteorder("=")) if array.dtype.kind in "iuf" else array)
 
 
+def _wraps_a_value(kind: type) -> bool:
+    """As a tensor does. Two of those are different classes even if they hold the same."""
+    return hasattr(kind, "as_py") or (hasattr(kind, "item") and not issubclass(kind, np.generic))
+
+
+def _plain(item: Any) -> Any:
+    if item is np.ma.masked:
+        return None
+    if not _wraps_a_value(type(item)):
+        return item
+    if hasattr(item, "as_py"):
+        return item.as_py()
+    if math.prod(item.shape) != 1:
+        raise TypeError(f"got rows of shape {tuple(item.shape)}. For one-hot labels, take the argmax of each.")
+    return item.item()
+
+
 def check_classes(labels: Labels) -> None:
     sizes = np.bincount(labels.codes[labels.codes != UNLABELED])
     if np.count_nonzero(sizes) < 2:
         found = "only one class" if sizes.any() else "only missing values"
-        raise InputError(f"labels has {found}. Telling classes apart needs at least two.")
+        raise InputError(f"labels has {found}. Telling classes apart needs at least two. Give other labels, or none.")
     if sizes.max() == 1:
         raise InputError(
             "Every label is different, so no point has another of its class. labels should name classes, "

@@ -39,6 +39,10 @@ def check_metric(metric: Any, option: str) -> Metric:
         return metric
     if isinstance(metric, str):
         metric = METRIC_ALIASES.get(metric.lower(), metric.lower())
+    if metric == "angular":
+        raise InputError(
+            f'corank has no angular metric. Pass {option}="cosine", which ranks neighbors in the same order.'
+        )
     return check_choice(metric, option, (*TUNED_METRICS, "precomputed", *SCIPY_METRICS))
 
 

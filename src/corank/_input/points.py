@@ -7,13 +7,8 @@ import numpy as np
 
 from corank._errors import InputError, first_few
 from corank._input.alignment import align, index_of
-from corank._input.arrays import (
-    as_points,
-    check_point_count,
-    is_sparse,
-    unusable_rows,
-    warn_if_distance_matrix,
-)
+from corank._input.arrays import as_points, check_point_count, unusable_rows, warn_if_distance_matrix
+from corank._input.containers import is_sparse
 from corank._input.distances import as_distances
 from corank._input.labels import Labels, as_labels, check_classes
 from corank._spaces.choose import Metric
@@ -43,7 +38,9 @@ class Inputs:
 def check_inputs(sides: list[Side], labels: Any, missing: str) -> Inputs:
     """`missing` is "raise" or "drop"."""
     converted: dict[str, Any] = {
-        side.argument: (as_distances if side.metric == "precomputed" else as_points)(side.points, side.argument)
+        side.argument: as_distances(side.points, side.argument)
+        if side.metric == "precomputed"
+        else as_points(side.points, side.argument, side.metric)
         for side in sides
     }
     indexes = {side.argument: index_of(side.points) if _has_rows(side) else None for side in sides}

@@ -35,7 +35,7 @@ def report(result: Analysis | Comparison, path: str | os.PathLike[str], *, hover
     from plotly.offline import get_plotlyjs
 
     analyses = as_mapping(result)
-    first = next(iter(analyses.values()))
+    first, together = next(iter(analyses.values())), Comparison(dict(analyses))
     payload = build_payload(analyses, None if hover is None else _hover_texts(hover, first))
     scores = list(zip(*(score_rows(each._record) for each in analyses.values()), strict=True))
     folder = files(__package__)
@@ -48,7 +48,7 @@ def report(result: Analysis | Comparison, path: str | os.PathLike[str], *, hover
         scope=text.scope(first._record, first._origin),
         kept={name: text.kept_sentence(each._record, first.local_k[0]) for name, each in analyses.items()},
         verdicts=result._verdicts() if isinstance(result, Comparison) and len(result) > 1 else [],
-        notes=text.notes(first._record, first._origin),
+        notes=[together._metrics(), *together._notes()],
         warnings=list(dict.fromkeys(message for each in analyses.values() for message in each.warnings)),
         headline_scores=[rows for rows in scores if _is_headline(rows[0], first)],
         other_scores=[rows for rows in scores if not _is_headline(rows[0], first)],

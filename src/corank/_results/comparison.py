@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from corank._errors import InputError
 from corank._input.options import check_choice
 from corank._measures import readout
@@ -43,8 +45,15 @@ class Comparison(Mapping[str, Analysis]):
     def difference(
         self, first: str, second: str, name: str, k: int | None = None, *, confidence_level: float = 0.95
     ) -> Difference:
-        """The first embedding's score minus the second's. Pairing by query narrows the interval."""
+        """The first embedding's score minus the second's. Pairing by query narrows the interval.
+
+        The interval covers the drawing of queries alone. It says nothing about another seed of either method.
+        """
         one, other = (self[check_choice(each, "embedding", self)] for each in (first, second))
+        if (one.sampled or other.sampled) and not np.array_equal(one.queries, other.queries):
+            raise InputError(
+                f"{first!r} and {second!r} were scored on other queries. Score both in one corank.compare."
+            )
         measure = readout.collected(one._record, name)
         k = readout.resolve_k(one._record, measure, k)
         value = one.score(name, k) - other.score(name, k)
@@ -88,13 +97,21 @@ class Comparison(Mapping[str, Analysis]):
             best, *level = self._leaders(k)
             winner = f"{best} wins" if not level else f"{' and '.join([best, *level])} are level"
             verdicts.append(f"At {scale} ({k:,}), {winner}: {text.kept_sentence(self[best]._record, k)}.")
+        if len(self) > 1:
+            verdicts.append("That holds for these pictures. Another seed of the same method may score differently.")
         return verdicts
+
+    def _notes(self) -> list[str]:
+        return list(dict.fromkeys(line for each in self.values() for line in text.notes(each._record, each._origin)))
+
+    def _metrics(self) -> str:
+        return text.metrics({name: analysis._origin for name, analysis in self.items()})
 
     def __repr__(self) -> str:
         first = self._any
-        columns = [tables.score_rows(analysis._record) for analysis in self.values()]
+        columns = [{row[:2]: row for row in tables.score_rows(analysis._record)} for analysis in self.values()]
         table = [["measure", "k", *map(printable, self), "chance", "better"]]
-        for rows in zip(*columns, strict=True):
+        for rows in ([column[key] for column in columns] for key in columns[0] if all(key in each for each in columns)):
             cells = [text.number(row.value) + (f" ({text.span(row)})" if first.sampled else "") for row in rows]
             name, k, _, chance, *_ = rows[0]
             shared = len({text.number(row.chance) for row in rows}) == 1
@@ -111,10 +128,11 @@ class Comparison(Mapping[str, Analysis]):
         return "\n".join(
             [
                 text.scope(first._record, first._origin) + (" In brackets: 95% intervals." if first.sampled else ""),
+                self._metrics(),
                 *map(printable, self._verdicts()),
                 "",
                 *text.aligned(table, left=(0, -1)),
-                *text.notes(first._record, first._origin),
+                *self._notes(),
                 *(f"Warning: {printable(message)}" for message in warnings),
             ]
         )

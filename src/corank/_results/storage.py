@@ -19,41 +19,62 @@ from corank._results.origin import Origin
 from corank._tallies.job import Plan
 from corank._types import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save(result: Analysis | Comparison, path: str | os.PathLike[str]) -> None:
-    analyses = as_mapping(result)
-    first = next(iter(analyses.values()))
-    record, origin = first._record, first._origin
-    arrays: dict[str, Any] = {"kept": origin.kept, "queries": record.queries, "codes": record.codes}
-    for number, analysis in enumerate(analyses.values()):
-        arrays[f"{number}/coordinates"] = analysis._origin.embedding
-        arrays |= {_member(number, name): array for name, array in analysis._record.arrays.items()}
-    arrays = {name: array for name, array in arrays.items() if array is not None}
+    """What the embeddings have in common is stored once. In a Comparison made by hand, that may be nothing."""
+    members: dict[str, Array] = {}
+    common: dict[str, Any] = {}
+    entries = []
+    for number, (name, analysis) in enumerate(as_mapping(result).items()):
+        record, origin = analysis._record, analysis._origin
+        arrays = {
+            "kept": origin.kept,
+            "queries": record.queries,
+            "codes": record.codes,
+            "coordinates": origin.embedding,
+        }
+        for key, array in (arrays | record.arrays).items():
+            if array is None:
+                continue
+            if _is_common(key) and number == 0:
+                members[key] = array
+            elif not (_is_common(key) and key in members and np.array_equal(members[key], array, equal_nan=True)):
+                members[f"{number}/{key}"] = array
+        described = _describe(analysis)
+        common = common or described
+        own = {key: value for key, value in described.items() if value != common[key]}
+        entries.append({"name": name, "warnings": analysis.warnings, "arrays": list(record.arrays)} | own)
+    has_own_parts = any(entry.keys() & common for entry in entries) or any(
+        _is_common(key.partition("/")[2]) for key in members
+    )
     header = {
         "format": "corank",
-        "format_version": FORMAT_VERSION,
+        "format_version": 2 if has_own_parts else 1,  # so that older releases open all that they can
         "kind": type(result).__name__,
+        "members": list(members),
+        "embeddings": entries,
+    } | common
+    stored: dict[str, Any] = {"header": np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8)} | members
+    with replacing(path) as stream:
+        np.savez(stream, **stored)
+
+
+def _is_common(key: str) -> bool:
+    return key in ("kept", "queries", "codes") or key.startswith("data.")
+
+
+def _describe(analysis: Analysis) -> dict[str, Any]:
+    plan, origin = analysis._record.plan, analysis._origin
+    return {
         "corank_version": origin.version,
-        "members": list(arrays),
-        "plan": asdict(record.plan) | {"extra": sorted(record.plan.extra)},
+        "plan": asdict(plan) | {"extra": sorted(plan.extra)},
         "n_rows": origin.n_rows,
         "options": origin.options,
         "classes": list(map(encode, origin.classes)),
         "index": encode_index(origin.index),
-        "embeddings": [
-            {"name": name, "warnings": analysis.warnings, "arrays": list(analysis._record.arrays)}
-            for name, analysis in analyses.items()
-        ],
     }
-    with replacing(path) as stream:
-        np.savez(stream, header=np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8), **arrays)
-
-
-def _member(number: int, name: str) -> str:
-    """What belongs to the data is stored once for all embeddings."""
-    return name if name.startswith("data.") else f"{number}/{name}"
 
 
 def load(path: str | os.PathLike[str]) -> Analysis | Comparison:
@@ -86,28 +107,30 @@ def load(path: str | os.PathLike[str]) -> Analysis | Comparison:
             raise InputError(f"{path} is damaged, or is not a saved corank result ({error}).") from error
 
 
-def _restore(header: dict[str, Any], arrays: dict[str, Array]) -> Analysis | Comparison:
-    stored = header["plan"]
-    plan = Plan(
-        stored["n"],
-        stored["depth"],
-        tuple(stored["local_k"]),
-        tuple(stored["checkpoints"]),
-        frozenset(stored["extra"]),
-    )
-    index, classes = decode_index(header["index"]), tuple(map(decode, header["classes"]))
-    analyses = {}
+def _restore(header: dict[str, Any], members: dict[str, Array]) -> Analysis | Comparison:
+    index, analyses = decode_index(header["index"]), {}
     for number, entry in enumerate(header["embeddings"]):
-        own = {name: arrays[_member(number, name)] for name in entry["arrays"]}
-        origin = Origin(
-            header["n_rows"],
-            arrays["kept"],
-            index,
-            classes,
-            header["options"],
-            header["corank_version"],
-            tuple(entry["warnings"]),
-            arrays.get(f"{number}/coordinates"),
+        own, prefix = header | entry, f"{number}/"
+        arrays = members | {key.removeprefix(prefix): array for key, array in members.items() if key.startswith(prefix)}
+        stored = own["plan"]
+        plan = Plan(
+            stored["n"],
+            stored["depth"],
+            tuple(stored["local_k"]),
+            tuple(stored["checkpoints"]),
+            frozenset(stored["extra"]),
         )
-        analyses[entry["name"]] = Analysis(Record(plan, arrays["queries"], arrays.get("codes"), own), origin)
+        origin = Origin(
+            own["n_rows"],
+            arrays["kept"],
+            decode_index(entry["index"]) if "index" in entry else index,
+            tuple(map(decode, own["classes"])),
+            own["options"],
+            own["corank_version"],
+            tuple(entry["warnings"]),
+            arrays.get("coordinates"),
+        )
+        codes = arrays["codes"] if origin.classes else None
+        record = Record(plan, arrays["queries"], codes, {key: arrays[key] for key in entry["arrays"]})
+        analyses[entry["name"]] = Analysis(record, origin)
     return Comparison(analyses) if header["kind"] == "Comparison" else analyses["embedding"]

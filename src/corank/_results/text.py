@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from corank._measures.table import MEASURES
 from corank._printable import printable
 from corank._results.origin import Origin
 from corank._results.tables import ScoreRow, score_rows
+
+_ANGULAR_METRICS = ("cosine", "correlation")
+_SHARE_OF_DUPLICATES_WORTH_A_NOTE = 0.05
 
 
 def as_html(text: str) -> str:
@@ -56,6 +59,16 @@ def scope(record: Record, origin: Origin) -> str:
     return sentence + "."
 
 
+def metrics(origins: Mapping[str, Origin]) -> str:
+    """How distances were measured, for embeddings by name."""
+    pairs = {name: (origin.options["metric"], origin.options["embedding_metric"]) for name, origin in origins.items()}
+    if len(set(pairs.values())) > 1:
+        each = (f"for {name}, {data} in the data and {own} in the embedding" for name, (data, own) in pairs.items())
+        return printable(f"Distances differ: {'; '.join(each)}.")
+    data, own = next(iter(pairs.values()))
+    return printable(f"Distances: {data} in the data, {own} in the embedding{'s' * (len(pairs) > 1)}.")
+
+
 def kept_sentence(record: Record, k: int) -> str:
     qnx = MEASURES["qnx"]
     kept, by_chance = k * readout.score(record, qnx, k), k * readout.chance(record, qnx, k)
@@ -72,6 +85,18 @@ def notes(record: Record, origin: Origin) -> list[str]:
             lines.append(f"Unlabeled points, left out of the label measures: {unlabeled:,}.")
         if alone := np.count_nonzero(record.classmates == 0):
             lines.append(f"Points alone in their class, which have no AUC: {alone:,}.")
+    metric, is_wide = origin.options["metric"], origin.embedding is not None and origin.embedding.shape[1] > 3
+    if is_wide and metric != origin.options["embedding_metric"] == "euclidean" and metric in _ANGULAR_METRICS:
+        lines.append(
+            f'If the embedding is also used with {metric}, as wide ones are, pass embedding_metric="{metric}".'
+        )
+    # Unit rows that are equal may still be a rounding error apart.
+    at_zero = record.arrays.get("data.nearest", np.ones(1)) <= 1e-15 * (metric in _ANGULAR_METRICS)
+    if at_zero.mean() >= _SHARE_OF_DUPLICATES_WORTH_A_NOTE:
+        lines.append(
+            f"{at_zero.mean():.0%} of the points have a duplicate in the data. Duplicates have no order for a picture "
+            "to keep, so they cap qnx and the other scores below 1. To lift the cap, score one point of each set."
+        )
     if len(landmarks := record.arrays.get("topological_h1.points", range(record.n))) < record.n:
         lines.append(f"topological_h1 is from {len(landmarks):,} landmarks.")
     return lines
@@ -84,7 +109,7 @@ def k_text(k: int | None) -> str:
 def describe_analysis(record: Record, origin: Origin) -> str:
     rows = score_rows(record)
     general = [row for row in rows if "labels" not in MEASURES[row.measure].needs]
-    lines = [scope(record, origin)]
+    lines = [scope(record, origin), metrics({"": origin})]
     lines += [f"At k = {k}, {kept_sentence(record, k)}." for k in record.plan.local_k]
     lines += ["", *_score_table(general, record.is_sampled)]
     if record.codes is not None:

@@ -54,6 +54,10 @@ class Difference:
     low: float
     high: float
 
+    def __repr__(self) -> str:
+        fields = f"Difference(value={self.value!r}, low={self.low!r}, high={self.high!r})"
+        return f"{fields}  # for these two pictures; the interval does not cover other seeds"
+
 
 @dataclass(frozen=True, eq=False)
 class LabelScore(_Frozen):

@@ -1,9 +1,9 @@
 """Run blocks on a dask.distributed cluster that the caller owns."""
 
+import threading
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -42,17 +42,23 @@ def cluster_threads(client: Any) -> int:
 
 def _ship_and_run(function: BlockFunction, unfinished: dict[int, Array], receive: Receiver, client: Any) -> None:
     distributed = import_extra("distributed", "dask")
-    client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_A_WORKER)
-    threads = cluster_threads(client)
-    waiting = iter(list(unfinished.items()))
-    [shipped] = client.scatter([function], broadcast=True, hash=False)
+    # An adaptive cluster starts a worker only for a task, and keeps one that holds a result.
+    wake_up = client.submit(int, key=f"corank-{uuid.uuid4().hex}")
+    held = [wake_up]
     running: dict[Any, int] = {}
+    finished = threading.Event()  # distributed.wait works only for the default client
     try:
+        client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_A_WORKER)
+        waiting = iter(list(unfinished.items()))
+        [shipped] = client.scatter([function], broadcast=True, hash=False)
+        held.append(shipped)
         while unfinished:
-            for number, block in islice(waiting, 2 * threads - len(running)):
-                running[client.submit(_run_block, shipped, block, key=f"corank-{uuid.uuid4().hex}")] = number
-            with suppress(TimeoutError, CancelledError):
-                distributed.wait(list(running), timeout=0.5, return_when="FIRST_COMPLETED")
+            for number, block in islice(waiting, max(0, 2 * cluster_threads(client) - len(running))):
+                future = client.submit(_run_block, shipped, block, key=f"corank-{uuid.uuid4().hex}")
+                future.add_done_callback(lambda _: finished.set())
+                running[future] = number
+            finished.wait(0.5)
+            finished.clear()
             for future in [future for future in running if future.done()]:
                 try:
                     result = future.result()
@@ -65,7 +71,7 @@ def _ship_and_run(function: BlockFunction, unfinished: dict[int, Array], receive
             if unfinished and shipped.status != "finished":
                 raise _WorkLostError
     finally:
-        client.cancel([*running, shipped])
+        client.cancel([*running, *held])
 
 
 def _run_block(function: BlockFunction, block: Array) -> Any:

@@ -10,18 +10,34 @@ from scipy.spatial.distance import cdist
 from corank._errors import InputError, first_few, warn
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import Space, column_tiles
+from corank._spaces.rows import without_empty_columns
 from corank._types import Array, Floats
 
 _BOOLEAN_METRICS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+_COUNT_SHARED_ZEROS = ("hamming", "rogerstanimoto", "russellrao", "yule")
+_FITTED_METRICS = ("seuclidean", "mahalanobis")
 _DENSE_VALUES_AT_ONCE = 1 << 20
 _NANOSECONDS_PER_CALL = 1e8
 _ROUNDING_NOISE = 1e-6
+
+
+def _narrowed(points: Any, metric: str | Callable[..., float]) -> tuple[Any, dict[str, Floats]]:
+    """Sparse rows without their empty columns. For a metric that counts those, one weighted column stands for all."""
+    if isinstance(points, np.ndarray) or callable(metric) or metric in _FITTED_METRICS:
+        return points, {}
+    narrow = without_empty_columns(points)
+    if narrow is points or metric not in _COUNT_SHARED_ZEROS:
+        return narrow, {}
+    n, width = narrow.shape
+    narrow.resize(n, width + 1)
+    return narrow, {"w": np.append(np.ones(width), points.shape[1] - width)}
 
 
 class GenericSpace(Space):
     efficient_height = 16
 
     def __init__(self, points: Any, metric: str | Callable[..., float], argument: str) -> None:
+        points, weights = _narrowed(points, metric)
         self.n, self._width = points.shape
         self._points, self._metric, self._argument = points, metric, argument
         self._dtype = bool if metric in _BOOLEAN_METRICS else np.float64
@@ -29,8 +45,8 @@ class GenericSpace(Space):
         stored = points if isinstance(points, np.ndarray) else points.data
         if self._dtype is bool and ((stored != 0) & (stored != 1)).any():
             warn(f"The {metric} metric compares sets, so every non-zero value of {argument} counts as 1.")
-        self._parameters = self._fit_parameters()
-        sample = self._dense(slice(0, 8))
+        self._parameters = self._fit_parameters() | weights
+        sample = self._dense(slice(0, min(8, self._rows_at_once)))
         started = time.perf_counter_ns()
         cdist(sample, sample, metric, **self._parameters)
         measured = (time.perf_counter_ns() - started) / len(sample) ** 2
@@ -42,10 +58,11 @@ class GenericSpace(Space):
         return min(32, super().block_height(n_queries))
 
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
-        own = self._dense(queries)
-        width = int(np.clip(_NANOSECONDS_PER_CALL / (self.pair_cost * len(own) + 1), 1, self._rows_at_once))
-        for tile in column_tiles(range(self.n), width, workspace):
-            out[:, tile] = cdist(own, self._dense(tile), self._metric, **self._parameters)
+        for rows in column_tiles(range(len(queries)), self._rows_at_once, workspace):
+            own = self._dense(queries[rows])
+            width = int(np.clip(_NANOSECONDS_PER_CALL / (self.pair_cost * len(own) + 1), 1, self._rows_at_once))
+            for tile in column_tiles(range(self.n), width, workspace):
+                out[rows, tile] = cdist(own, self._dense(tile), self._metric, **self._parameters)
         out[np.arange(len(queries)), queries] = 0
         if not out.min() >= -_ROUNDING_NOISE:
             row, point = np.argwhere(~(out >= -_ROUNDING_NOISE))[0]
@@ -61,7 +78,7 @@ class GenericSpace(Space):
 
     def _fit_parameters(self) -> dict[str, Floats]:
         """SciPy would fit these to each block, which makes a different metric of each."""
-        if self._metric not in ("seuclidean", "mahalanobis"):
+        if self._metric not in _FITTED_METRICS:
             return {}
         chunks = [slice(start, start + self._rows_at_once) for start in range(0, self.n, self._rows_at_once)]
         first = self._dense(slice(0, 1))

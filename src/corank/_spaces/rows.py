@@ -1,7 +1,7 @@
 """Bring coordinates into the form that the plain loop runs on."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from corank._types import Array, Floats, read_only
 _SMALLEST_SAFE = 2.0**-450
 _LARGEST_SAFE_EXPONENT = 480
 _VALUES_PER_CHUNK = 1 << 16
+_FEW_COLUMNS = 1 << 20
 
 
 class Rescaled(NamedTuple):
@@ -36,6 +37,14 @@ def rescale(values: Array) -> Rescaled:
     # As large as is safe: ordinary points beside an outlier of 1e200 must not underflow.
     exponent = math.frexp(largest)[1] - _LARGEST_SAFE_EXPONENT
     return Rescaled(np.ldexp(values, -exponent), exponent, math.ldexp(largest, -exponent), False)
+
+
+def without_empty_columns(matrix: Any) -> Any:
+    """If they are most of a CSR matrix, as with hashed features, whatever is as long as a row would dwarf it."""
+    if matrix.shape[1] <= max(matrix.nnz, _FEW_COLUMNS):
+        return matrix
+    used, indices = np.unique(matrix.indices, return_inverse=True)
+    return type(matrix)((matrix.data, indices, matrix.indptr), shape=(matrix.shape[0], max(1, len(used))))
 
 
 @helper

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import hstack
 
 from corank._jit import kernel
 from corank._scheduling.workspace import Workspace
 from corank._spaces.base import UNIT_ROUNDOFF, Space
-from corank._spaces.rows import normalize_rows, rescale, unit_rows
+from corank._spaces.rows import normalize_rows, rescale, unit_rows, without_empty_columns
 from corank._types import Array, Floats
 
 # Where each row (or column) starts, the other index of each entry, and its value.
@@ -139,14 +140,16 @@ class SparseCorrelation(_SparseSpace):
 
     is_exact = False
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: Any, empty_columns: int) -> None:
+        if empty_columns:  # one last column stands for all that were taken out
+            matrix = hstack([matrix, np.ones((matrix.shape[0], 1))], "csr")
         n, self._width = matrix.shape
         stored, self._blanks = np.empty(matrix.nnz), np.zeros(n)
         step = max(1, _DENSE_VALUES_AT_ONCE // self._width)
         for start in range(0, n, step):
             chunk = matrix[start : start + step]
             dense = chunk.toarray()
-            unit = unit_rows(dense, centered=True)
+            unit = _unit_rows_with(empty_columns, dense) if empty_columns else unit_rows(dense, centered=True)
             stored[matrix.indptr[start] :][: chunk.nnz] = unit[dense != 0]
             rows = np.flatnonzero(np.diff(chunk.indptr) < self._width)
             self._blanks[start + rows] = unit[rows, (dense == 0).argmax(axis=1)[rows]]
@@ -173,9 +176,17 @@ class SparseCorrelation(_SparseSpace):
         return 1.0 - dots
 
 
-def sparse_space(matrix: Any, metric: str) -> Space:
+def _unit_rows_with(empty_columns: int, dense: Floats) -> Floats:
+    """Centering gives every empty column the same value, so together they are as long as one column can be."""
+    values = dense[:, :-1] / np.abs(dense[:, :-1]).max(axis=1, keepdims=True)
+    means = values.sum(axis=1, keepdims=True) / (values.shape[1] + empty_columns)
+    return unit_rows(np.hstack([values - means, -means * np.sqrt(empty_columns)]), centered=False)
+
+
+def sparse_space(given: Any, metric: str) -> Space:
+    matrix = without_empty_columns(given)
     if metric == "cosine":
         return SparseCosine(matrix)
     if metric == "correlation":
-        return SparseCorrelation(matrix)
+        return SparseCorrelation(matrix, given.shape[1] - matrix.shape[1])
     return SparseEuclidean(matrix, squared=metric == "euclidean")

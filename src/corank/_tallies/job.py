@@ -164,7 +164,8 @@ class Job:
         kept = plan.neighbors_kept
         tallies.per_query("neighbors", (kept,), np.int32)[:] = order.points[:, 1 : kept + 1]
         self.tally_ties(order, tallies)
-        tallies.per_query("radii", (len(plan.local_k),))[:] = _radii(order, plan.local_k)
+        radii = _radii(order, (1, *plan.local_k))
+        tallies.per_query("nearest")[:], tallies.per_query("radii", (len(plan.local_k),))[:] = radii[:, 0], radii[:, 1:]
         if self._small_codes is not None:
             self._tally_labels(order, self._small_codes, workspace, tallies)
 

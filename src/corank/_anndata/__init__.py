@@ -1,0 +1,1 @@
+"""AnnData, by the conventions of scverse and the records that scanpy keeps."""

@@ -1,0 +1,80 @@
+"""From the command's files to a checked request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from corank._anndata.reference import Choice, Reference
+from corank._anndata.scoring import described
+from corank._cli.cells import follow_record, warn_if_record_differs
+from corank._cli.console import note
+from corank._errors import InputError
+from corank._files.gather import Account, gather
+from corank._files.hints import Hints
+from corank._files.location import Location, locate
+from corank._request import Options, Request
+from corank._results.analysis import Analysis
+
+
+@dataclass(frozen=True)
+class Reading:
+    request: Request
+    names: list[str]  # of the embeddings
+    accounts: list[Account]
+    reference: Reference | None  # under --basis
+
+    def described(self, analyses: dict[str, Analysis]) -> dict[str, Analysis]:
+        reference = self.reference
+        return {name: described(each, name, reference) if reference else each for name, each in analyses.items()}
+
+
+@dataclass(frozen=True)
+class Sources:
+    files: Sequence[str]  # the data, then embeddings
+    bases: Sequence[str]
+    choice: Choice
+    hints: Hints
+
+    def paths(self) -> list[Path]:
+        found = [
+            location.path for location in [*map(locate, self.files), Location.find(self.hints.labels or "")] if location
+        ]
+        return [file for path in found for file in (path.iterdir() if path.is_dir() else [path]) if file.exists()]
+
+    def read(self, options: Options) -> Reading:
+        data, *embeddings = map(locate, self.files)
+        reference, table, names = None, None, _names(embeddings)
+        if self.bases:
+            reference, (data, *pictures), table = follow_record(data, self.bases, self.choice, self.hints)
+            options = replace(options, metric=reference.metric)
+            embeddings, names = [*pictures, *embeddings], [*(str(each.key) for each in pictures), *names]
+        elif replace(self.choice, metric=None) != Choice():
+            raise InputError(
+                "--use-rep, --n-pcs and --neighbors-key go with --basis. Add it, or use FILE:KEY and --columns."
+            )
+        if not embeddings:
+            raise InputError(
+                "Give an embedding after the data, or, for an .h5ad file, a picture in it with --basis umap."
+            )
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(f"{name} is given twice as an embedding. Give it once.")
+        metric, embedding_metric, _ = options.check_alone()
+        found = gather([data, *embeddings], [metric, *[embedding_metric] * len(embeddings)], self.hints, table)
+        for account in found.accounts:
+            note(str(account))
+        if not self.bases:
+            warn_if_record_differs(data, embeddings, metric, self.hints)
+        arrays = {f"the embedding {each}": array for each, array in zip(embeddings, found.arrays[1:], strict=True)}
+        request = Request.check(found.arrays[0], arrays, replace(options, labels=found.labels), f"the data {data}")
+        return Reading(
+            replace(request, inputs=replace(request.inputs, index=found.ids)), names, found.accounts, reference
+        )
+
+
+def _names(embeddings: Sequence[Location]) -> list[str]:
+    for location in embeddings:
+        if location.ending == ".h5ad" and not location.key:
+            raise InputError(f"Choose the embedding in {location}, as in {location}:X_umap.")
+    stems = [location.stem for location in embeddings]
+    return [stem if stems.count(stem) == 1 else str(location) for stem, location in zip(stems, embeddings, strict=True)]
