@@ -113,6 +113,10 @@ def _is_written(cells: Any) -> bool:
     return is_text(cells) and not re.match(_TRUTH, _first_value(cells))
 
 
+def _chunks(cells: Any) -> list[Any]:
+    return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+
+
 def _first_value(cells: Any) -> str:
     return next((text for cell in cells if (text := cell.as_py()) and text not in MISSING), "")
 
@@ -127,11 +131,11 @@ def _first_cell(columns: list[Any], pattern: str, matching: bool = True) -> str 
 
 def _decimal_mark(columns: list[Any], all_are_plain: bool, separator: str | None, given: str | None) -> str:
     """The user's word settles only a doubt, since the files of one command may differ."""
-    written = [pa.chunked_array([cells]).cast(pa.string()) for cells in columns if _is_written(cells)]
+    written = [cells.cast(pa.string()) for cells in columns if _is_written(cells)]
     # Short columns are searched many at a time.
     step = max(1, _CELLS_TO_SEARCH_AT_ONCE // len(columns[0]))
     columns = [
-        without(pa.concat_arrays([chunk for cells in written[start : start + step] for chunk in cells.chunks]))
+        without(pa.concat_arrays([chunk for cells in written[start : start + step] for chunk in _chunks(cells)]))
         for start in range(0, len(written), step)
     ]
     not_with_comma = _first_cell(columns, _NOTATIONS[","], matching=False)
