@@ -119,9 +119,9 @@ def zadu_clusters(rows):
 def read_csv(rows, reader):
     import pandas as pd
 
-    from corank._files.gather import gather
-    from corank._files.hints import Hints
-    from corank._files.location import locate
+    from corank._io.files.gather import gather
+    from corank._io.files.hints import Hints
+    from corank._io.files.location import locate
 
     path = inputs.CACHE / "table.csv"
     if reader == "pandas":
@@ -141,18 +141,15 @@ def report(rows):
     return work
 
 
-def new_process(rows, task):
-    iris = Path(__file__).parents[1] / "tests" / "data" / "cases" / "iris_pca"
-    load = f"(numpy.loadtxt('{iris}.' + part + '.csv', delimiter=',') for part in 'XY')"
-    arguments = (
-        ["-m", "corank", "--help"]
-        if task == "help"
-        else ["-c", f"import corank, numpy; print(corank.analyze(*{load}))"]
-    )
+def new_process(rows, task, cache="warm"):
+    points = f"numpy.load('{inputs.CACHE / 'components.npy'}', mmap_mode='r')[:{rows}]"
+    program = f"import corank, numpy; data = {points}; print(corank.analyze(data, data[:, :2]))"
+    arguments = ["-m", "corank", "--help"] if task == "help" else ["-c", program]
 
     def work():
         with tempfile.TemporaryDirectory() as empty:
-            environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if task == "compile" else {})
+            environment = os.environ | {"CORANK_ENGINE": "compiled" if task == "compile" else "auto"}
+            environment |= {"NUMBA_CACHE_DIR": empty} if cache == "empty" else {}
             subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
 
     return work
@@ -176,6 +173,7 @@ def _wait_until_idle():
 def serve(case, rows, arguments):
     """Time one run for each line of input, after one on a small input that pays for imports and compilation."""
     warnings.simplefilter("ignore", corank.TiesWarning)
+    os.environ["CORANK_ENGINE"] = arguments.pop("engine", "compiled")
     case(min(rows, WARM_UP_ROWS if case is not topology else 100), **arguments)()
     work = case(rows, **arguments)
     for _ in sys.stdin:

@@ -151,18 +151,29 @@ def files():
     target("MB of HTML", page.values["megabytes"], at_most=25)
 
 
+def engines():
+    compiled, array = run(*(case(f"the {name} engine", "every_k", engine=name) for name in ("compiled", "array")))
+    agree(compiled, array, 0)
+    target("the array engine, as a multiple of the compiled one", array.seconds / compiled.seconds)
+
+
 def startup():
-    for title, task, limit in (
-        ("first call, compiling", "compile", 20),
-        ("a new process scores iris", "iris", 2),
-        ("corank --help", "help", 0.5),
-    ):
-        [result] = run(case(title, "new_process", task=task))
-        target("seconds", result.seconds, at_most=limit)
+    compiling, warm, empty, usage = run(
+        case("a new process that has to compile", "new_process", 150, task="compile", cache="empty"),
+        *(
+            case(f"a new process, 1,500 x 50, {cache} cache", "new_process", 1500, task="score", cache=cache)
+            for cache in ("warm", "empty")
+        ),
+        case("corank --help", "new_process", task="help"),
+    )
+    target("compiling, seconds", compiling.seconds, at_most=20)
+    target("an empty cache, as a multiple of a warm one", empty.seconds / warm.seconds, at_most=2)
+    target("help, seconds", usage.seconds, at_most=0.5)
 
 
 SECTIONS = {
-    each.__name__: each for each in (peers, threads, options, awkward, labels, texts, scale, structure, files, startup)
+    each.__name__: each
+    for each in (peers, threads, options, awkward, labels, texts, scale, structure, files, engines, startup)
 }
 
 if __name__ == "__main__":

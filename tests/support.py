@@ -1,7 +1,9 @@
 """Inputs and comparisons that several test files share."""
 
 import json
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import corank
 import twin
+from corank._measures import clusters
 
 DATA = Path(__file__).parent / "data"
 RANK_MEASURES = ("trustworthiness", "continuity", "qnx", "rnx", "lcmc", "mrre_false", "mrre_missing", "bnx")
@@ -16,6 +19,7 @@ EXTRAS = tuple(name for name, measure in corank.MEASURES.items() if "extra" in m
 PASS_EXTRAS = ("triplet_accuracy", "stress", "scale_normalized_stress", "pearson_r", "coranking", "shepard")
 
 allow_ties = pytest.mark.filterwarnings("ignore::corank.TiesWarning")
+on_both_engines = pytest.mark.engines("array", "compiled")
 
 
 def blobs(n=120, columns=10, seed=0):
@@ -98,3 +102,17 @@ def assert_identical(first, second):
     for point in first.queries[:: max(1, len(first.queries) // 5)]:
         for field in ("kept", "false", "missing", "false_data_ranks", "missing_embedding_ranks"):
             assert_array_equal(getattr(first.neighbors(point), field), getattr(second.neighbors(point), field))
+
+
+@contextmanager
+def recording_clusters():
+    """The groups into which steadiness, and then cohesiveness, cut each cluster. Their twin starts from those."""
+    groupings, split = [], clusters._split
+
+    def record(side, members, random):
+        groups = split(side, members, random)
+        groupings.append([members[groups == group] for group in np.unique(groups)])
+        return groups
+
+    with patch.object(clusters, "_split", record):
+        yield groupings

@@ -1,8 +1,12 @@
 """What every measure in the table promises."""
 
 import dataclasses
+import os
 import pickle
+import re
+import warnings
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,21 +14,52 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import corank
 import twin
-from support import EXTRAS, RANK_MEASURES, assert_identical, blobs
+from command import scores
+from support import EXTRAS, RANK_MEASURES, assert_identical, blobs, on_both_engines, recording_clusters
 
 N = 90
 SHUFFLE = np.random.default_rng(1).permutation(N)
 every_measure = pytest.mark.parametrize("measure", corank.MEASURES.values(), ids=list(corank.MEASURES))
 
 
-@cache
+pytestmark = on_both_engines
+
+
 def scored(variant="plain"):
+    return _scored(variant, os.environ["CORANK_ENGINE"])
+
+
+@cache
+def _scored(variant, engine):
     data, embedding, labels = blobs(N)
     if variant == "perfect":
         data = embedding = data + 100 * labels[:, None]
     if variant == "shuffled":
         data, embedding, labels = data[SHUFFLE], embedding[SHUFFLE], labels[SHUFFLE]
-    return corank.analyze(data, embedding, labels=labels, local_k=(7, 20), extra=EXTRAS)
+    return corank.analyze(data, embedding, labels=labels, local_k=(7, 20), extra=EXTRAS, engine=engine)
+
+
+@cache
+def beside_its_twin(kind, engine):
+    data, embedding, labels = blobs(24, 7)
+    labels = [None, 9, *labels[2:]]  # a point without a label, and one alone in its class
+    if kind == "tied":
+        data, embedding = np.rint(data[np.arange(24) % 20]), np.rint(embedding)
+    with recording_clusters() as groupings, warnings.catch_warnings(action="ignore"):
+        analysis = corank.analyze(data, embedding, labels=labels, local_k=(3, 9), extra=EXTRAS, engine=engine)
+    return analysis, twin.Case(data, embedding, labels, groupings)
+
+
+@every_measure
+@pytest.mark.parametrize("kind", ["plain", "tied"])
+def test_every_measure_has_a_twin_and_agrees_with_it(measure, kind, engine):
+    analysis, case = beside_its_twin(kind, engine)
+    tolerance = 1e-6 if measure.name == "topological_h1" else 1e-12  # ripser works in float32
+    for k in analysis.local_k if measure.takes_k else (None,):
+        expected = twin.TWINS[measure.name](case, k)
+        assert analysis.score(measure.name, k) == pytest.approx(np.nanmean(expected), abs=tolerance)
+        if np.ndim(expected):
+            assert_allclose(analysis.local(measure.name, k), expected, rtol=0, atol=tolerance)
 
 
 @every_measure
@@ -32,7 +67,23 @@ def test_score_is_in_range_and_in_the_summary(measure):
     value = scored().score(measure.name)
     assert measure.range[0] <= value <= measure.range[1]
     assert scored().summary().query("measure == @measure.name")["value"].iloc[0] == value
-    assert measure.name.removesuffix("_data") in str(scored())
+    line = next(
+        line.split() for line in str(scored()).splitlines() if line.split()[:1] == [measure.name.removesuffix("_data")]
+    )
+    assert f"{value:z.4f}" in line
+    assert (measure.direction or "-") in line
+
+
+@pytest.mark.usefixtures("scratch_folder")
+def test_every_measure_reaches_the_command_a_saved_file_and_the_report():
+    for name, array in zip("XYL", blobs(N), strict=True):
+        np.save(f"{name}.npy", array)
+    flags = [part for name in EXTRAS for part in ("--extra", name)]
+    printed = scores("X.npy", "Y.npy", "--labels", "L.npy", *flags, "--save", "all.corank", "--report", "all.html")
+    loaded, page = corank.load("all.corank"), Path("all.html").read_text(encoding="utf-8")
+    for name in corank.MEASURES:
+        assert loaded.score(name) == pytest.approx(printed[name], abs=1e-11)
+        assert re.search(rf">{name}<.*?>{loaded.score(name):z.4f}<", page, re.DOTALL), name
 
 
 @every_measure
@@ -48,6 +99,9 @@ def test_per_point_values_average_to_the_score(measure):
 @every_measure
 def test_a_perfect_copy_scores_its_best(measure):
     best = {"lcmc": 1 - 7 / (N - 1), "bnx": 0}.get(measure.name, measure.best)
+    if measure.name.removesuffix("_data") + "_data" in corank.MEASURES:  # it can be no better than the data
+        best = scored("perfect").score(measure.name.removesuffix("_data") + "_data")
+        assert best == pytest.approx(measure.best, abs=0.05)
     assert scored("perfect").score(measure.name) == pytest.approx(best, abs=1e-14)
 
 

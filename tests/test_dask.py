@@ -36,6 +36,7 @@ def client(running_client):
 @pytest.mark.parametrize(
     ("data", "options"),
     [
+        (DATA, {"extra": "stress", "n_queries": 200, "engine": "array"}),
         (DATA, {"extra": (*PASS_EXTRAS, "topological_h0")}),
         (DATA, {"max_k": 20, "ties": "random"}),
         (sparse.csr_array(DATA), {"metric": "cosine", "n_queries": 300}),

@@ -11,13 +11,11 @@ from scipy import sparse
 
 import corank
 import twin
-from corank._ranking import select
-from corank._ranking.order import Ranker
-from corank._scheduling.workspace import Workspace
-from corank._spaces import dense, mirrored, product
-from corank._spaces.choose import make_space
-from corank._tallies import row_by_row
-from support import KINDS, RANK_MEASURES, allow_ties, assert_identical, assert_matches_twin, awkward
+from corank._engines.compiled.ranking import row_by_row, select
+from corank._engines.compiled.ranking.order import Ranker
+from corank._engines.compiled.spaces import dense, mirrored, product
+from corank._engines.scheduling.workspace import Workspace
+from support import KINDS, RANK_MEASURES, allow_ties, assert_identical, assert_matches_twin, awkward, on_both_engines
 
 pytestmark = [allow_ties, pytest.mark.filterwarnings("ignore:.*square and symmetric")]
 
@@ -26,6 +24,7 @@ kinds, seeds = st.sampled_from(KINDS), st.integers(0, 1000)
 repair_limits = st.sampled_from([1, -1, dense._MOST_REPAIRS])
 
 
+@on_both_engines
 @settings(max_examples=150)
 @given(kinds, kinds, st.integers(3, 70), st.sampled_from([1, 2, 7, 12, 41]), seeds, repair_limits)
 def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, repair_limit):
@@ -90,7 +89,7 @@ def test_long_rows(kind, n, repair_limit):
     expected = np.array([plain_order(points, query) for query in queries])
     ranker = Ranker(Workspace(), "data", None)
     with patch.object(dense, "_MOST_REPAIRS", repair_limit):
-        whole, picking = (make_space(points, "euclidean", "data", nearest) for nearest in (None, 30))
+        whole, picking = (dense.dense_space(points, "euclidean", nearest) for nearest in (None, 30))
     assert_array_equal(ranker.whole_rows(whole.distances(queries, Workspace())).points, expected)
     distances = picking.distances(queries, Workspace())
     assert_array_equal(select.nearest(distances, 30, ranker).points, expected[:, :31])
@@ -172,6 +171,7 @@ def test_max_k_equals_the_full_pass(data_kind, embedding_kind, n, columns, ties,
     assert_array_equal(fast.neighbors(n - 1, max_k).false, full.neighbors(n - 1, max_k).false)
 
 
+@on_both_engines
 @settings(max_examples=120)
 @given(kinds, st.sampled_from(["euclidean", "cosine", "correlation"]), st.integers(4, 150), seeds, repair_limits)
 def test_dense_and_sparse_rows_match_the_twin(kind, metric, n, seed, repair_limit):
@@ -195,7 +195,7 @@ def test_dense_and_sparse_rows_match_the_twin(kind, metric, n, seed, repair_limi
 def test_rounding_stays_inside_its_bound(kind, metric, nearest):
     points = awkward(kind, 200, 300, 1)
     with patch.object(dense, "_MOST_REPAIRS", 1):
-        space = make_space(points, metric, "data", nearest)
+        space = dense.dense_space(points, metric, nearest)
     exact = twin.distances(points, metric)
     distances = space.distances(np.arange(200), Workspace())
     for row, truth, gap in zip(distances.values.astype(float), exact, distances.absolute_gaps, strict=True):

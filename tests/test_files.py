@@ -13,9 +13,9 @@ from scipy.spatial.distance import pdist, squareform
 
 import corank
 from command import CLEAN, CLEAN_ROC_AUC, FILES, refusal, run, saved, scores
-from corank._files.gather import gather
-from corank._files.hints import Hints
-from corank._files.location import locate
+from corank._io.files.gather import gather
+from corank._io.files.hints import Hints
+from corank._io.files.location import locate
 from support import allow_ties
 
 DATA_FILE, EMBEDDING_FILE, LABELS_FILE = (FILES / f"{name}.csv" for name in ("data", "embedding", "labels"))

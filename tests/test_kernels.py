@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,14 +11,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-import corank
-from corank import _vectors
-from corank._ranking import networks, runs
-from corank._spaces import panels
-from corank._spaces.direct import pair_values
-from corank._spaces.in_order import values_in_order
-from corank._tallies import ranks
-from corank._types import read_only
+from corank._core.types import read_only
+from corank._engines.compiled import vectors
+from corank._engines.compiled.ranking import networks, runs
+from corank._engines.compiled.spaces import panels
+from corank._engines.compiled.spaces.direct import pair_values
+from corank._engines.compiled.spaces.in_order import values_in_order
+from corank._engines.compiled.tallies import ranks
+from corank._measures.rank_sums import area_weights
 
 
 def mostly(value, others, share, random):
@@ -127,7 +126,7 @@ def test_buckets_of_every_load_are_sorted():
 
 @pytest.mark.parametrize("n", [3, 15, 16, 17, 127, 128, 129, 255, 256, 257, 70_001])
 def test_areas_are_summed_without_overflow_or_rounding(n):
-    weights, places = ranks.area_weights(n), np.arange(n, dtype=np.int32)
+    weights, places = ranks.in_two_parts(area_weights(n)), np.arange(n, dtype=np.int32)
     whole_weights = [(int(high) << 27) + int(low) for high, low in weights.T]
     shuffled = np.random.default_rng(n).permutation(places)
     in_embedding, in_data = np.array([places + 1, places, shuffled]), np.array([places, places - 1, shuffled[::-1]])
@@ -207,14 +206,14 @@ for kind, columns in [("clean", 20), ("tenths", 300), ("tight clusters", 9), ("b
     for max_k in (None, 10):
         result = corank.analyze(awkward(kind, 701, columns, 0), awkward(kind, 701, 2, 1), labels=labels, max_k=max_k)
         digest.update(result.curve("mrre_false").values.tobytes() + result.points().to_numpy(float).tobytes())
-print(corank._vectors.VECTOR_BYTES, digest.hexdigest())
+print(corank._engines.compiled.vectors.VECTOR_BYTES, digest.hexdigest())
 """
 
 
 def test_narrower_vectors_give_the_same_results(tmp_path):
     """The generic processor also takes its products from BLAS."""
-    processors = {_vectors.VECTOR_BYTES: {}, 16: {"NUMBA_CPU_NAME": "generic"}}
-    if _vectors.HAS_AVX512 and platform.machine() == "x86_64":
+    processors = {vectors.VECTOR_BYTES: {}, 16: {"NUMBA_CPU_NAME": "generic"}}
+    if vectors.HAS_AVX512 and platform.machine() == "x86_64":
         processors[32] = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
     running = {
         width: subprocess.Popen(
@@ -228,23 +227,3 @@ def test_narrower_vectors_give_the_same_results(tmp_path):
     }
     printed = [process.communicate()[0].split() for process in running.values()]
     assert printed == [[str(width), printed[0][1]] for width in running]
-
-
-def test_a_change_to_any_kernel_renews_the_cache(tmp_path):
-    copy = tmp_path / "corank"
-    shutil.copytree(Path(corank.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
-    program = """
-import numpy as np
-from corank._spaces.direct import pair_values
-out = np.empty(1)
-pair_values(np.array([[1.0], [4.0]]), False, np.array([0]), np.array([1]), out)
-print(out[0], sum(pair_values.stats.cache_hits.values()))
-"""
-
-    def run():
-        return subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True).stdout
-
-    assert (run(), run()) == ("9.0 0\n", "9.0 1\n")
-    vectors = copy / "_vectors.py"
-    vectors.write_text(vectors.read_text() + "# changed\n")
-    assert run() == "9.0 0\n"

@@ -14,7 +14,9 @@ from sklearn.decomposition import PCA
 import corank
 import twin
 from corank import sneer
-from support import KINDS, allow_ties, awkward, blobs
+from support import KINDS, allow_ties, awkward, blobs, on_both_engines
+
+pytestmark = on_both_engines
 
 DATA, EMBEDDING, CODES = blobs(30)
 

@@ -9,9 +9,10 @@ from sklearn.neighbors import kneighbors_graph
 
 import corank
 import twin
-from corank._spaces.choose import SCIPY_METRICS
-from corank._spaces.generic import _BOOLEAN_METRICS
-from support import allow_ties, assert_identical, assert_matches_twin, blobs
+from corank._core.metrics import BOOLEAN_METRICS, SCIPY_METRICS
+from support import allow_ties, assert_identical, assert_matches_twin, blobs, on_both_engines
+
+pytestmark = on_both_engines
 
 DATA, EMBEDDING, _ = blobs(50, 12)
 SQUARE, DRAWN = squareform(pdist(DATA)), twin.distances(EMBEDDING)
@@ -30,7 +31,7 @@ def changed(where, value):
 @allow_ties
 @pytest.mark.parametrize("metric", [*SCIPY_METRICS, "sqeuclidean", lambda a, b: np.abs(a - b).sum() ** 0.5])
 def test_any_metric_in_either_space(metric):
-    data = DATA > 0 if metric in _BOOLEAN_METRICS else np.abs(DATA)
+    data = DATA > 0 if metric in BOOLEAN_METRICS else np.abs(DATA)
     whole = squareform(pdist(data, metric))  # its parameters come from all rows
     analysis = corank.analyze(data, EMBEDDING, metric=metric)
     assert_matches_twin(analysis, whole, DRAWN)

@@ -10,9 +10,9 @@ from scipy.spatial.distance import pdist
 
 import corank
 from corank import sneer
-from support import DATA, allow_ties, expected_values, load_case
+from support import DATA, allow_ties, expected_values, load_case, on_both_engines
 
-pytestmark = allow_ties
+pytestmark = [on_both_engines, allow_ties]
 
 CASES, GALLERY = expected_values("cases"), expected_values("gallery")
 TIE_FREE = [name for name, case in CASES.items() if not case["info"]["ties_x"] + case["info"]["ties_y"]]

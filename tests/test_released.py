@@ -13,7 +13,9 @@ from scipy.spatial.distance import pdist
 
 import corank
 from corank._cli.app import app
-from support import DATA, blobs
+from support import DATA, blobs, on_both_engines
+
+pytestmark = on_both_engines
 
 RECORDED = DATA / "released.json"
 POINTS, EMBEDDING, LABELS = blobs(130, 12)

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from scipy.spatial.distance import pdist
 
 import corank
-from corank._tallies.ranks import INTRUSION, N_SUMS, mean_totals
+from corank._measures.rank_sums import INTRUSION, N_SUMS, mean_totals
 from support import EXTRAS, PASS_EXTRAS, assert_identical, blobs
 
 DATA, EMBEDDING, LABELS = blobs(400)

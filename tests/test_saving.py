@@ -80,6 +80,25 @@ def test_format_version_1_opens():
     assert loaded["second"].coranking().counts.sum() == 30 * 39
 
 
+def test_the_names_of_version_1_are_still_written_and_a_measure_that_a_file_lacks_is_left_out(tmp_path):
+    with np.load(DATA / "saved" / "version-1.corank") as archive:
+        old = {name: array for name, array in archive.items() if not name.endswith(("ties", "near_tie"))}
+    options = {"labels": LABELS, "extra": (*EXTRAS, "shepard", "coranking")}
+    corank.compare(POINTS, {"first": EMBEDDING, "second": POINTS}, **options).save(tmp_path / "new")
+    with np.load(tmp_path / "new") as archive:
+        members = dict(archive)
+    assert {name: (array.ndim, array.dtype) for name, array in old.items()} == {
+        name: (members[name].ndim, members[name].dtype) for name in old
+    }
+    header = json.loads(members["header"].tobytes())
+    header["embeddings"][0]["arrays"].remove("embedding.rnx_area")
+    np.savez(tmp_path / "older.npz", **members | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    older = corank.load(tmp_path / "older.npz")["first"]
+    assert set(corank.MEASURES) - set(older.summary()["measure"]) == {"auc_log_rnx"}
+    with pytest.raises(corank.InputError, match="Run the analysis again"):
+        older.auc_log_rnx()
+
+
 def test_a_failed_write_leaves_the_old_file(saved, monkeypatch):
     before = saved.read_bytes()
 

@@ -1,7 +1,5 @@
 """Distances, density, topology and clusters."""
 
-from unittest.mock import patch
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,11 +10,10 @@ from scipy.spatial.distance import pdist, squareform
 
 import corank
 import twin
-from corank._structure import steadiness
-from corank._structure.bottleneck import bottleneck
-from support import DATA, allow_ties, awkward, blobs, load_case
+from corank._measures.bottleneck import bottleneck
+from support import DATA, allow_ties, awkward, blobs, load_case, on_both_engines, recording_clusters
 
-pytestmark = allow_ties
+pytestmark = [on_both_engines, allow_ties]
 
 DISTANCE_MEASURES = ("stress", "scale_normalized_stress", "pearson_r")
 kinds = st.sampled_from(["clean", "duplicates", "grid", "tenths", "offset", "unix time", "outlier", "tight clusters"])
@@ -152,14 +149,7 @@ def test_h1_needs_landmarks_past_its_limit():
 @pytest.mark.parametrize("kind", ["clean", "duplicates", "grid"])
 def test_cluster_scores_match_the_twin_on_the_same_groups(kind):
     data, embedding = awkward(kind, 80, 5, 0), awkward(kind, 80, 2, 1)
-    groupings, split = [], steadiness._split
-
-    def record(side, members, random):
-        groups = split(side, members, random)
-        groupings.append([members[groups == group] for group in np.unique(groups)])
-        return groups
-
-    with patch.object(steadiness, "_split", record):
+    with recording_clusters() as groupings:
         found = corank.steadiness_cohesiveness(data, embedding, iterations=25)
     in_data, drawn = (twin.similarity(twin.ranks(twin.distances(points)), 8) for points in (data, embedding))
     assert found.steadiness == pytest.approx(twin.cluster_score(drawn, in_data, groupings[:25]), abs=1e-9)

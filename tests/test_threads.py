@@ -1,8 +1,6 @@
 import multiprocessing
 import os
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +9,9 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import corank
-from support import PASS_EXTRAS, assert_identical, blobs
+from support import PASS_EXTRAS, assert_identical, blobs, on_both_engines
+
+pytestmark = on_both_engines
 
 DATA, EMBEDDING, LABELS = blobs(1500, 20)
 
@@ -67,19 +67,3 @@ def test_ctrl_c_abandons_the_work_and_leaves_no_thread():
     assert calls[19_999] is not threading.main_thread()
     assert len(calls) < 1500**2 / 4
     assert set(threading.enumerate()) <= before
-
-
-def test_it_runs_where_no_cache_can_be_written():
-    program = """
-import tempfile
-def refuse(*arguments, **options):
-    raise PermissionError("read-only file system")
-tempfile.TemporaryFile = refuse  # how Numba tests each folder; permissions would not stop root
-import corank
-from corank._ranking.runs import sort_rows
-assert sort_rows.stats.cache_path is None
-print(corank.qnx([0, 1, 3, 7], [0, 1, 3, 2.5], k=1))
-"""
-    assert (
-        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "0.75\n"
-    )

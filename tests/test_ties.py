@@ -4,7 +4,9 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.decomposition import PCA
 
 import corank
-from support import assert_identical
+from support import assert_identical, on_both_engines
+
+pytestmark = on_both_engines
 
 TAGS = np.zeros((600, 2000))
 np.put_along_axis(TAGS, np.random.default_rng(0).random(TAGS.shape).argsort(axis=1)[:, :3], 1, axis=1)

@@ -189,3 +189,50 @@ def cluster_score(grown, split, groupings):
                 distortions.append(excess / largest)
                 weights.append(len(a) * len(b))
     return 1 - np.average(distortions, weights=weights)
+
+
+class Case:
+    """One input, with what the twins below need of it."""
+
+    def __init__(self, data, embedding, labels, groupings=()):
+        self.labels, self.groupings = list(labels), groupings  # the latter as steadiness drew them, then cohesiveness
+        self.d, self.e = (np.sqrt(((points[:, None] - points) ** 2).sum(axis=2)) for points in (data, embedding))
+        self.r, self.s = ranks(distances(data)), ranks(distances(embedding))
+
+    def cluster_score(self, which):
+        both = [similarity(table, math.isqrt(len(table))) for table in (self.s, self.r)]
+        half = len(self.groupings) // 2
+        return cluster_score(both[which], both[1 - which], self.groupings[which * half :][:half])
+
+
+def _of_ranks(name):
+    return lambda case, k: local(name, case.r, case.s, k)
+
+
+def _of_distances(name):
+    return lambda case, k: distance_measures(case.d, case.e)[name]
+
+
+def _bars(matrix):
+    return [(0, length) for length in tree_lengths(matrix)]
+
+
+# For each measure, from a case and k: a value for each point if it has those, and else its score.
+TWINS = {
+    **{name: _of_ranks(name) for name in ("trustworthiness", "continuity", "qnx", "rnx", "lcmc", "bnx")},
+    **{name: _of_ranks(name) for name in ("mrre_false", "mrre_missing", "auc_log_rnx", "triplet_accuracy")},
+    **{name: _of_distances(name) for name in ("stress", "scale_normalized_stress", "pearson_r")},
+    "q_local": lambda case, k: q_local_and_global(case.r, case.s)[0],
+    "q_global": lambda case, k: q_local_and_global(case.r, case.s)[1],
+    "neighborhood_hit": lambda case, k: neighborhood_hit(case.s, case.labels, k),
+    "neighborhood_hit_data": lambda case, k: neighborhood_hit(case.r, case.labels, k),
+    "roc_auc": lambda case, k: aucs(case.e, case.labels)[0],
+    "roc_auc_data": lambda case, k: aucs(case.d, case.labels)[0],
+    "pr_auc": lambda case, k: aucs(case.e, case.labels)[1],
+    "pr_auc_data": lambda case, k: aucs(case.d, case.labels)[1],
+    "density_preservation": lambda case, k: density_preservation(case.d, case.e, k),
+    "topological_h0": lambda case, k: bottleneck(_bars(case.d), _bars(case.e)),
+    "topological_h1": lambda case, k: bottleneck(loops(case.d), loops(case.e)),
+    "steadiness": lambda case, k: case.cluster_score(0),
+    "cohesiveness": lambda case, k: case.cluster_score(1),
+}

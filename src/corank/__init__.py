@@ -7,32 +7,15 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from corank._errors import InputError, InputWarning, TiesWarning
+from corank._core.errors import InputError, InputWarning, TiesWarning
 from corank._version import __version__
 
 if TYPE_CHECKING:
     from corank import plot, sneer
-    from corank._analyze import analyze, compare
-    from corank._anndata.scoring import analyze_anndata
-    from corank._measures.table import MEASURES, Measure, max_k
-    from corank._report.page import report
-    from corank._results.analysis import Analysis
-    from corank._results.comparison import Comparison
-    from corank._results.storage import load
-    from corank._results.values import (
-        Band,
-        ClusterScores,
-        Curve,
-        Density,
-        Difference,
-        Histogram,
-        Interval,
-        LabelScore,
-        Neighbors,
-        Persistence,
-    )
-    from corank._scorer import scorer
-    from corank._shortcuts import (
+    from corank._api.analyze import analyze, compare
+    from corank._api.anndata import analyze_anndata
+    from corank._api.scorer import scorer
+    from corank._api.shortcuts import (
         auc_log_rnx,
         continuity,
         density_preservation,
@@ -48,6 +31,24 @@ if TYPE_CHECKING:
         topological_h1,
         trustworthiness,
     )
+    from corank._measures.measure import Measure
+    from corank._measures.table import MEASURES, max_k
+    from corank._report.page import report
+    from corank._results.analysis import Analysis
+    from corank._results.comparison import Comparison
+    from corank._results.loading import load
+    from corank._results.values import (
+        Band,
+        ClusterScores,
+        Curve,
+        Density,
+        Difference,
+        Histogram,
+        Interval,
+        LabelScore,
+        Neighbors,
+        Persistence,
+    )
 
 __all__ = [
     "MEASURES", "Analysis", "Band", "ClusterScores", "Comparison", "Curve", "Density", "Difference", "Histogram",
@@ -57,16 +58,17 @@ __all__ = [
     "scorer", "sneer", "steadiness_cohesiveness", "topological_h0", "topological_h1", "trustworthiness",
 ]  # fmt: skip
 
-# Names load on first use, so that `corank --help` need not import NumPy and Numba.
+# Names load on first use, so that `corank --help` need not import NumPy.
 _HOMES = {
-    "_analyze": ("analyze", "compare"),
-    "_anndata.scoring": ("analyze_anndata",),
-    "_measures.table": ("MEASURES", "Measure", "max_k"),
+    "_api.analyze": ("analyze", "compare"),
+    "_api.anndata": ("analyze_anndata",),
+    "_measures.table": ("MEASURES", "max_k"),
+    "_measures.measure": ("Measure",),
     "_report.page": ("report",),
     "_results.analysis": ("Analysis",),
     "_results.comparison": ("Comparison",),
-    "_results.storage": ("load",),
-    "_scorer": ("scorer",),
+    "_results.loading": ("load",),
+    "_api.scorer": ("scorer",),
 }
 
 
@@ -75,7 +77,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'corank' has no attribute {name!r}")
     if name in ("plot", "sneer"):
         return importlib.import_module(f"corank.{name}")
-    usual = "_results.values" if name[0].isupper() else "_shortcuts"
+    usual = "_results.values" if name[0].isupper() else "_api.shortcuts"
     home = next((module for module, names in _HOMES.items() if name in names), usual)
     globals()[name] = getattr(importlib.import_module(f"corank.{home}"), name)
     return globals()[name]

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from corank import _shortcuts as shortcuts
-from corank._analyze import analyze
-from corank._errors import InputError
-from corank._input.arrays import as_points
-from corank._input.containers import is_sparse
-from corank._input.distances import as_distances
-from corank._input.options import as_several, check_choice
+from corank._api import shortcuts
+from corank._api.analyze import analyze
+from corank._core.arrays import as_points
+from corank._core.checks import as_several, check_choice
+from corank._core.containers import is_sparse
+from corank._core.errors import InputError
+from corank._core.precomputed import as_distances
+from corank._core.types import Floats
 from corank._measures.neighborhoods import log_area, rnx_from_qnx
 from corank._measures.table import check_k
-from corank._types import Floats
 
 __all__ = ["AucResult", "EmbedResult", "embed", "nbr_pres", "pr_auc_embed", "rnx_auc_embed", "roc_auc_embed"]
 

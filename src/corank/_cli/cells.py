@@ -4,14 +4,15 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corank._anndata.reference import Choice, Reference, choose_reference, find_basis, has_record
-from corank._anndata.scoring import warn_if_not_a_picture
-from corank._errors import InputError, noting_warnings, warn
-from corank._files.h5ad import opened, place_of
-from corank._files.hints import Hints
-from corank._files.location import Location
-from corank._files.table import Table
-from corank._input.options import check_metric
+from corank._api.anndata import warn_if_not_a_picture
+from corank._core.errors import InputError, noting_warnings, warn
+from corank._core.metrics import check_metric
+from corank._io.anndata.choice import Choice
+from corank._io.anndata.reference import Reference, choose_reference, find_basis, has_record
+from corank._io.files.h5ad import opened, place_of
+from corank._io.files.hints import Hints
+from corank._io.files.location import Location
+from corank._io.files.table import Table
 
 
 def follow_record(

@@ -6,20 +6,21 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 
 import typer
 
-from corank._errors import InputError, InputWarning, MissingExtraError, TiesWarning
-from corank._printable import printable
+from corank._core.errors import InputError, InputWarning, MissingExtraError, TiesWarning
+from corank._core.options import Options
+from corank._core.printable import printable
+from corank._io.anndata.choice import Choice
 
 BAD_INPUT = 2
 
 # The library's messages name its arguments. Here they name the flags.
-_FLAGS = {
-    "embedding_metric": "--embedding-metric", "n_queries": "--queries", "max_k": "--max-k", "local_k": "-k",
-    "n_jobs": "--jobs", "use_rep": "--use-rep", "n_pcs": "--n-pcs", "neighbors_key": "--neighbors-key",
-    **{name: f"--{name}" for name in ("missing", "ties", "metric", "landmarks", "labels", "extra")},
-}  # fmt: skip
+_FLAGS = {"labels": "--labels"} | {
+    each.name: flag.name for each in (*fields(Options), *fields(Choice)) if (flag := each.metadata.get("flag"))
+}
 # An argument's name, if no plain word could be meant, and its value. Names in quotes or paths are the user's own.
 _ARGUMENT = re.compile(
     rf"""(?<![-'/\w])({"|".join(_FLAGS)})(?:(=)(?:\("(\w+)",\)|"([\w.-]+)"|(\d+))?( to analyze)?|(?!['\w]|\.\w))"""
@@ -48,8 +49,8 @@ def plain_messages() -> Iterator[None]:
         warnings.showwarning = lambda message, *where: note(f"Warning: {in_flags(str(message))}")
         try:
             yield
-        except BrokenPipeError:
-            raise  # Typer ends quietly when the reader has gone
+        except (BrokenPipeError, typer.Exit):
+            raise  # Typer also ends quietly when the reader has gone
         except (InputError, MissingExtraError, OSError) as error:
             note(f"Error: {in_flags(str(error))}")
             raise typer.Exit(BAD_INPUT) from error

@@ -4,7 +4,7 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
-from corank._analyze import compare
+from corank._api.analyze import compare
 from corank._results.comparison import Comparison
 
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from corank._measures import readout
-from corank._measures.table import DIAGRAMS, MEASURES
+from corank._measures.diagrams import DIAGRAMS
+from corank._measures.table import MEASURES
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.tables import score_rows
@@ -18,7 +19,7 @@ from corank._version import __version__
 if TYPE_CHECKING:
     import pandas as pd
 
-    from corank._files.gather import Account
+    from corank._io.files.gather import Account
 
 SCHEMA_VERSION = 1
 

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corank._anndata.reference import Choice, Reference
-from corank._anndata.scoring import described
+from corank._api.anndata import described
+from corank._api.request import Request
 from corank._cli.cells import follow_record, warn_if_record_differs
 from corank._cli.console import note
-from corank._errors import InputError
-from corank._files.gather import Account, gather
-from corank._files.hints import Hints
-from corank._files.location import Location, locate
-from corank._request import Options, Request
+from corank._core.errors import InputError
+from corank._core.options import Options
+from corank._io.anndata.choice import Choice
+from corank._io.anndata.reference import Reference
+from corank._io.files.gather import Account, gather
+from corank._io.files.hints import Hints
+from corank._io.files.location import Location, locate
 from corank._results.analysis import Analysis
 
 
@@ -59,7 +61,8 @@ class Sources:
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"{name} is given twice as an embedding. Give it once.")
-        metric, embedding_metric, _ = options.check_alone()
+        options = options.checked()
+        metric, embedding_metric = options.metric, options.embedding_metric
         found = gather([data, *embeddings], [metric, *[embedding_metric] * len(embeddings)], self.hints, table)
         for account in found.accounts:
             note(str(account))

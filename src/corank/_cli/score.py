@@ -2,36 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from corank import _pass
+from corank._api.request import Request
+from corank._api.run import run
 from corank._cli import output
 from corank._cli.console import in_flags, note
+from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
 from corank._cli.thresholds import Threshold
-from corank._errors import InputError, import_extra, noting_warnings
-from corank._files.gather import Account
-from corank._files.writers import check_outputs, write_table
-from corank._input.containers import is_sparse
-from corank._input.options import as_several, check_choice
-from corank._input.points import Side
+from corank._core.checks import check_choice
+from corank._core.containers import is_sparse
+from corank._core.errors import InputError, import_extra, noting_warnings
+from corank._core.inputs import Side
+from corank._core.options import Options
+from corank._io.files.gather import Account
+from corank._io.files.writers import check_outputs, write_table
 from corank._measures.table import check_k
-from corank._request import Options, Request
 from corank._results.comparison import Comparison
 
 _SECONDS_TO_REACH_A_SCHEDULER = 10
-
-
-@dataclass(frozen=True)
-class Outputs:
-    as_json: bool
-    points: Path | None
-    curves: Path | None
-    save: Path | None
-    report: Path | None
 
 
 def run_score(
@@ -51,7 +44,7 @@ def run_score(
     check_outputs(tables, others, sources.paths())
     # Naming a measure as an extra checks, before the pass, that the pass can give it.
     needed = [threshold.measure.name for threshold in thresholds if threshold.measure.needs]
-    options = replace(options, extra=[*(name.lower() for name in as_several(options.extra)), *needed])
+    options = replace(options, extra=[*options.extra, *needed])
 
     with ExitStack() as stack:
         if scheduler:
@@ -61,10 +54,10 @@ def run_score(
             read = sources.read(options)
         request, names = _with_pca(read.request) if baseline else read.request, read.names
         for threshold in thresholds:
-            for k in request.plan(with_bands=False).local_k if threshold.measure.takes_k else ():
+            for k in request.plan(()).local_k if threshold.measure.takes_k else ():
                 check_k(threshold.measure.name, k, request.n)
         baseline_name = ["pca (baseline)" if "pca" in names else "pca"] if baseline else []
-        analyses = dict(zip(names + baseline_name, _pass.run(request, input_warnings), strict=True))
+        analyses = dict(zip(names + baseline_name, run(request, input_warnings), strict=True))
     comparison = Comparison(read.described(analyses))
 
     _deliver(comparison, read.accounts, outputs)

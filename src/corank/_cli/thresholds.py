@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from corank._errors import InputError
-from corank._measures.table import Measure, find_measure
+from corank._core.errors import InputError
+from corank._measures.measure import Measure
+from corank._measures.table import find_measure
 from corank._results.analysis import Analysis
 
 

@@ -1,1 +1,1 @@
-"""Measures are short formulas over tallies, listed in one table."""
+"""One module a family: its tallies, its formulas and its rows of the table."""

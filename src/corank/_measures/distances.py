@@ -3,77 +3,73 @@
 import math
 from typing import Any
 
-import numpy as np
+from corank._core.block import Block, Unit
+from corank._core.plan import Merge, Needs, tally
+from corank._core.record import Record
+from corank._core.types import Floats
+from corank._measures.measure import NEGLIGIBLE_SPREAD, Formula, Measure, constant
 
-from corank._measures.formula import Formula, constant
-from corank._measures.neighborhoods import all_others
-from corank._measures.record import Record
-from corank._tallies import lengths
-from corank._types import Floats
+# For one query, with d its distances in the data and e in the embedding: their means and sums of squares;
+# the a that minimizes the sum of (d - a e)^2, and that sum; and their centered sums of squares and products.
+MEAN_D, MEAN_E, SQUARES_D, SQUARES_E, SCALE, RESIDUAL, SPREAD_D, SPREAD_E, COVARIATION = range(9)
+N_MOMENTS = 9
 
-# A spread this small beside the values themselves is rounding, and correlates with nothing.
-_NEGLIGIBLE_SPREAD = 1e-13
+
+@tally(Needs(lengths=True), moments=Merge.ROWS)
+def moments(block: Block) -> Any:
+    """Residuals are summed apart, because the sums of squares alone would lose half the digits of a small stress."""
+    xp, d, e, n = block.xp, block.data_lengths, block.lengths, block.plan.n
+    mean_d, mean_e = xp.sum(d, axis=1) / (n - 1), xp.sum(e, axis=1) / (n - 1)
+    squares_d, squares_e = xp.sum(d * d, axis=1), xp.sum(e * e, axis=1)
+    scale = xp.sum(d * e, axis=1) / xp.where(squares_e > 0, squares_e, 1.0)
+    is_other = block.queries[:, None] != xp.arange(n, device=d.device)
+    miss = d - scale[:, None] * e
+    off_d, off_e = xp.where(is_other, d - mean_d[:, None], 0.0), xp.where(is_other, e - mean_e[:, None], 0.0)
+    sums = [xp.sum(a * b, axis=1) for a, b in ((miss, miss), (off_d, off_d), (off_e, off_e), (off_d, off_e))]
+    return xp.stack([mean_d, mean_e, squares_d, squares_e, scale, *sums], axis=1)
 
 
 def _moments(record: Record, chosen: Any) -> Floats:
     return record.arrays["embedding.moments"][chosen].T
 
 
-def _stress_at(moments: Floats, scale: float) -> float:
+def _stress_at(sums: Floats, scale: float) -> float:
     """Stress with the embedding multiplied by `scale`, from each query's own best scale and residual."""
-    squares = float(moments[lengths.SQUARES_D].sum())
+    squares = float(sums[SQUARES_D].sum())
     if not squares:
         return math.nan
     large = max(scale, 1.0)  # taken out of the square, which it could overflow
-    off_best = ((moments[lengths.SCALE] - scale) / large) ** 2 * moments[lengths.SQUARES_E]
-    return large * math.sqrt((moments[lengths.RESIDUAL].sum() / large / large + off_best.sum()) / squares)
+    off_best = ((sums[SCALE] - scale) / large) ** 2 * sums[SQUARES_E]
+    return large * math.sqrt((sums[RESIDUAL].sum() / large / large + off_best.sum()) / squares)
 
 
 def _stress(record: Record, _: None, chosen: Any) -> float:
-    (data_unit, data_exponent), (unit, exponent) = record.arrays["data.unit"], record.arrays["embedding.unit"]
-    with np.errstate(over="ignore"):
-        scale = float(np.ldexp(unit / data_unit, int(exponent - data_exponent)))
+    scale = Unit(*record.arrays["embedding.unit"]).in_terms_of(Unit(*record.arrays["data.unit"]))
     return _stress_at(_moments(record, chosen), scale) if scale < math.inf else math.inf
 
 
 def _scale_normalized_stress(record: Record, _: None, chosen: Any) -> float:
-    moments = _moments(record, chosen)
-    squares = moments[lengths.SQUARES_E]
-    return _stress_at(moments, float((moments[lengths.SCALE] * squares).sum() / (squares.sum() or 1)))
+    sums = _moments(record, chosen)
+    squares = sums[SQUARES_E]
+    return _stress_at(sums, float((sums[SCALE] * squares).sum() / (squares.sum() or 1)))
 
 
 def _pearson_r(record: Record, _: None, chosen: Any) -> float:
-    moments, others = _moments(record, chosen), record.n - 1
-    off_d, off_e = (moments[mean] - moments[mean].mean() for mean in (lengths.MEAN_D, lengths.MEAN_E))
-    spread_d = (moments[lengths.SPREAD_D] + others * off_d**2).sum()
-    spread_e = (moments[lengths.SPREAD_E] + others * off_e**2).sum()
-    for spread, squares in ((spread_d, lengths.SQUARES_D), (spread_e, lengths.SQUARES_E)):
-        if spread <= _NEGLIGIBLE_SPREAD**2 * moments[squares].sum():
+    sums, others = _moments(record, chosen), record.n - 1
+    off_d, off_e = (sums[mean] - sums[mean].mean() for mean in (MEAN_D, MEAN_E))
+    spread_d = (sums[SPREAD_D] + others * off_d**2).sum()
+    spread_e = (sums[SPREAD_E] + others * off_e**2).sum()
+    for spread, squares in ((spread_d, SQUARES_D), (spread_e, SQUARES_E)):
+        if spread <= NEGLIGIBLE_SPREAD**2 * sums[squares].sum():
             return math.nan
-    return float((moments[lengths.COVARIATION] + others * off_d * off_e).sum() / math.sqrt(spread_d * spread_e))
+    return float((sums[COVARIATION] + others * off_d * off_e).sum() / math.sqrt(spread_d * spread_e))
 
 
-def radii(record: Record, space: str, k: int) -> Floats:
-    """Each query's mean distance to its k nearest, short of the space's power of two."""
-    return record.arrays[f"{space}.radii"][:, record.plan.local_k.index(k)]
-
-
-def density_correlation(record: Record, k: int, chosen: Any, method: str = "pearson") -> float:
-    both = np.stack([radii(record, space, k)[chosen] for space in ("data", "embedding")])
-    both = both[:, ((both > 0) & (both < np.inf)).all(axis=0)]
-    if both.shape[1] < 2 or (np.ptp(both, axis=1) <= _NEGLIGIBLE_SPREAD * both.max(axis=1)).any():
-        return math.nan
-    if method == "spearman":
-        from scipy.stats import rankdata
-
-        both = rankdata(both, axis=1)
-    else:
-        both = np.log(both / both.max(axis=1, keepdims=True))
-    data, embedding = both - both.mean(axis=1, keepdims=True)
-    return float((data * embedding).sum() / math.sqrt((data * data).sum() * (embedding * embedding).sum()))
-
-
-STRESS = Formula(overall=_stress)
-SCALE_NORMALIZED_STRESS = Formula(overall=_scale_normalized_stress)
-PEARSON_R = Formula(overall=_pearson_r, chance=constant(0.0))
-DENSITY_PRESERVATION = Formula(largest_k=all_others, overall=density_correlation, chance=constant(0.0))
+ROWS = [
+    Measure("stress", "How far off are the drawn distances?",
+            (0, math.inf), "lower", "none", ("extra",), Formula((moments,), overall=_stress)),
+    Measure("scale_normalized_stress", "How far off are the drawn distances, at the best zoom?",
+            (0, 1), "lower", "none", ("extra",), Formula((moments,), overall=_scale_normalized_stress)),
+    Measure("pearson_r", "Do drawn distances rise and fall with the real ones?",
+            (-1, 1), "higher", "0", ("extra",), Formula((moments,), overall=_pearson_r, chance=constant(0.0))),
+]  # fmt: skip

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from corank._types import Array, Floats
+from corank._core.types import Array, Floats
 
 UNKNOWN = (math.nan, math.nan)
 

@@ -5,20 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from corank._measures.formula import Formula, constant
-from corank._measures.record import Record
-from corank._tallies.ranks import BALANCE, ERROR_FALSE, ERROR_MISSING, EXTRUSION, INTRUSION, KEPT
-from corank._types import Floats
+from corank._core.record import Record
+from corank._core.types import Floats
+from corank._measures import rank_sums
+from corank._measures.measure import UP_TO_ONE, Formula, Measure, all_others, constant
+from corank._measures.rank_sums import BALANCE, ERROR_FALSE, ERROR_MISSING, EXTRUSION, INTRUSION, KEPT
 
 # The score from one of the totals, the number of points and k.
 FromTotal = Callable[[Any, int, Any], Any]
 
 
+def _mean_totals(record: Record) -> Floats:
+    return rank_sums.mean_totals(record.arrays["embedding.by_rank"], len(record.queries))
+
+
 def _from_total(total: int, score: FromTotal, largest_k: Callable[[int], int], chance: Any) -> Formula:
     """One expression serves the curve, from mean totals, and each point, from its own."""
+    one_way = rank_sums.FROM_EMBEDDING if total in (INTRUSION, ERROR_FALSE) else rank_sums.FROM_DATA
     return Formula(
+        (rank_sums.by_rank, rank_sums.totals),
+        alone=one_way,
         largest_k=largest_k,
-        curve=lambda record, k: score(record.mean_totals[total, k - 1], record.n, k),
+        curve=lambda record, k: score(record.derived(_mean_totals)[total, k - 1], record.n, k),
         local=lambda record, k: score(record.at_checkpoint("embedding.totals", k)[:, total], record.n, k),
         chance=chance,
     )
@@ -59,8 +67,8 @@ def log_area(rnx: Floats) -> float:
 
 
 def _rnx_area(record: Record, k: None, chosen: Any) -> float:
-    assert RNX.curve is not None
-    return log_area(RNX.curve(record, np.arange(1, record.n - 1)))
+    assert _RNX.curve is not None
+    return log_area(_RNX.curve(record, np.arange(1, record.n - 1)))
 
 
 def _side_of_lcmc_peak(after: bool) -> Formula:
@@ -73,30 +81,48 @@ def _side_of_lcmc_peak(after: bool) -> Formula:
 
     def mean_qnx(record: Record, _: None, chosen: Any) -> float:
         k = span(record)
-        return float(np.mean(record.mean_totals[KEPT, k - 1] / k))
+        return float(np.mean(record.derived(_mean_totals)[KEPT, k - 1] / k))
 
-    return Formula(overall=mean_qnx, chance=lambda record, _: span(record).mean() / (record.n - 1), has_interval=False)
+    return Formula(
+        (rank_sums.by_rank,),
+        overall=mean_qnx,
+        chance=lambda record, _: span(record).mean() / (record.n - 1),
+        has_interval=False,
+    )
 
 
 def _half(n: int) -> int:
     return n // 2
 
 
-def all_others(n: int) -> int:
-    return n - 1
-
-
-TRUSTWORTHINESS = _from_total(INTRUSION, _from_penalty, _half, _penalty_chance)
-CONTINUITY = _from_total(EXTRUSION, _from_penalty, _half, _penalty_chance)
-QNX = _from_total(KEPT, lambda kept, n, k: kept / k, all_others, lambda record, k: k / (record.n - 1))
-LCMC = _from_total(KEPT, lambda kept, n, k: kept / k - k / (n - 1), all_others, constant(0.0))
-RNX = _from_total(KEPT, lambda kept, n, k: rnx_from_qnx(kept / k, n, k), lambda n: n - 2, constant(0.0))
-MRRE_FALSE = _from_total(ERROR_FALSE, _from_error, all_others, _error_chance)
-MRRE_MISSING = _from_total(ERROR_MISSING, _from_error, all_others, _error_chance)
-BNX = _from_total(BALANCE, lambda balance, n, k: balance / k, all_others, constant(0.0))
-AUC_LOG_RNX = Formula(
-    overall=_rnx_area, local=lambda record, _: record.arrays["embedding.rnx_area"], chance=constant(0.0)
+_QNX = _from_total(KEPT, lambda kept, n, k: kept / k, all_others, lambda record, k: k / (record.n - 1))
+_LCMC = _from_total(KEPT, lambda kept, n, k: kept / k - k / (n - 1), all_others, constant(0.0))
+_RNX = _from_total(KEPT, lambda kept, n, k: rnx_from_qnx(kept / k, n, k), lambda n: n - 2, constant(0.0))
+_AUC_LOG_RNX = Formula(
+    (rank_sums.by_rank, rank_sums.rnx_area),
+    overall=_rnx_area,
+    local=lambda record, _: record.arrays["embedding.rnx_area"],
+    chance=constant(0.0),
 )
-Q_LOCAL = _side_of_lcmc_peak(after=False)
-Q_GLOBAL = _side_of_lcmc_peak(after=True)
-TRIPLET_ACCURACY = Formula(local=lambda record, _: record.arrays["embedding.triplets"], chance=constant(0.5))
+
+ROWS = [
+    Measure("trustworthiness", "Are points drawn together really neighbors?",
+            (0, 1), "higher", "near 0.5", (), _from_total(INTRUSION, _from_penalty, _half, _penalty_chance)),
+    Measure("continuity", "Are real neighbors still drawn together?",
+            (0, 1), "higher", "near 0.5", (), _from_total(EXTRUSION, _from_penalty, _half, _penalty_chance)),
+    Measure("qnx", "What share of the k nearest neighbors is kept?", (0, 1), "higher", "k / (n - 1)", (), _QNX),
+    Measure("rnx", "How far is that share from chance toward perfect?", UP_TO_ONE, "higher", "0", (), _RNX),
+    Measure("lcmc", "How far is that share above chance?", (-1, 1), "higher", "0", (), _LCMC),
+    Measure("mrre_false", "Do drawn neighbors have the ranks they had in the data?",
+            UP_TO_ONE, "higher", "near 0.5", (), _from_total(ERROR_FALSE, _from_error, all_others, _error_chance)),
+    Measure("mrre_missing", "Do real neighbors keep their ranks in the picture?",
+            UP_TO_ONE, "higher", "near 0.5", (), _from_total(ERROR_MISSING, _from_error, all_others, _error_chance)),
+    Measure("auc_log_rnx", "Are neighborhoods of every size kept, small ones above all?",
+            UP_TO_ONE, "higher", "0", (), _AUC_LOG_RNX),
+    Measure("bnx", "Are kept neighbors pulled in (above 0) or pushed out (below 0)?",
+            (-1, 1), None, "0", (), _from_total(BALANCE, lambda balance, n, k: balance / k, all_others, constant(0.0))),
+    Measure("q_local", "What share is kept, on average, up to the k where lcmc peaks?",
+            (0, 1), "higher", "the mean of k / (n - 1)", ("every_k",), _side_of_lcmc_peak(after=False)),
+    Measure("q_global", "What share is kept, on average, after that k?",
+            (0, 1), "higher", "the mean of k / (n - 1)", ("every_k",), _side_of_lcmc_peak(after=True)),
+]  # fmt: skip

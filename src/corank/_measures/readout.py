@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from corank._errors import InputError, first_few
+from corank._core.errors import InputError, first_few
+from corank._core.record import Record
+from corank._core.types import Floats
 from corank._measures.intervals import UNKNOWN, jackknife_margins, mean_margins
-from corank._measures.record import Record
-from corank._measures.table import MEASURES, Measure, check_k, find_measure, max_k
-from corank._types import Floats
+from corank._measures.measure import Measure
+from corank._measures.table import MEASURES, check_k, find_measure, max_k
 
 EVERY_QUERY = slice(None)
 
@@ -21,7 +22,9 @@ def unmet_need(record: Record, measure: Measure) -> str | None:
     if "every_k" in measure.needs and not record.plan.has_every_k:
         return f"{measure.name} needs every k, but the pass stopped at max_k={record.plan.depth}. Leave max_k out."
     if "extra" in measure.needs and measure.name not in record.plan.extra:
-        return f'{measure.name} was not collected. Pass extra=("{measure.name}",) to analyze.'
+        return f'{measure.name} was not collected. Run the analysis again, and pass extra=("{measure.name}",).'
+    if not all(key in record.arrays for key in measure._formula.keys):
+        return f"{measure.name} is newer than this saved result. Run the analysis again."
     return None
 
 
@@ -90,7 +93,7 @@ def local(record: Record, measure: Measure, k: int | None) -> Floats:
 
 
 def is_estimate(record: Record, measure: Measure) -> bool:
-    return record.is_sampled and not measure._formula.uses_every_point
+    return record.is_sampled and measure._formula.survey is None
 
 
 def margins(

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from corank._atomic import replacing
-from corank._errors import InputError
-from corank._input.alignment import align, index_of
+from corank._core.alignment import align, index_of
+from corank._core.atomic import replacing
+from corank._core.errors import InputError
 from corank._measures.table import MEASURES
 from corank._report.payload import build_payload
 from corank._results import text
@@ -88,8 +88,15 @@ def _hover_texts(hover: Any, analysis: Analysis) -> list[str]:
 
 def _class_table(analyses: Mapping[str, Analysis]) -> dict[str, Any]:
     tables = [analysis.by_label() for analysis in analyses.values()]
-    names = [name for name in ("roc_auc", "pr_auc", "neighborhood_hit") if name in tables[0]]
-    columns = [column for name in names for column in (tables[0][f"{name}_data"], *(table[name] for table in tables))]
+    measures = [MEASURES[name] for name in tables[0] if name in MEASURES]
+    names = [each.name for each in measures if "labels" in each.needs and not each._is_of_data]
+    names.sort(key=lambda name: MEASURES[name].takes_k)
+    no_baseline = tables[0]["size"] * np.nan
+    columns = [
+        column
+        for name in names
+        for column in (tables[0].get(MEASURES[name]._in_data, no_baseline), *(table[name] for table in tables))
+    ]
     listed = np.sort(np.argsort(-tables[0]["size"].to_numpy(), kind="stable")[:_MOST_CLASSES_LISTED])
     rows = [
         {

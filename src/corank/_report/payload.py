@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from corank import _display as display
+from corank._core.types import Array, Floats
 from corank._measures import readout
 from corank._measures.table import MEASURES
+from corank._results import display
 from corank._results.analysis import Analysis
 from corank._results.tables import column_name
-from corank._types import Array, Floats
 
 MOST_POINTS_DRAWN = 20_000
 
@@ -119,6 +119,7 @@ def _points(
                 "question": MEASURES[name].question,
                 "takesK": MEASURES[name].takes_k,
                 "signed": MEASURES[name].direction is None,
+                "worse": 1 if MEASURES[name].direction == "lower" else -1,
                 "range": display.color_range(MEASURES[name]),
             }
             for name, _ in scores[0]

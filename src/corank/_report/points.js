@@ -37,7 +37,7 @@ function choice() {
 }
 
 function worstLast(values, measure) {
-  const badness = (point) => (measure.signed ? Math.abs(values[point]) : -values[point]);
+  const badness = (point) => (measure.signed ? Math.abs(values[point]) : measure.worse * values[point]);
   return range(0, report.nScored).filter((point) => !Number.isNaN(values[point]))
     .sort((a, b) => badness(a) - badness(b) || b - a);
 }

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corank._errors import InputError
-from corank._input.options import check_choice, check_whole
-from corank._measures import distances, readout
-from corank._measures.record import Record
+from corank._core.checks import check_choice, check_whole
+from corank._core.errors import InputError
+from corank._core.origin import Origin
+from corank._core.record import Record
+from corank._core.types import Array, Floats, read_only
+from corank._measures import density, diagrams, readout
 from corank._measures.table import MEASURES, max_k
 from corank._results import tables, text
-from corank._results.origin import Origin, persistence_from
+from corank._results.per_point import label_score, per_point, persistence_from
 from corank._results.values import (
     Band,
     Curve,
@@ -26,8 +28,6 @@ from corank._results.values import (
     Neighbors,
     Persistence,
 )
-from corank._tallies import coranking, lengths
-from corank._types import Array, Floats, read_only
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,7 +143,7 @@ class Analysis:
     def local(self, name: str, k: int | None = None) -> Floats:
         """One value a row, whose `nanmean` is the score. Rows that were not scored are NaN."""
         measure = readout.collected(self._record, name)
-        return self._origin.per_point(self._record, measure, readout.resolve_k(self._record, measure, k, self.local_k))
+        return per_point(self._record, self._origin, measure, readout.resolve_k(self._record, measure, k, self.local_k))
 
     def confidence_interval(self, name: str, k: int | None = None, *, confidence_level: float = 0.95) -> Interval:
         """Where the score over all points lies, given the sampled queries. Zero width if nothing was sampled."""
@@ -163,7 +163,7 @@ class Analysis:
 
     def _label_score(self, name: str, space: str) -> LabelScore:
         in_data = check_choice(space, "space", ("embedding", "data")) == "data"
-        return self._origin.label_score(self._record, f"{name}_data" if in_data else name)
+        return label_score(self._record, self._origin, f"{name}_data" if in_data else name)
 
     def neighbors(self, point: int, k: int | None = None) -> Neighbors:
         """Which of a row's k nearest are kept, false or missing, each nearest first."""
@@ -199,21 +199,21 @@ class Analysis:
         assert k is not None
         check_choice(method, "method", ("pearson", "spearman"))
         data, embedding = (
-            self._origin.spread(self._in_true_units(space, distances.radii(record, space, k)), record.queries)
+            self._origin.spread(self._in_true_units(space, density.radii(record, space, k)), record.queries)
             for space in ("data", "embedding")
         )
-        value = distances.density_correlation(record, k, readout.EVERY_QUERY, method)
+        value = density.density_correlation(record, k, readout.EVERY_QUERY, method)
         return Density(value, k, data, embedding, self.sampled)
 
     def coranking(self) -> Histogram:
         """The co-ranking matrix in log-spaced bins of rank. Needs `extra=("coranking",)`."""
-        edges = coranking.rank_edges(self._record.n)
+        edges = diagrams.rank_edges(self._record.n)
         return Histogram(self._diagram("coranking"), edges, edges, self.sampled)
 
     def shepard(self) -> Histogram:
         """Distances in the data against the embedding. The last bins are open-ended. Needs `extra=("shepard",)`."""
         counts = self._diagram("shepard")
-        steps = np.linspace(0, lengths.SHEPARD_RANGE, lengths.SHEPARD_BINS + 1)
+        steps = np.linspace(0, diagrams.SHEPARD_RANGE, diagrams.SHEPARD_BINS + 1)
         data, embedding = (
             self._in_true_units(space, steps * self._record.arrays[f"{space}.unit"][0])
             for space in ("data", "embedding")
@@ -249,9 +249,9 @@ class Analysis:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
-        from corank._results.storage import save
+        from corank._core import saved
 
-        save(self, path)
+        saved.write("Analysis", {"embedding": (self._record, self._origin)}, path)
 
     def __repr__(self) -> str:
         return text.describe_analysis(self._record, self._origin)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from corank._errors import InputError
-from corank._input.options import check_choice
+from corank._core.checks import check_choice
+from corank._core.errors import InputError
+from corank._core.plan import log_spaced
+from corank._core.printable import printable
 from corank._measures import readout
 from corank._measures.table import MEASURES
-from corank._printable import printable
 from corank._results import tables, text
 from corank._results.analysis import Analysis
 from corank._results.values import Difference
-from corank._tallies.job import log_spaced
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,9 +75,9 @@ class Comparison(Mapping[str, Analysis]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
-        from corank._results.storage import save
+        from corank._core import saved
 
-        save(self, path)
+        saved.write("Comparison", {name: (each._record, each._origin) for name, each in self.items()}, path)
 
     def _scales(self) -> dict[str, int]:
         """Both are among the k where a sampled pass has intervals."""

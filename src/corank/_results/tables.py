@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from corank._core.origin import Origin
+from corank._core.record import Record
 from corank._measures import readout
-from corank._measures.record import Record
-from corank._results.origin import Origin, class_means
+from corank._results.per_point import class_means, per_point
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,7 +61,7 @@ def points_table(record: Record, origin: Origin) -> pd.DataFrame:
     import pandas as pd
 
     columns = {
-        column_name(measure.name, k): origin.per_point(record, measure, k)
+        column_name(measure.name, k): per_point(record, origin, measure, k)
         for measure, k in readout.available(record)
         if measure.per_point
     }
@@ -82,6 +83,6 @@ def class_table(record: Record, origin: Origin, k: int | None) -> pd.DataFrame:
         columns["queries"] = np.bincount(labels.codes[origin.kept[record.queries]] + 1, minlength=count + 1)[1:]
     for measure, own_k in readout.available(record):
         if measure.per_point and own_k in (k, None):
-            columns[measure.name] = class_means(origin.per_point(record, measure, own_k), labels.codes, count)
+            columns[measure.name] = class_means(per_point(record, origin, measure, own_k), labels.codes, count)
     names = pd.Index(list(labels.classes), name="label", tupleize_cols=False)
     return marked(pd.DataFrame(columns, index=names)[sizes > 0], record)

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from corank._core.metrics import ANGULAR_METRICS
+from corank._core.origin import Origin
+from corank._core.printable import printable
+from corank._core.record import Record
 from corank._measures import readout
-from corank._measures.record import Record
 from corank._measures.table import MEASURES
-from corank._printable import printable
-from corank._results.origin import Origin
 from corank._results.tables import ScoreRow, score_rows
 
-_ANGULAR_METRICS = ("cosine", "correlation")
 _SHARE_OF_DUPLICATES_WORTH_A_NOTE = 0.05
 
 
@@ -86,12 +86,12 @@ def notes(record: Record, origin: Origin) -> list[str]:
         if alone := np.count_nonzero(record.classmates == 0):
             lines.append(f"Points alone in their class, which have no AUC: {alone:,}.")
     metric, is_wide = origin.options["metric"], origin.embedding is not None and origin.embedding.shape[1] > 3
-    if is_wide and metric != origin.options["embedding_metric"] == "euclidean" and metric in _ANGULAR_METRICS:
+    if is_wide and metric != origin.options["embedding_metric"] == "euclidean" and metric in ANGULAR_METRICS:
         lines.append(
             f'If the embedding is also used with {metric}, as wide ones are, pass embedding_metric="{metric}".'
         )
     # Unit rows that are equal may still be a rounding error apart.
-    at_zero = record.arrays.get("data.nearest", np.ones(1)) <= 1e-15 * (metric in _ANGULAR_METRICS)
+    at_zero = record.arrays.get("data.nearest", np.ones(1)) <= 1e-15 * (metric in ANGULAR_METRICS)
     if at_zero.mean() >= _SHARE_OF_DUPLICATES_WORTH_A_NOTE:
         lines.append(
             f"{at_zero.mean():.0%} of the points have a duplicate in the data. Duplicates have no order for a picture "
@@ -144,8 +144,11 @@ def _label_table(rows: list[ScoreRow], sampled: bool) -> list[str]:
         ]
     ]
     for row in rows:
-        if baseline := by_name.get((f"{row.measure}_data", row.k)):
-            scores = [cell for each in (row, baseline) for cell in (number(each.value), *[span(each)] * sampled)]
-            question = MEASURES[row.measure].question.replace(" in the embedding", "").replace(",?", "?")
-            table.append([row.measure, k_text(row.k), *scores, number(row.chance), "higher", question])
+        measure = MEASURES[row.measure]
+        if measure._is_of_data:
+            continue
+        baseline = by_name.get((measure._in_data or "", row.k), row._replace(value=math.nan, low=math.nan))
+        scores = [cell for each in (row, baseline) for cell in (number(each.value), *[span(each)] * sampled)]
+        question = measure.question.replace(" in the embedding", "").replace(",?", "?")
+        table.append([row.measure, k_text(row.k), *scores, number(row.chance), measure.direction or "-", question])
     return aligned(table, left=(0, -2, -1))

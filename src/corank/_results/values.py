@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corank._types import Array, Floats
+from corank._core.types import Array, Floats
 
 
 class _Frozen:

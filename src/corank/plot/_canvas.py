@@ -10,8 +10,8 @@ from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from corank._errors import InputError
-from corank._printable import printable
+from corank._core.errors import InputError
+from corank._core.printable import printable
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison, as_mapping
 

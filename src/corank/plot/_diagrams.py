@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import StrMethodFormatter
 
-from corank import _display as display
-from corank._errors import counted
+from corank._core.errors import counted
+from corank._core.types import Floats
+from corank._results import display
 from corank._results.analysis import Analysis
 from corank._results.comparison import as_mapping
 from corank._results.values import Histogram, Persistence
-from corank._types import Floats
 from corank.plot._canvas import Result, axes_of, legend, one_axes, open_frame, panels
 
 

@@ -8,13 +8,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 
-from corank import _display as display
-from corank._errors import InputError
-from corank._input.options import check_choice, check_whole
+from corank._core.checks import check_choice, check_whole
+from corank._core.errors import InputError
+from corank._core.types import Floats
 from corank._measures.table import MEASURES
+from corank._results import display
 from corank._results.analysis import Analysis
 from corank._results.comparison import as_mapping
-from corank._types import Floats
 from corank.plot._canvas import Result, axes_of, legend, panels
 
 _BY_CLASS = ("label", "labels", "class")

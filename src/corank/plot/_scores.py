@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from corank import _display as display
-from corank._input.options import check_choice
+from corank._core.checks import check_choice
+from corank._core.printable import printable
 from corank._measures import readout
 from corank._measures.table import MEASURES
-from corank._printable import printable
+from corank._results import display
 from corank._results.comparison import Comparison, as_mapping
 from corank.plot._canvas import Result, as_typed, legend, one_axes, open_frame, sampled_note
 

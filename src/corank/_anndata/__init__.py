@@ -1,1 +1,0 @@
-"""AnnData, by the conventions of scverse and the records that scanpy keeps."""

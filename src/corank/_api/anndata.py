@@ -1,0 +1,114 @@
+"""Score an embedding inside an AnnData, and write the scores back."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from corank._api.request import Request
+from corank._api.run import run
+from corank._core.checks import as_several, check_whole
+from corank._core.errors import InputError, first_few, import_extra, noting_warnings, warn
+from corank._core.options import Options
+from corank._io.anndata.choice import Choice
+from corank._io.anndata.reference import Reference, choose_reference, find_basis, has_many_components
+from corank._results.analysis import Analysis
+
+_log = logging.getLogger("corank")
+
+
+def analyze_anndata(
+    adata: Any,
+    basis: str = "umap",
+    *,
+    use_rep: str | None = None,
+    n_pcs: int | None = None,
+    dimensions: Sequence[int] | None = None,
+    labels: Any = None,
+    key_added: str = "corank",
+    neighbors_key: str | None = None,
+    **options: Any,
+) -> Analysis:
+    """Score `adata.obsm["X_" + basis]`, writing per-point scores to `.obs` and the summary to `.uns[key_added]`.
+
+    The data is `use_rep` ("X", or a key of `.obsm` or `.layers`), cut to `n_pcs` columns. By default it is what
+    scanpy recorded, with its metric: for t-SNE or PCA their own input, and otherwise that of the neighbor graph.
+    `dimensions` picks columns of the basis, counting from 0, as in scanpy's plots.
+    `labels` is a column of `.obs`, or a class for each cell. Other options are `analyze`'s.
+    """
+    _check_can_store(adata, key_added)
+    basis = find_basis(adata, basis)
+    if isinstance(labels, str):
+        if labels not in adata.obs:
+            raise InputError(f"adata.obs has no column {labels!r}. Choose from: {first_few(adata.obs.columns, 20)}.")
+        labels = adata.obs[labels]
+    embedding = _as_frame(adata.obsm[basis], adata.obs_names)
+    if dimensions is not None:
+        last = embedding.shape[1] - 1
+        dimensions = [check_whole(each, "each of dimensions", 0, last) for each in as_several(dimensions)]
+        embedding = embedding.iloc[:, dimensions]
+    choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
+    with noting_warnings() as input_warnings:
+        reference = choose_reference(adata, basis, choice)
+        if dimensions is None:
+            warn_if_not_a_picture(adata, basis, reference, "dimensions=(0, 1)")
+        checked = Options.of(options | {"labels": labels, "metric": reference.metric})
+        request = Request.check(reference.read(adata), {"embedding": embedding}, checked)
+    [analysis] = run(request, input_warnings)
+    name = basis if dimensions is None else f"{basis}[:, {dimensions}]"
+    analysis = described(analysis, name, reference)
+    # At this level it shows without any set-up, since the choice can move a score from 0.80 to 0.93.
+    _log.warning("corank: compared %s with %s, by %s distance.", name, reference, analysis.options["metric"])
+    _store(adata, analysis, key_added, reference.key)
+    return analysis
+
+
+def warn_if_not_a_picture(cells: Any, basis: str, reference: Reference, remedy: str) -> None:
+    width = cells.obsm[basis].shape[1]
+    if width > 2 and has_many_components(cells, basis):
+        warn(f"All {width} columns of {basis} are scored, but a plot shows two. For the first two, pass {remedy}.")
+    if (reference.part, reference.key) == ("obsm", basis):
+        warn(f'{basis} is being compared with itself. Pass use_rep="X" to compare it with the data.')
+
+
+def described(analysis: Analysis, basis: str, reference: Reference) -> Analysis:
+    options = analysis.options | {"basis": basis, "representation": str(reference)}
+    return replace(analysis, _origin=replace(analysis._origin, options=options))
+
+
+def _as_frame(embedding: Any, names: Any) -> Any:
+    """Under the cells' names, which align a Series of labels and index the results."""
+    import pandas as pd
+
+    return pd.DataFrame(embedding.toarray() if hasattr(embedding, "toarray") else embedding, index=names)
+
+
+def _check_can_store(adata: Any, key_added: Any) -> None:
+    if not isinstance(adata, import_extra("anndata", "anndata").AnnData):
+        raise InputError(f"adata must be an AnnData; got a {type(adata).__name__}. For arrays, call corank.analyze.")
+    if adata.is_view and adata.isbacked:
+        raise InputError("adata is a view of a backed file, which cannot take the scores. Pass adata.to_memory().")
+    if not isinstance(key_added, str) or not key_added:
+        raise InputError(f'key_added must be a name, such as "corank"; got {key_added!r}.')
+    earlier = adata.uns.get(key_added, {"obs_columns": []})
+    if not isinstance(earlier, Mapping) or "obs_columns" not in earlier:
+        raise InputError(
+            f"adata.uns[{key_added!r}] is not from corank, and would be overwritten. Pass another name, such as "
+            f'key_added="corank_{key_added}".'
+        )
+
+
+def _store(adata: Any, analysis: Analysis, key_added: str, use_rep: str) -> None:
+    points = analysis.points().add_prefix(f"{key_added}_")
+    # Columns of an earlier run would no longer match the summary beside them.
+    earlier = list(adata.uns.get(key_added, {}).get("obs_columns", []))
+    adata.obs = adata.obs.drop(columns=earlier, errors="ignore").assign(
+        **{name: points[name].to_numpy() for name in points}
+    )
+    adata.uns[key_added] = {
+        "params": {name: value for name, value in analysis.options.items() if value not in (None, [])}
+        | {"use_rep": use_rep},
+        "sampled": analysis.sampled,
+        "summary": analysis.summary().rename(index=str).rename_axis(columns=None),
+        "obs_columns": list(points.columns),
+    }

@@ -1,0 +1,92 @@
+"""Warnings that a pass gives: before it, about its length, and after it, about ties."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from corank._core.errors import TiesWarning, first_few, warn
+from corank._core.labels import UNLABELED, Labels
+from corank._core.record import Record
+from corank._core.types import Array
+from corank._engines.job import Job
+from corank._engines.scheduling.scheduler import Scheduler
+from corank._measures import readout
+from corank._measures.measure import Survey
+from corank._measures.table import MEASURES, max_k, tallies_of
+
+TIE_SENSITIVE = ("trustworthiness", "continuity", "qnx")
+
+_SECONDS_WORTH_A_WARNING = 180
+_NOTICEABLE_SHIFT = 0.02
+_QUERIES_TO_RESCORE = 256
+
+
+def warn_if_long(job: Job, n_queries: int, surveys: Sequence[Survey], scheduler: Scheduler) -> None:
+    n, threads = job.plan.n, scheduler.parallelism()
+
+    def seconds(queries: float, nanoseconds: float) -> float:
+        return sum(space.pair_cost + nanoseconds for space in job.spaces) * 1e-9 * queries * n / threads
+
+    if (of_pass := seconds(n_queries, job.ranking_cost)) > _SECONDS_WORTH_A_WARNING:
+        what = "An exact pass over" if n_queries == n else f"A pass with {n_queries:,} queries among"
+        warn(
+            f"{what} {n:,} points will take roughly {_duration(of_pass)}. For unbiased estimates with confidence "
+            f"intervals in a small part of that time, pass n_queries={min(1000, max(1, n_queries // 10))}."
+        )
+    slow = {each.name: seconds(each.sweeps * n, each.nanoseconds) for each in surveys if each.sweeps}
+    if sum(slow.values()) > _SECONDS_WORTH_A_WARNING:
+        warn(
+            f"Computing {' and '.join(slow)} will take roughly {_duration(sum(slow.values()))}: it uses all {n:,} "
+            "points, even with n_queries. Leave it out, or run it on a random subset of the rows."
+        )
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 60:,.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
+
+
+def warn_if_classes_are_missed(labels: Labels | None, queries: Array) -> None:
+    if labels is None or len(queries) == len(labels.codes):
+        return
+    missed = np.setdiff1d(labels.codes[labels.codes != UNLABELED], labels.codes[queries])
+    if len(missed):
+        warn(
+            f"No sampled point is in the class {first_few(labels.classes[code] for code in missed)}, "
+            "so the scores leave that out. To include it, raise n_queries or leave it out."
+        )
+
+
+def ties_may_matter(job: Job, swayed: Array) -> bool:
+    return job.tie_seed is None and swayed.mean() > _NOTICEABLE_SHIFT / 2
+
+
+def with_random_ties(job: Job, n_queries: int, seed: int) -> tuple[Job, Array]:
+    """The job that scores a few queries again, and their places among all."""
+    chosen = np.sort(np.random.default_rng(seed).choice(n_queries, min(n_queries, _QUERIES_TO_RESCORE), replace=False))
+    # With the area, the same kernels serve as in the pass itself.
+    names = {tally.name for tally in tallies_of([*TIE_SENSITIVE, "auc_log_rnx"])}
+    tallies = tuple(tally for tally in job.plan.tallies if tally.name in names)
+    return replace(job, plan=replace(job.plan, checkpoints=job.plan.local_k, tallies=tallies), tie_seed=seed), chosen
+
+
+def warn_if_ties_matter(
+    record: Record, chosen: np.ndarray, rescored: Record, names: Sequence[str], argument: str
+) -> None:
+    shifts = {
+        (name, k): float(
+            np.mean(readout.local(rescored, MEASURES[name], k) - readout.local(record, MEASURES[name], k)[chosen])
+        )
+        for name in names
+        for k in record.plan.local_k
+        if k <= max_k(name, record.n)
+    }
+    name, k = max(shifts, key=lambda key: abs(shifts[key]))
+    if abs(shifts[name, k]) > _NOTICEABLE_SHIFT:
+        value = readout.score(record, MEASURES[name], k)
+        warn(
+            f"Equal distances decide part of the scores of {argument}: {name} at k={k} is {value:.3f} with ties "
+            f'given to the lower row number, but about {value + shifts[name, k]:.3f} with ties="random". '
+            'Pass ties="random" for scores that row order cannot flatter.',
+            TiesWarning,
+        )

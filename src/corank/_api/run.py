@@ -1,0 +1,89 @@
+"""Run a checked request: the pass, the measures of the whole set, and the warnings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from corank._api import cautions
+from corank._api.request import Request
+from corank._core.errors import noting_warnings
+from corank._core.plan import Merge, Plan, Tally
+from corank._core.record import Record
+from corank._core.types import Array
+from corank._engines.choose import choose_job, counting_time
+from corank._engines.job import Job
+from corank._engines.scheduling.blas import single_threaded_blas
+from corank._engines.surveying import JobSpaces
+from corank._measures import neighbors
+from corank._measures.measure import Survey
+from corank._measures.table import surveys_of
+from corank._results.analysis import Analysis
+
+
+def prepare(request: Request, plan: Plan, n_queries: int, surveys: Sequence[Survey] = ()) -> Job:
+    sides, options, scheduler = request.inputs.sides, request.options, request.scheduler
+    pairs = request.n * (n_queries + request.n * any(survey.sweeps for survey in surveys))
+    job = choose_job(
+        options.engine,
+        plan,
+        pairs,
+        len(sides),
+        scheduler.parallelism(),
+        lambda engine: engine.of(plan, sides, request.codes, options.tie_seed, bool(surveys)),
+    )
+    cautions.warn_if_long(job, n_queries, surveys, scheduler)
+    return job
+
+
+def record_of(job: Job, queries: Array, outputs: dict[str, dict[str, Array]], more: dict[str, Array]) -> Record:
+    """`outputs` is by role: "data" or "embedding"."""
+    scratch = {name for tally in job.plan.tallies for name, merge in tally.outputs.items() if merge is Merge.SCRATCH}
+    arrays = {f"{role}.{name}": own[name] for role, own in outputs.items() for name in own if name not in scratch}
+    return Record(replace(job.plan, tallies=()), queries, job.codes, arrays | more)
+
+
+def run(
+    request: Request,
+    input_warnings: Sequence[str] = (),
+    tallies: Iterable[Tally] | None = None,
+    watched: Sequence[str] = cautions.TIE_SENSITIVE,
+) -> list[Analysis]:
+    """One analysis for each embedding, whole or of just these tallies. Ties that sway `watched` give a warning."""
+    queries, plan, surveys = request.draw_queries(), request.plan(tallies), surveys_of(request.extra)
+    with noting_warnings() as sample_warnings:
+        cautions.warn_if_classes_are_missed(request.inputs.labels, queries)
+    job, origin = prepare(request, plan, len(queries), surveys), request.origin(plan)
+    with counting_time(job):
+        outputs = job.run(queries, request.scheduler)
+        surveyed = run_surveys(request, job, surveys)
+    analyses = []
+    for number, side in enumerate(request.inputs.sides[1:], 1):
+        pair = replace(job, spaces=(job.spaces[0], job.spaces[number]), units=(job.units[0], job.units[number]))
+        units = {f"{role}.unit": np.array(unit) for role, unit in zip(("data", "embedding"), pair.units, strict=True)}
+        record = record_of(
+            job, queries, {"data": outputs[0], "embedding": outputs[number]}, surveyed[number - 1] | units
+        )
+        with noting_warnings() as tie_warnings:
+            if watched and cautions.ties_may_matter(pair, outputs[number][neighbors.swayed.name]):
+                again, chosen = cautions.with_random_ties(pair, len(queries), request.options.seed)
+                _, rescored = again.run(queries[chosen], replace(request.scheduler, progress=False))
+                other = record_of(again, queries[chosen], {"embedding": rescored}, {})
+                cautions.warn_if_ties_matter(record, chosen, other, watched, side.argument)
+        coordinates = np.array(side.points, np.float64) if isinstance(side.points, np.ndarray) else None
+        warnings = (*input_warnings, *sample_warnings, *tie_warnings)
+        analyses.append(Analysis(record, replace(origin, embedding=coordinates, warnings=warnings)))
+    return analyses
+
+
+def run_surveys(request: Request, job: Job, surveys: Sequence[Survey]) -> list[dict[str, Array]]:
+    """Their arrays for each embedding."""
+    spaces = JobSpaces(job, request.scheduler)
+    results: list[dict[str, Array]] = [{} for _ in job.spaces[1:]]
+    with single_threaded_blas():
+        for survey in surveys:
+            for result, arrays in zip(
+                results, survey.compute(spaces, request.inputs.sides, request.options), strict=True
+            ):
+                result |= arrays
+    return results

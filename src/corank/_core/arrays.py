@@ -1,0 +1,110 @@
+"""Coordinates, to a float array or a CSR matrix, and the rows among them that cannot be ranked."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from corank._core.containers import as_numbers, exact_cells, is_sparse, unwrapped
+from corank._core.errors import InputError, warn
+from corank._core.integers import LARGEST_EXACT, shifted_to_fit
+from corank._core.types import Array
+
+MOST_POINTS = 100_000_000
+FEWEST_POINTS = 3
+
+_VALUES_PER_CHUNK = 1 << 18
+
+
+def check_point_count(count: int, argument: str) -> None:
+    if count < FEWEST_POINTS:
+        raise InputError(f"{argument} has {count} rows. Ranking neighbors needs at least {FEWEST_POINTS}.")
+    if count > MOST_POINTS:
+        raise InputError(f"{argument} has {count:,} rows, past corank's limit of {MOST_POINTS:,}.")
+
+
+def as_points(value: Any, argument: str, metric: object) -> Any:
+    """One row a point. NaN stands for whatever is missing."""
+    value = unwrapped(value, argument)
+    points = value if is_sparse(value) else as_numbers(value, argument)
+    if points.ndim == 1:
+        points = points.reshape((-1, 1))
+    if points.ndim != 2:
+        raise InputError(
+            f"{argument} has {points.ndim} dimensions (shape {points.shape}), and should have two: one row "
+            "a point. Flatten each point, as with .reshape(len(array), -1)."
+        )
+    check_point_count(points.shape[0], argument)
+    if points.shape[1] == 0:
+        raise InputError(f"{argument} has no columns. Give each point at least one number.")
+    if is_sparse(points):
+        return _canonical_csr(points, argument)
+    # float32 converts without loss as it is read, which spares a copy twice its size.
+    floats: Array = np.ascontiguousarray(points, np.float32 if points.dtype == np.float32 else np.float64)
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return floats
+    largest = np.fmax(np.fmax.reduce(floats), -np.fmin.reduce(floats))
+    if len(rounded := np.flatnonzero(largest >= LARGEST_EXACT)) and floats.dtype == np.float64:
+        floats = floats.copy()
+        for place in rounded.tolist():
+            floats[:, place] = shifted_to_fit(exact_cells(value, place), floats[:, place], metric, argument)
+    return floats
+
+
+def _canonical_csr(matrix: Any, argument: str) -> Any:
+    from scipy.sparse import csr_array
+
+    if matrix.dtype.kind == "c":
+        raise InputError(f"{argument} holds complex numbers, not real numbers. Give each part columns of its own.")
+    rows = csr_array(matrix, copy=True)
+    rows.sum_duplicates()
+    rows = rows.astype(np.float64, copy=False)
+    rows.eliminate_zeros()
+    return rows
+
+
+def row_chunks(rows: int, columns: int) -> Iterator[slice]:
+    step = max(1, _VALUES_PER_CHUNK // columns)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def _rows_where(points: Array, test: Callable[[Array], Array]) -> Array:
+    return np.concatenate([test(points[chunk]) for chunk in row_chunks(*points.shape)])
+
+
+def unusable_rows(points: Any, metric: object) -> dict[str, Array]:
+    """For each reason that a row may have no distance to the others, a mask of the rows concerned."""
+    if is_sparse(points):
+        finite = np.ones(points.shape[0], bool)
+        finite[points.indptr.searchsorted(np.flatnonzero(~np.isfinite(points.data)), "right") - 1] = False
+    else:
+        finite = _rows_where(points, _finite_rows)
+    reasons = {"NaN, infinite or masked values": ~finite}
+    if metric == "cosine":
+        zero = np.diff(points.indptr) == 0 if is_sparse(points) else ~points.any(axis=1)
+        reasons["only zeros, which have no direction for the cosine metric,"] = zero
+    if metric == "correlation":
+        lowest, highest = points.min(axis=1), points.max(axis=1)
+        if is_sparse(points):
+            lowest, highest = lowest.toarray().ravel(), highest.toarray().ravel()
+        reasons["constant values, which have no correlation with anything,"] = lowest == highest
+    return reasons
+
+
+def _finite_rows(chunk: Array) -> Array:
+    finite = np.isfinite(chunk)
+    return np.ones(len(chunk), bool) if finite.all() else np.asarray(finite.all(axis=1))
+
+
+def warn_if_distance_matrix(points: Any, argument: str, option: str) -> None:
+    n = points.shape[0]
+    if is_sparse(points) or points.shape[1] != n or not points.any():
+        return
+    tolerance = 1e-6 * float(np.abs(points[0]).max())
+    if np.abs(points.diagonal()).max() <= tolerance and all(
+        np.allclose(points[chunk], points[:, chunk].T, atol=tolerance) for chunk in row_chunks(n, n)
+    ):
+        warn(
+            f"{argument} is square and symmetric with a zero diagonal, but its columns are being read as "
+            f'features. If it holds distances, pass {option}="precomputed".'
+        )

@@ -1,0 +1,106 @@
+"""All the inputs of one call, converted, paired row by row, and cleared of rows that cannot be ranked."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from corank._core.alignment import align, index_of
+from corank._core.arrays import as_points, check_point_count, unusable_rows, warn_if_distance_matrix
+from corank._core.containers import is_sparse
+from corank._core.errors import InputError, first_few, warn
+from corank._core.labels import Labels, as_labels, check_classes
+from corank._core.metrics import BOOLEAN_METRICS, Metric
+from corank._core.precomputed import DistanceMatrix, as_distances
+from corank._core.types import Array
+
+
+@dataclass(frozen=True)
+class Side:
+    """The data or one embedding."""
+
+    argument: str  # its name in messages
+    points: Any
+    metric: Metric
+    metric_option: str = "metric"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    sides: list[Side]
+    labels: Labels | None
+    n_rows: int
+    kept: Array  # the input's row number of each point
+    index: Any
+
+
+def check_inputs(sides: list[Side], labels: Any, missing: str) -> Inputs:
+    """`missing` is "raise" or "drop"."""
+    converted: dict[str, Any] = {
+        side.argument: as_distances(side.points, side.argument)
+        if side.metric == "precomputed"
+        else as_points(side.points, side.argument, side.metric)
+        for side in sides
+    }
+    indexes = {side.argument: index_of(side.points) if _has_rows(side) else None for side in sides}
+    if labels is not None:
+        converted["labels"], indexes["labels"] = as_labels(labels), index_of(labels)
+    n_rows = _common_length(converted)
+    index, reorderings = align(indexes)
+    for name, rows in reorderings.items():
+        converted[name] = _take(converted[name], rows)
+
+    kept = _usable_rows(sides, converted, n_rows, missing)
+    if len(kept) < n_rows:
+        check_point_count(len(kept), f"After dropping rows, {sides[0].argument}")
+        converted = {name: _take(value, kept) for name, value in converted.items()}
+    for side in sides:
+        if side.metric != "precomputed":
+            warn_if_distance_matrix(converted[side.argument], side.argument, side.metric_option)
+        if side.metric in BOOLEAN_METRICS:
+            points = converted[side.argument]
+            stored = points.data if is_sparse(points) else points
+            if ((stored != 0) & (stored != 1)).any():
+                warn(f"The {side.metric} metric compares sets, so every non-zero value of {side.argument} counts as 1.")
+    if labels is not None:
+        check_classes(converted["labels"])
+    checked = [Side(side.argument, converted[side.argument], side.metric, side.metric_option) for side in sides]
+    return Inputs(checked, converted.get("labels"), n_rows, kept, index)
+
+
+def _has_rows(side: Side) -> bool:
+    """The index of a condensed matrix numbers pairs, not points."""
+    return side.metric != "precomputed" or getattr(side.points, "ndim", 2) == 2
+
+
+def _length(value: Any) -> int:
+    if isinstance(value, Labels):
+        return len(value.codes)
+    return value.n if isinstance(value, DistanceMatrix) else value.shape[0]
+
+
+def _take(value: Any, rows: Array) -> Any:
+    return value[rows] if isinstance(value, np.ndarray) or is_sparse(value) else value.take(rows)
+
+
+def _common_length(converted: dict[str, Any]) -> int:
+    (first, n_rows), *others = ((name, _length(value)) for name, value in converted.items())
+    for name, length in others:
+        if length != n_rows:
+            raise InputError(f"{first} has {n_rows} rows but {name} has {length}. Both need one row for each point.")
+    return n_rows
+
+
+def _usable_rows(sides: list[Side], converted: dict[str, Any], n_rows: int, missing: str) -> Array:
+    usable = np.ones(n_rows, bool)
+    for side in sides:
+        if side.metric == "precomputed":
+            continue
+        for reason, rows in unusable_rows(converted[side.argument], side.metric).items():
+            if missing == "raise" and rows.any():
+                raise InputError(
+                    f"{side.argument} has {reason} in {rows.sum()} of its rows: "
+                    f'{first_few(np.flatnonzero(rows))} (counting from 0). Pass missing="drop" to leave them out.'
+                )
+            usable &= ~rows
+    return np.flatnonzero(usable)

@@ -1,0 +1,146 @@
+"""The options of an analysis, declared once. The signature of `analyze`, its help and the flags all come from here."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self, TypeAlias
+
+from corank._core import checks
+from corank._core.errors import InputError
+from corank._core.metrics import Metric, check_metric
+
+Reporter: TypeAlias = Callable[[int, int], object]
+Progress: TypeAlias = Reporter | bool | None
+
+ENGINES = ("auto", "array", "compiled")
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How the command offers an option."""
+
+    name: str
+    kind: Any  # of its value. A list may be repeated.
+    metavar: str | None
+    help: str
+    any_case: bool = False
+
+
+def option(default: Any, flag: Flag | None = None, meaning: str = "", *, is_recorded: bool = True) -> Any:
+    """`is_recorded` says that it decides the numbers, so that a result keeps it."""
+    return field(default=default, metadata={"flag": flag, "meaning": meaning, "is_recorded": is_recorded})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    labels: Any = option(None, None, "A class for each point. None, NaN and NA mean unlabeled.", is_recorded=False)
+    local_k: int | Iterable[int] | None = option(
+        None,
+        Flag("-k", list[int], "K", "Neighborhood size; may be repeated. [default: 20]"),
+        "Where per-point values are kept. None is 20, or n // 2 or `max_k` if that is smaller.",
+    )
+    metric: Metric = option(
+        "euclidean",
+        Flag("--metric", str, "M", "Of the data: a SciPy name, or precomputed."),
+        'Of the data: a SciPy name, a function of two rows, or "precomputed".',
+    )
+    embedding_metric: Metric = option(
+        "euclidean", Flag("--embedding-metric", str, "M", "Of the embeddings."), "Likewise, of the embedding."
+    )
+    ties: str = option(
+        "index",
+        Flag("--ties", str, "index|random", "How equal distances are ordered.", any_case=True),
+        '"index" gives a tie to the lower row number; "random" breaks it by `seed`.',
+    )
+    max_k: int | None = option(
+        None,
+        Flag("--max-k", int, "K", "Stop the curves here, which is faster."),
+        "Stop the curves here, which is faster.",
+    )
+    n_queries: int | None = option(
+        None,
+        Flag("--queries", int, "N", "Estimate from N points, each ranked against all."),
+        "Score this many sampled points, each against all points.",
+    )
+    extra: str | Iterable[str] = option(
+        (),
+        Flag("--extra", list[str], "NAME", "Also collect this measure; may be repeated.", any_case=True),
+        'What is collected only on request: measure names, "coranking" and "shepard".',
+    )
+    landmarks: int | None = option(
+        None,
+        Flag("--landmarks", int, "N", "Points to use for topological_h1."),
+        'The number of well-spread points that "topological_h1" uses, which it needs past 2,000 points.',
+    )
+    missing: str = option(
+        "raise",
+        Flag("--missing", str, "raise|drop", "What to do with rows that lack values.", any_case=True),
+        '"drop" leaves out rows that cannot be ranked. Per-point results keep all rows.',
+    )
+    seed: int = option(
+        0,
+        Flag("--seed", int, "S", "For sampled queries, random ties and clusters."),
+        "Decides the sampled queries, random ties, and the clusters of steadiness and cohesiveness.",
+    )
+    engine: str = option(
+        "auto",
+        Flag("--engine", str, "auto|array|compiled", "Plain array code, or compiled loops.", any_case=True),
+        '"array" starts at once, and "compiled" is faster on large jobs. "auto" chooses. The ranks are the same.',
+        is_recorded=False,
+    )
+    n_jobs: int = option(
+        -1,
+        Flag("--jobs", int, "N", "Threads; -1 is every core."),
+        "Threads. -1 is every core that the process may use. Results do not depend on it.",
+        is_recorded=False,
+    )
+    client: Any = option(None, None, "A `dask.distributed.Client` to run on instead of threads.", is_recorded=False)
+    progress: Progress = option(
+        None,
+        None,
+        "None shows a bar for long work in a terminal or notebook. Or a bool, or a function of (done, total).",
+        is_recorded=False,
+    )
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], **fixed: Any) -> Self:
+        """What a function fixes itself, its caller cannot give."""
+        valid = [each.name for each in fields(cls) if each.name not in fixed]
+        if unknown := [name for name in given if name not in valid]:
+            raise TypeError(f"Unknown option {unknown[0]!r}. The options are: {', '.join(valid)}.")
+        return cls(**given, **fixed)
+
+    def checked(self) -> Self:
+        """Check what does not depend on the input, and give both metrics their usual names."""
+        checks.check_choice(self.ties, "ties", ("index", "random"))
+        checks.check_choice(self.missing, "missing", ("raise", "drop"))
+        checks.check_choice(self.engine, "engine", ENGINES)
+        if not checks.is_whole(self.n_jobs) or self.n_jobs == 0:
+            raise InputError(
+                f"n_jobs must be a number of threads, 1 or more, or -1 for every core; got {self.n_jobs!r}."
+            )
+        if self.client is not None and not hasattr(self.client, "scatter"):
+            raise InputError(f"client must be a dask.distributed.Client or None; got {self.client!r}.")
+        if not (self.progress is None or isinstance(self.progress, bool) or callable(self.progress)):
+            raise InputError(
+                f"progress must be None, True, False or a function of (done, total); got {self.progress!r}."
+            )
+        return replace(
+            self,
+            seed=checks.check_whole(self.seed, "seed", 0),
+            metric=check_metric(self.metric, "metric"),
+            embedding_metric=check_metric(self.embedding_metric, "embedding_metric"),
+        )
+
+    @property
+    def tie_seed(self) -> int | None:
+        return self.seed if self.ties == "random" else None
+
+    def recorded(self) -> dict[str, Any]:
+        """As JSON can hold them."""
+
+        def plain(value: Any) -> Any:
+            if callable(value):
+                return f"the function {getattr(value, '__name__', type(value).__name__)}"
+            return int(value) if checks.is_whole(value) else value
+
+        return {each.name: plain(getattr(self, each.name)) for each in fields(self) if each.metadata["is_recorded"]}

@@ -1,0 +1,140 @@
+"""Saved results: a NumPy zip archive of arrays and one JSON header. docs/saving.md gives the format."""
+
+import json
+import os
+import zipfile
+import zlib
+from typing import Any
+
+import numpy as np
+
+from corank._core.atomic import replacing
+from corank._core.errors import InputError
+from corank._core.json_values import decode, decode_index, encode, encode_index
+from corank._core.origin import Origin
+from corank._core.plan import Plan
+from corank._core.record import Record
+from corank._core.types import Array
+
+FORMAT_VERSION = 2
+
+# By the name of each embedding.
+Results = dict[str, tuple[Record, Origin]]
+
+
+def write(kind: str, results: Results, path: str | os.PathLike[str]) -> None:
+    """What the embeddings have in common is stored once. In a Comparison made by hand, that may be nothing."""
+    members: dict[str, Array] = {}
+    common: dict[str, Any] = {}
+    entries = []
+    for number, (name, (record, origin)) in enumerate(results.items()):
+        arrays = {
+            "kept": origin.kept,
+            "queries": record.queries,
+            "codes": record.codes,
+            "coordinates": origin.embedding,
+        }
+        for key, array in (arrays | record.arrays).items():
+            if array is None:
+                continue
+            if _is_common(key) and number == 0:
+                members[key] = array
+            elif not (_is_common(key) and key in members and np.array_equal(members[key], array, equal_nan=True)):
+                members[f"{number}/{key}"] = array
+        described = _describe(record.plan, origin)
+        common = common or described
+        own = {key: value for key, value in described.items() if value != common[key]}
+        entries.append({"name": name, "warnings": origin.warnings, "arrays": list(record.arrays)} | own)
+    has_own_parts = any(entry.keys() & common for entry in entries) or any(
+        _is_common(key.partition("/")[2]) for key in members
+    )
+    header = {
+        "format": "corank",
+        "format_version": 2 if has_own_parts else 1,  # so that older releases open all that they can
+        "kind": kind,
+        "members": list(members),
+        "embeddings": entries,
+    } | common
+    stored: dict[str, Any] = {"header": np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8)} | members
+    with replacing(path) as stream:
+        np.savez(stream, **stored)
+
+
+def _is_common(key: str) -> bool:
+    return key in ("kept", "queries", "codes") or key.startswith("data.")
+
+
+def _describe(plan: Plan, origin: Origin) -> dict[str, Any]:
+    return {
+        "corank_version": origin.version,
+        "plan": {
+            "n": plan.n,
+            "depth": plan.depth,
+            "local_k": plan.local_k,
+            "checkpoints": plan.checkpoints,
+            "extra": sorted(plan.extra),
+        },
+        "n_rows": origin.n_rows,
+        "options": origin.options,
+        "classes": list(map(encode, origin.classes)),
+        "index": encode_index(origin.index),
+    }
+
+
+def read(path: str | os.PathLike[str]) -> tuple[str, Results]:
+    """What `write` was given. Nothing in the file is ever run."""
+    with open(path, "rb") as stream:
+        try:
+            with np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
+                # NumPy stops reading where a member's own header says, which may be before the checksum.
+                if zipfile.ZipFile(stream).testzip() is not None:
+                    raise ValueError("a checksum fails")
+                header = json.loads(archive["header"].tobytes())
+                if header["format_version"] > FORMAT_VERSION:
+                    raise InputError(
+                        f"{path} has format version {header['format_version']}, from a newer corank. This one "
+                        f"reads up to version {FORMAT_VERSION}: upgrade corank to open it."
+                    )
+                return _restore(header, {name: archive[name] for name in header["members"]})
+        except InputError:
+            raise
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            ValueError,
+            LookupError,
+            TypeError,
+            EOFError,
+            OSError,
+            RuntimeError,
+        ) as error:
+            raise InputError(f"{path} is damaged, or is not a saved corank result ({error}).") from error
+
+
+def _restore(header: dict[str, Any], members: dict[str, Array]) -> tuple[str, Results]:
+    index, analyses = decode_index(header["index"]), {}
+    for number, entry in enumerate(header["embeddings"]):
+        own, prefix = header | entry, f"{number}/"
+        arrays = members | {key.removeprefix(prefix): array for key, array in members.items() if key.startswith(prefix)}
+        stored = own["plan"]
+        plan = Plan(
+            stored["n"],
+            stored["depth"],
+            tuple(stored["local_k"]),
+            tuple(stored["checkpoints"]),
+            frozenset(stored["extra"]),
+        )
+        origin = Origin(
+            own["n_rows"],
+            arrays["kept"],
+            decode_index(entry["index"]) if "index" in entry else index,
+            tuple(map(decode, own["classes"])),
+            own["options"],
+            own["corank_version"],
+            tuple(entry["warnings"]),
+            arrays.get("coordinates"),
+        )
+        codes = arrays["codes"] if origin.classes else None
+        record = Record(plan, arrays["queries"], codes, {key: arrays[key] for key in entry["arrays"]})
+        analyses[entry["name"]] = record, origin
+    return header["kind"], analyses

@@ -1,0 +1,1 @@
+"""Turn a plan into tallies. Nothing else ranks."""

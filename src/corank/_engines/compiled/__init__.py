@@ -1,0 +1,1 @@
+"""The fast engine. All of Numba is in here."""

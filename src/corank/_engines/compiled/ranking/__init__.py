@@ -1,0 +1,1 @@
+"""Order whole rows, or the part that a small k needs, and turn orders into ranks."""

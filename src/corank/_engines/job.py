@@ -1,0 +1,149 @@
+"""What both engines share: blocks of queries go out, each tally reduces them, and the outputs merge."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from corank._core import shim
+from corank._core.block import Block, Ranked, Unit
+from corank._core.inputs import Side
+from corank._core.metrics import TUNED_METRICS
+from corank._core.plan import Plan, Tally
+from corank._core.precomputed import DistanceMatrix
+from corank._core.types import Array
+from corank._engines.scheduling.blas import single_threaded_blas
+from corank._engines.scheduling.scheduler import Scheduler
+from corank._engines.scheduling.workspace import BlockFunction, Workspace
+from corank._engines.spaces.base import Distances, Space
+from corank._engines.spaces.lengths import all_lengths, exact_lengths, unit_of
+from corank._engines.spaces.precomputed import PrecomputedSpace
+from corank._engines.store import Store, merge_each
+
+_TASKS_PER_THREAD, _PAIRS_PER_TASK = 6, 1 << 28  # on a cluster: enough to balance, and a few seconds at most
+# With fewer ties than one in this many ranks, no order of them moves a score noticeably.
+RANKS_PER_HARMLESS_TIE = 400
+
+
+@dataclass(frozen=True)
+class Job(ABC):
+    """A plan, ready to run. An engine is a subclass that makes spaces and ranks them."""
+
+    plan: Plan
+    spaces: tuple[Space, ...]  # the data, then each embedding
+    units: tuple[Unit, ...]
+    codes: Array | None = None  # of the labels
+    tie_seed: int | None = None  # None gives ties to the lower row number
+
+    xp: ClassVar[Any] = np
+    device: ClassVar[Any] = "cpu"
+
+    @classmethod
+    def of(cls, plan: Plan, sides: Sequence[Side], codes: Array | None, tie_seed: int | None, surveyed: bool) -> Self:
+        """`surveyed` says that the spaces will also serve measures of the whole set."""
+        with single_threaded_blas():
+            spaces = tuple(cls._space(side, None if surveyed else plan) for side in sides)
+            units = tuple(unit_of(space) if plan.needs.lengths else Unit(1.0, space.exponent) for space in spaces)
+        return cls(plan, spaces, units, codes, tie_seed)
+
+    @classmethod
+    def _space(cls, side: Side, plan: Plan | None) -> Space:
+        if isinstance(side.points, DistanceMatrix):
+            return PrecomputedSpace(side.points)
+        if side.metric in TUNED_METRICS:
+            return cls.tuned_space(side.points, str(side.metric), plan)
+        from corank._engines.spaces.generic import GenericSpace
+
+        return GenericSpace(side.points, side.metric, side.argument)
+
+    @classmethod
+    @abstractmethod
+    def tuned_space(cls, points: Any, metric: str, plan: Plan | None) -> Space:
+        """For dense or sparse points. With a plan, it need serve nothing else."""
+
+    @property
+    @abstractmethod
+    def ranking_cost(self) -> float:
+        """Rough nanoseconds for one pair in one space, on one core."""
+
+    @abstractmethod
+    def rank(self, queries: Array, workspace: Workspace, stores: list[Store]) -> Iterator[Iterator[Ranked]]:
+        """For each strip of the queries, at which it points the stores: the data and then each embedding."""
+
+    def block_height(self, n_queries: int) -> int:
+        return self.spaces[0].block_height(n_queries)
+
+    def for_all_points(self, height: int) -> Self:
+        """The job to run when one process takes every point as a query, in order."""
+        return self
+
+    def fastest(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return function
+
+    def run(self, queries: Array, scheduler: Scheduler, description: str = "Ranking") -> list[dict[str, Array]]:
+        """The outputs of each space."""
+        height = self.block_height(len(queries))
+        function: BlockFunction = self
+        if scheduler.client is not None:
+            # Each task sends n-sized sums over the network, so it first merges those of several blocks.
+            fair_share = len(queries) // (_TASKS_PER_THREAD * scheduler.parallelism())
+            function = partial(self._run_blocks, height)
+            height *= max(1, min(fair_share, _PAIRS_PER_TASK // self.plan.n) // height)
+        elif len(queries) == self.plan.n:
+            function = self.for_all_points(height)
+        merged = [Store(len(queries)) for _ in self.spaces]
+        scheduler.run(function, queries, height, partial(merge_each, merged), description)
+        return [store.arrays() for store in merged]
+
+    def _run_blocks(self, height: int, queries: Array, workspace: Workspace) -> list[Store]:
+        merged = [Store(len(queries)) for _ in self.spaces]
+        for offset in range(0, len(queries), height):
+            merge_each(merged, offset, self(queries[offset : offset + height], workspace))
+        return merged
+
+    def __call__(self, queries: Array, workspace: Workspace) -> list[Store]:
+        stores = [Store(len(queries)) for _ in self.spaces]
+        for strip in self.rank(queries, workspace, stores):
+            for number, (own, store) in enumerate(zip(strip, stores, strict=True)):
+                if number == 0:
+                    data = own
+                for tally in self.plan.tallies:
+                    if number or tally.in_each_space:
+                        self.apply(tally, queries[store.strip], own, data, store)
+        return stores
+
+    def apply(self, tally: Tally, queries: Array, own: Ranked, data: Ranked, store: Store) -> None:
+        """Run a tally's array code."""
+        block = Block(self.xp, self.plan, tally.needs, self.asarray(queries), own, data, self._codes)
+        found = tally.compute(block)
+        for (name, merge), output in zip(
+            tally.outputs.items(), found if len(tally.outputs) > 1 else [found], strict=True
+        ):
+            store.put(name, merge, shim.to_host(output))
+
+    def lengths_of(self, distances: Distances, number: int, workspace: Workspace) -> dict[str, Any]:
+        """The fields of a `Ranked` that are about distances. They cost nothing until they are asked for."""
+        unit = self.units[number]
+        return {
+            "nearest_lengths": partial(exact_lengths, self.xp, distances),
+            "lengths": cache(partial(all_lengths, self.xp, distances, unit, workspace)),
+            "unit": unit,
+        }
+
+    def asarray(self, array: Any) -> Any:
+        return self.xp.asarray(array, device=self.device)
+
+    @cached_property
+    def _codes(self) -> Any:
+        return None if self.codes is None else self.asarray(self.codes.astype(np.int64))
+
+    @cached_property
+    def salts(self) -> tuple[np.uint64 | None, ...]:
+        """For random ties in each space. The data's is independent of the embeddings'."""
+        if self.tie_seed is None:
+            return (None,) * len(self.spaces)
+        data, embedding = np.random.SeedSequence(self.tie_seed).generate_state(2, np.uint64)
+        return data, *[embedding] * (len(self.spaces) - 1)

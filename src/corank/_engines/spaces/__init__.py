@@ -1,0 +1,1 @@
+"""Distances, in the forms that both engines use. Only spaces know metrics."""

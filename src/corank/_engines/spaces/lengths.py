@@ -1,0 +1,77 @@
+"""From a space's values, which only keep the order, to distances themselves."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from corank._core import shim
+from corank._core.block import Unit
+from corank._core.errors import InputError
+from corank._core.types import Array, Floats
+from corank._engines.scheduling.workspace import Workspace
+from corank._engines.spaces.base import Distances, Space, repair_batches
+
+# A rounded value is used as it is if it exceeds its error bound this many times.
+TRUSTED_MARGIN = 2.0**30
+
+
+def lengths_between(space: Space, rows: Array, columns: Array) -> Floats:
+    """Exact distances, short of the space's power of two. A point's own is 0."""
+    workspace, height, found = Workspace(), space.block_height(len(rows)), []
+    for start in range(0, len(rows), height):
+        queries = rows[start : start + height]
+        if space.is_exact:
+            values = shim.to_host(space.distances(queries, workspace).values)[:, columns]
+        else:
+            values = shim.to_host(space.exact(queries.repeat(len(columns)), np.tile(columns, len(queries))))
+        found.append(np.where(queries[:, None] == columns, 0, space.lengths(values.reshape(len(queries), -1))))
+    return np.concatenate(found)
+
+
+def unit_of(space: Space) -> Unit:
+    point, longest, everyone = 0, 0.0, np.arange(space.n)
+    for _ in range(2):
+        [lengths] = lengths_between(space, np.array([point]), everyone)
+        point = int(lengths.argmax())
+        longest = max(longest, float(lengths[point]))
+    return Unit(longest or 1.0, space.exponent)
+
+
+def exact_lengths(xp: Any, distances: Distances, points: Any) -> Any:
+    """Of a few points for each query."""
+    count, width = points.shape
+    values = distances.exact(np.arange(count).repeat(width), shim.to_host(points).ravel())
+    return xp.reshape(distances.space.lengths(shim.like(xp, points, values), xp), points.shape)
+
+
+def trusted_values(xp: Any, distances: Distances, workspace: Workspace) -> Any:
+    """A copy of the values, each good to nine digits."""
+    space = distances.space
+    if not distances.values.shape[1]:  # it was ranked without keeping them
+        distances = space.distances(distances.queries, workspace, "lengths")
+    values = xp.astype(distances.values, xp.float64)
+    if xp.any(values == math.inf):
+        raise InputError(
+            "Some distances are infinite, so measures of the distances themselves, such as stress and the Shepard "
+            "diagram, are undefined. Leave them out of extra."
+        )
+    if not space.is_exact:
+        floors = shim.like(xp, values, TRUSTED_MARGIN * distances.absolute_gaps)
+        repair(xp, distances, values, (values < floors[:, None]) & (values > -math.inf), workspace)
+    return values
+
+
+def repair(xp: Any, distances: Distances, values: Any, chosen: Any, workspace: Workspace) -> None:
+    """Make the chosen values exact."""
+    rows, points = map(shim.to_host, xp.nonzero(chosen))
+    found = [distances.exact(rows[batch], points[batch]) for batch in repair_batches(len(rows), workspace)]
+    if found:
+        values[chosen] = xp.concat([shim.like(xp, values, part) for part in found])
+
+
+def all_lengths(xp: Any, distances: Distances, unit: Unit, workspace: Workspace) -> Any:
+    space, values = distances.space, trusted_values(xp, distances, workspace)
+    if space.rounding:
+        values = xp.where(values > space.rounding, values, 0.0)
+    return space.lengths(values, xp) * (1 / unit.size)

@@ -1,1 +1,0 @@
-"""Input is checked and converted here, once. Nothing behind this package checks it again."""

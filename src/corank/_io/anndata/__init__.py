@@ -1,0 +1,1 @@
+"""What a picture in an AnnData was made from."""

@@ -1,0 +1,115 @@
+"""Measures of how well classes hold together in one space."""
+
+from typing import Any
+
+import numpy as np
+
+from corank._core import shim
+from corank._core.block import Block
+from corank._core.plan import Depth, Merge, Needs, tally
+from corank._core.record import Record
+from corank._core.types import Floats
+from corank._measures.measure import Formula, Measure, all_others, constant, in_both_spaces
+
+ROC, PR = range(2)
+
+
+def _kinds(block: Block) -> tuple[Any, Any]:
+    """Whether each neighbor is of the query's class, and whether it is of another. The query itself is neither."""
+    found = shim.take(block.xp, block.codes, block.order)
+    is_candidate = (found >= 0) & (block.xp.arange(found.shape[1], device=found.device) > 0)
+    is_same = found == found[:, :1]
+    return is_candidate & is_same, is_candidate & ~is_same
+
+
+@tally(Needs(order=Depth.MAX_K, labels=True), in_each_space=True, hits=Merge.ROWS, hits_by_rank=Merge.SUM)
+def hits(block: Block) -> tuple[Any, Any]:
+    xp = block.xp
+    positive = xp.astype(_kinds(block)[0], xp.int32)
+    checkpoints = shim.like(xp, positive, np.array(block.plan.checkpoints))
+    return xp.take(xp.cumulative_sum(positive, axis=1, dtype=xp.int32), checkpoints, axis=1), xp.sum(positive, axis=0)
+
+
+@tally(Needs(order=Depth.ALL, labels=True), in_each_space=True, retrieval=Merge.ROWS)
+def retrieval(block: Block) -> Any:
+    """The ROC area and the Davis-Goadrich precision-recall area. Equally distant points are retrieved together."""
+    xp, tied = block.xp, block.tied
+    is_positive, is_negative = _kinds(block)
+    starts = xp.reshape(~tied, (-1,))
+    group = xp.reshape(xp.cumulative_sum(xp.astype(starts, xp.int64)) - 1, tied.shape)
+    is_last = xp.roll(starts, -1)
+
+    def counts(kind: Any) -> tuple[Any, Any, Any]:
+        """Of one kind, for each neighbor: up to it, before its group of ties, and in that group."""
+        own = xp.astype(kind, xp.float64)
+        so_far = xp.cumulative_sum(own, axis=1)
+        before = shim.take(xp, xp.reshape(so_far - own, (-1,))[starts], group)
+        return so_far, before, shim.take(xp, xp.reshape(so_far, (-1,))[is_last], group) - before
+
+    (found, true, positives), (passed, false, negatives) = counts(is_positive), counts(is_negative)
+    all_positives, all_negatives = found[:, -1], passed[:, -1]
+    with np.errstate(divide="ignore", invalid="ignore"):  # a query without positives gets NaN
+        twice_misordered = xp.sum(xp.where(is_positive, 2 * false + negatives, 0.0), axis=1)
+        x, retrieved, step = found - true, true + false, 1 + negatives / positives
+        before = xp.where(retrieved + x > 1, (found - 1) / (retrieved + (x - 1) * step), 1 / step)
+        twice_areas = xp.where(is_positive, before + found / (retrieved + x * step), 0.0)
+        roc = 1 - twice_misordered / (2 * all_positives * all_negatives)
+        return xp.stack([roc, xp.cumulative_sum(twice_areas, axis=1)[:, -1] / (2 * all_positives)], axis=1)
+
+
+def _labeled(record: Record) -> int:
+    return int(np.count_nonzero(record.classmates >= 0))
+
+
+def _with_classmates(record: Record) -> int:
+    return int(np.count_nonzero(record.classmates > 0))
+
+
+def _precision_chance(record: Record, _: None) -> float:
+    return float(record.classmates[record.classmates > 0].mean() / (_labeled(record) - 1))
+
+
+def _roc_auc(space: str) -> Formula:
+    return Formula(
+        (retrieval,),
+        local=lambda record, _: record.arrays[f"{space}.retrieval"][:, ROC],
+        chance=constant(0.5),
+        population=_with_classmates,
+    )
+
+
+def _pr_auc(space: str) -> Formula:
+    return Formula(
+        (retrieval,),
+        local=lambda record, _: record.arrays[f"{space}.retrieval"][:, PR],
+        chance=_precision_chance,
+        population=_with_classmates,
+    )
+
+
+def _neighborhood_hit(space: str) -> Formula:
+    def curve(record: Record, k: Any) -> Floats:
+        labeled_queries = np.count_nonzero(record.classmates[record.queries] >= 0) or np.nan
+        return np.cumsum(record.arrays[f"{space}.hits_by_rank"])[k] / (labeled_queries * k)
+
+    def local(record: Record, k: int) -> Floats:
+        return np.where(record.classmates[record.queries] >= 0, record.at_checkpoint(f"{space}.hits", k) / k, np.nan)
+
+    def chance(record: Record, k: Any) -> Floats:
+        return np.full(np.shape(k), np.nanmean(record.classmates) / (record.n - 1))
+
+    return Formula((hits,), largest_k=all_others, curve=curve, local=local, chance=chance, population=_labeled)
+
+
+def _rows(space: str) -> list[Measure]:
+    return [
+        Measure("neighborhood_hit", f"Do a point's neighbors in the {space} share its label?",
+                (0, 1), "higher", "the class's share", (), _neighborhood_hit(space)),
+        Measure("roc_auc", f"Is a point nearer to its own class than to others in the {space}?",
+                (0, 1), "higher", "0.5", (), _roc_auc(space)),
+        Measure("pr_auc", f"How purely is a point's class retrieved, nearest first, in the {space}?",
+                (0, 1), "higher", "about the class's share", (), _pr_auc(space)),
+    ]  # fmt: skip
+
+
+ROWS = in_both_spaces(_rows)

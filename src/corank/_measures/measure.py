@@ -1,0 +1,140 @@
+"""A row of the table of measures. It says all that any other part needs to know."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from corank._core.inputs import Side
+from corank._core.options import Options
+from corank._core.plan import Depth, Needs, Tally
+from corank._core.record import Record
+from corank._core.types import Array, Floats
+
+UP_TO_ONE = (-math.inf, 1)
+# A spread this small beside the values themselves is rounding, and correlates with nothing.
+NEGLIGIBLE_SPREAD = 1e-13
+
+
+def constant(value: float) -> Callable[[Record, Any], Any]:
+    return lambda record, k: np.full(np.shape(k), value)
+
+
+def all_others(n: int) -> int:
+    return n - 1
+
+
+class Spaces(Protocol):
+    """What an engine answers about the data, which is space 0, and each embedding."""
+
+    @property
+    def n(self) -> int: ...
+
+    def nearest(self, k: int) -> list[Array]:
+        """For each space, every point's k nearest."""
+
+    def lengths(self, space: int, rows: Array, columns: Array) -> Floats:
+        """Exact distances, in some unit."""
+
+    def tree_lengths(self, space: int) -> tuple[Floats, float]:
+        """The edges of a minimum spanning tree, and the longest distance of all."""
+
+    def over_all_points(self, function: Callable[[Array], Array], height: int, description: str) -> Array:
+        """The function's rows for blocks of points, end to end."""
+
+    def fastest(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The function, or a kernel that does the same."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Work on the whole set, which no pass over independent queries can do. It uses every point, even in a sample."""
+
+    name: str  # of an array that it gives
+    check: Callable[[Sequence[Side], int, Options], None]  # refuses before any long work
+    compute: Callable[[Spaces, Sequence[Side], Options], Iterator[dict[str, Array]]]  # arrays for each embedding
+    sweeps: float = 0  # about how often it visits every pair
+    nanoseconds: float = 0  # what it adds to each visit
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The score is `curve` at k, else `overall`, else the mean of `local`."""
+
+    tallies: tuple[Tally, ...] = ()
+    survey: Survey | None = None
+    largest_k: Callable[[int], int] | None = None  # from the number of points; None if there is no k
+    curve: Callable[[Record, Any], Any] | None = None  # the score at each of k = 1, 2, ...
+    local: Callable[[Record, Any], Any] | None = None  # a value for each query
+    overall: Callable[[Record, Any, Any], float] | None = None  # the score from the chosen queries
+    chance: Callable[[Record, Any], Any] = constant(np.nan)  # noqa: RUF009  (a function, not shared state)
+    population: Callable[[Record], int] = lambda record: record.n  # the points that have a local value
+    has_interval: bool = True
+    alone: tuple[Tally, ...] = ()  # cheaper tallies that give this measure, and may spoil others
+
+    @property
+    def keys(self) -> list[str]:
+        """What a record must have. A tally may gain outputs after its first, which older records lack."""
+        return [f"embedding.{each.name}" for each in self.tallies] + ([self.survey.name] if self.survey else [])
+
+
+def of_survey(survey: Survey, name: str, *, per_point: bool = False) -> Formula:
+    return Formula(
+        survey=survey,
+        overall=lambda record, k, chosen: float(record.arrays[name]),
+        local=(lambda record, k: record.arrays[f"{name}.per_point"]) if per_point else None,
+    )
+
+
+def implied_needs(tallies: Iterable[Tally], stated: Iterable[str] = ()) -> tuple[str, ...]:
+    needs, stated = Needs.union(each.needs for each in tallies), set(stated)
+    implied = {"extra": False, "labels": needs.labels, "every_k": needs.deepest is Depth.ALL}
+    return tuple(need for need, holds in implied.items() if holds or need in stated)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a measure asks, and how to read it."""
+
+    name: str
+    question: str
+    range: tuple[float, float]
+    direction: str | None  # whether "higher" or "lower" is better; None if neither is
+    chance: str  # the score of a random embedding, in words
+    needs: tuple[str, ...]  # of "labels", "every_k" (so no max_k) and "extra" (so named in extra=)
+    _formula: Formula = field(repr=False, compare=False)
+    _comes_with: tuple[str, ...] = field(default=(), repr=False)  # what naming it in extra= also collects
+    _in_data: str | None = field(default=None, repr=False)  # the same measure of the data
+    _is_of_data: bool = field(default=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "needs", implied_needs(self._formula.tallies, self.needs))
+
+    @property
+    def takes_k(self) -> bool:
+        return self._formula.largest_k is not None
+
+    @property
+    def has_curve(self) -> bool:
+        return self._formula.curve is not None
+
+    @property
+    def per_point(self) -> str | None:
+        """How per-point values make up the score: "mean", or None if there are none."""
+        return "mean" if self._formula.local else None
+
+    @property
+    def best(self) -> float | None:
+        """The end of the range that is better."""
+        return None if self.direction is None else self.range[self.direction == "higher"]
+
+
+def in_both_spaces(rows: Callable[[str], list[Measure]]) -> list[Measure]:
+    """The rows for "embedding", and then those for "data", which get `_data` after their names."""
+    of_embedding = [
+        replace(row, _in_data=f"{row.name}_data", _comes_with=(f"{row.name}_data",)) for row in rows("embedding")
+    ]
+    of_data = [replace(row, name=f"{row.name}_data", _comes_with=(row.name,), _is_of_data=True) for row in rows("data")]
+    return of_embedding + of_data

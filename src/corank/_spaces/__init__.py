@@ -1,1 +1,0 @@
-"""Distances from a block of queries to all points. Nothing outside this package knows about metrics."""
