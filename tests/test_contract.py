@@ -83,7 +83,7 @@ def test_every_measure_reaches_the_command_a_saved_file_and_the_report():
     loaded, page = corank.load("all.corank"), Path("all.html").read_text(encoding="utf-8")
     for name in corank.MEASURES:
         assert loaded.score(name) == pytest.approx(printed[name], abs=1e-11)
-        assert re.search(rf">{name}<.*?>{loaded.score(name):z.4f}<", page, re.DOTALL), name
+        assert re.search(rf"<small>{name}\b.*\s*</td>\s*<td.*{loaded.score(name):z.4f}", page), name
 
 
 @every_measure
