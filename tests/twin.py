@@ -114,6 +114,10 @@ def distance_measures(d, e):
     }
 
 
+def sammon_stress(d, e):
+    return ((d - e)[d > 0] ** 2 / d[d > 0]).sum() / d.sum()
+
+
 def radii(matrix, k):
     return np.array([np.sort(np.delete(row, i))[:k].mean() for i, row in enumerate(matrix)])
 
@@ -222,6 +226,7 @@ TWINS = {
     **{name: _of_ranks(name) for name in ("trustworthiness", "continuity", "qnx", "rnx", "lcmc", "bnx")},
     **{name: _of_ranks(name) for name in ("mrre_false", "mrre_missing", "auc_log_rnx", "triplet_accuracy")},
     **{name: _of_distances(name) for name in ("stress", "scale_normalized_stress", "pearson_r")},
+    "sammon_stress": lambda case, k: sammon_stress(case.d, case.e),
     "q_local": lambda case, k: q_local_and_global(case.r, case.s)[0],
     "q_global": lambda case, k: q_local_and_global(case.r, case.s)[1],
     "neighborhood_hit": lambda case, k: neighborhood_hit(case.s, case.labels, k),

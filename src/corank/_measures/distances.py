@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from corank._core.block import Block, Unit
 from corank._core.plan import Merge, Needs, tally
 from corank._core.record import Record
@@ -65,6 +67,21 @@ def _pearson_r(record: Record, _: None, chosen: Any) -> float:
     return float((sums[COVARIATION] + others * off_d * off_e).sum() / math.sqrt(spread_d * spread_e))
 
 
+@tally(Needs(lengths=True), sammon=Merge.ROWS)
+def sammon(block: Block) -> Any:
+    """For each query, the sum of (d - e)^2 / d, and that of d."""
+    xp, d = block.xp, block.data_lengths
+    with np.errstate(all="ignore"):  # the spaces' scales may be too far apart for a float
+        miss = d - xp.where(block.lengths > 0, block.scale * block.lengths, 0.0)
+        return xp.stack([xp.sum(xp.where(d > 0, miss * (miss / d), 0.0), axis=1), xp.sum(d, axis=1)], axis=1)
+
+
+def _sammon_stress(record: Record, _: None, chosen: Any) -> float:
+    with np.errstate(over="ignore"):
+        misses, total = record.arrays["embedding.sammon"][chosen].sum(axis=0).tolist()
+    return misses / total if total else math.nan
+
+
 ROWS = [
     Measure("stress", "How far off are the drawn distances?",
             (0, math.inf), "lower", "none", ("extra",), Formula((moments,), overall=_stress)),
@@ -72,4 +89,6 @@ ROWS = [
             (0, 1), "lower", "none", ("extra",), Formula((moments,), overall=_scale_normalized_stress)),
     Measure("pearson_r", "Do drawn distances rise and fall with the real ones?",
             (-1, 1), "higher", "0", ("extra",), Formula((moments,), overall=_pearson_r, chance=constant(0.0))),
+    Measure("sammon_stress", "How far off are the drawn distances, short ones above all?",
+            (0, math.inf), "lower", "none", ("extra",), Formula((sammon,), overall=_sammon_stress)),
 ]  # fmt: skip
