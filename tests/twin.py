@@ -102,6 +102,20 @@ def aucs(matrix, labels):
     return roc, pr
 
 
+def silhouette(matrix, labels):
+    def width(i):
+        means = {
+            label: np.mean([matrix[i, j] for j, other in enumerate(labels) if other == label and j != i])
+            for label in set(labels[:i] + labels[i + 1 :]) - {None}
+        }
+        if labels[i] not in means:
+            return 0
+        within, nearest = means.pop(labels[i]), min(means.values())
+        return (nearest - within) / max(within, nearest) if max(within, nearest) else 0
+
+    return np.array([math.nan if label is None else width(i) for i, label in enumerate(labels)])
+
+
 def distance_measures(d, e):
     """From square matrices of true distances."""
     pairs = ~np.eye(len(d), dtype=bool)
@@ -235,6 +249,8 @@ TWINS = {
     "roc_auc_data": lambda case, k: aucs(case.d, case.labels)[0],
     "pr_auc": lambda case, k: aucs(case.e, case.labels)[1],
     "pr_auc_data": lambda case, k: aucs(case.d, case.labels)[1],
+    "silhouette": lambda case, k: silhouette(case.e, case.labels),
+    "silhouette_data": lambda case, k: silhouette(case.d, case.labels),
     "density_preservation": lambda case, k: density_preservation(case.d, case.e, k),
     "topological_h0": lambda case, k: bottleneck(_bars(case.d), _bars(case.e)),
     "topological_h1": lambda case, k: bottleneck(loops(case.d), loops(case.e)),

@@ -57,6 +57,24 @@ def retrieval(block: Block) -> Any:
         return xp.stack([roc, xp.cumulative_sum(twice_areas, axis=1)[:, -1] / (2 * all_positives)], axis=1)
 
 
+@tally(Needs(lengths=True, labels=True), in_each_space=True, silhouette=Merge.ROWS)
+def silhouette(block: Block) -> Any:
+    """From each query's mean distance to the rest of its own class, and to the nearest other."""
+    xp, bins = block.xp, block.codes + 1  # the first is for points without a label
+    count, size = block.queries.shape[0], int(xp.max(bins)) + 1
+    cells = size * xp.arange(count, device=bins.device)[:, None] + bins
+    sums = xp.reshape(shim.bincount(xp, cells, count * size, block.lengths), (count, size))[:, 1:]
+    is_own = xp.take(bins, block.queries)[:, None] == xp.arange(1, size, device=bins.device)
+    others = xp.astype(shim.bincount(xp, bins, size)[1:], xp.float64) - xp.astype(is_own, xp.float64)
+    means = xp.where(others > 0, sums / xp.maximum(others, 1.0), xp.inf)
+    within, nearest = (xp.min(xp.where(chosen, means, xp.inf), axis=1) for chosen in (is_own, ~is_own))
+    # A point alone in its class gets 0, and so does one at no distance from either.
+    larger = xp.maximum(within, nearest)
+    with np.errstate(invalid="ignore"):
+        widths = xp.where((larger > 0) & (within < xp.inf), (nearest - within) / larger, 0.0)
+    return xp.where(xp.any(is_own, axis=1), widths, xp.nan)
+
+
 def _labeled(record: Record) -> int:
     return int(np.count_nonzero(record.classmates >= 0))
 
@@ -87,6 +105,10 @@ def _pr_auc(space: str) -> Formula:
     )
 
 
+def _silhouette(space: str) -> Formula:
+    return Formula((silhouette,), local=lambda record, _: record.arrays[f"{space}.silhouette"], population=_labeled)
+
+
 def _neighborhood_hit(space: str) -> Formula:
     def curve(record: Record, k: Any) -> Floats:
         labeled_queries = np.count_nonzero(record.classmates[record.queries] >= 0) or np.nan
@@ -109,6 +131,9 @@ def _rows(space: str) -> list[Measure]:
                 (0, 1), "higher", "0.5", (), _roc_auc(space)),
         Measure("pr_auc", f"How purely is a point's class retrieved, nearest first, in the {space}?",
                 (0, 1), "higher", "about the class's share", (), _pr_auc(space)),
+        Measure("silhouette", f"Is a point nearer to its own class than to the next one in the {space}?",
+                (-1, 1), "higher", "0 or just below", ("extra",),
+                _silhouette(space)),
     ]  # fmt: skip
 
 
