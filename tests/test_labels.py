@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 from sklearn.decomposition import PCA
+from sklearn.metrics import silhouette_samples
 
 import corank
 import twin
@@ -194,3 +195,12 @@ def test_a_class_that_the_sample_misses_is_named():
     with pytest.warns(corank.InputWarning, match="in the class 7,"):
         corank.roc_auc(embedding, labels, n_queries=30)
     assert not corank.analyze(data, embedding, labels=labels, n_queries=199).warnings
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
+def test_silhouette_is_scikit_learns(metric):
+    data, embedding, labels = blobs(300)
+    labels[0] = 7
+    analysis = corank.analyze(data, embedding, labels=labels, metric=metric, extra="silhouette", max_k=3)
+    assert_allclose(analysis.local("silhouette"), silhouette_samples(embedding, labels), atol=1e-9)
+    assert_allclose(analysis.local("silhouette_data"), silhouette_samples(data, labels, metric=metric), atol=1e-9)
