@@ -37,6 +37,20 @@ def one_number(rows, name="components"):
     return lambda: {"trustworthiness": corank.trustworthiness(data, embedding, k=K)}
 
 
+def diagnosis(rows, is_diagnosed):
+    (data, embedding), labels = inputs.pair("components", rows), inputs.load("labels", rows)
+
+    def work():
+        found = (
+            corank.diagnose(data, embedding, labels).analysis
+            if is_diagnosed
+            else corank.analyze(data, embedding, max_k=K)
+        )
+        return {"qnx": found.qnx()}
+
+    return work
+
+
 def five_embeddings(rows):
     data, components = inputs.load("pixels", rows), inputs.load("components", rows)
     embeddings = {str(first): components[:, first : first + 2].copy() for first in range(5)}

@@ -157,6 +157,19 @@ def engines():
     target("the array engine, as a multiple of the compiled one", array.seconds / compiled.seconds)
 
 
+def diagnosis():
+    plain, whole, half = run(
+        case("analyze(max_k=20), 70,000 x 50", "diagnosis", 70_000, is_diagnosed=False),
+        *(
+            case(f"diagnose with labels, {rows:,} x 50", "diagnosis", rows, is_diagnosed=True)
+            for rows in (70_000, 35_000)
+        ),
+    )
+    agree(plain, whole, 0)
+    target("multiple of analyze", whole.seconds / plain.seconds, at_most=2)
+    target("memory, as a multiple of that for half the points", whole.megabytes / half.megabytes, at_most=2)
+
+
 def startup():
     compiling, warm, empty, usage = run(
         case("a new process that has to compile", "new_process", 150, task="compile", cache="empty"),
@@ -173,7 +186,7 @@ def startup():
 
 SECTIONS = {
     each.__name__: each
-    for each in (peers, threads, options, awkward, labels, texts, scale, structure, files, engines, startup)
+    for each in (peers, threads, options, awkward, labels, texts, scale, structure, files, engines, startup, diagnosis)
 }
 
 if __name__ == "__main__":

@@ -18,11 +18,12 @@ MAY_IMPORT = {
     "_engines": {"_core", "_measures"},
     "_results": {"_core", "_measures"},
     "_io": {"_core", "_results"},
-    "_api": {"_core", "_measures", "_engines", "_results", "_io"},
+    "_diagnosis": {"_core", "_results"},
+    "_api": {"_core", "_measures", "_engines", "_results", "_io", "_diagnosis"},
     "plot": {"_core", "_measures", "_results"},
-    "_report": {"_core", "_measures", "_results"},
+    "_report": {"_core", "_measures", "_results", "plot"},
     "sneer": {"_core", "_measures", "_api"},
-    "_cli": {"_core", "_measures", "_results", "_io", "_api", "_report"},
+    "_cli": {"_core", "_measures", "_results", "_io", "_api", "_report", "plot"},
     "__main__": {"_cli"},
 }
 

@@ -58,7 +58,18 @@ def fault(name, diagram):
     save(figure, name)
 
 
+def diagnosis():
+    """PCA of the digits, and t-SNE of one Gaussian."""
+    pixels, digits = load_digits(return_X_y=True)
+    noise = np.random.default_rng(0).normal(size=(500, 10))
+    figure, axes = plt.subplots(1, 2, figsize=(13, 6.4), layout="constrained")
+    corank.plot.findings(corank.diagnose(pixels, PCA(2, random_state=0).fit_transform(pixels), digits), ax=axes[0])
+    corank.plot.findings(corank.diagnose(noise, TSNE(perplexity=3, random_state=0).fit_transform(noise)), ax=axes[1])
+    save(figure, "diagnosis")
+
+
 if __name__ == "__main__":
+    diagnosis()
     overview()
     fault("circle_cut", lambda analysis, ax: corank.plot.persistence(analysis, 1, ax=ax))
     fault("density_flattened", radii)

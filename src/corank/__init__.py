@@ -13,7 +13,8 @@ from corank._version import __version__
 if TYPE_CHECKING:
     from corank import plot, sneer
     from corank._api.analyze import analyze, compare
-    from corank._api.anndata import analyze_anndata
+    from corank._api.anndata import analyze_anndata, diagnose_anndata
+    from corank._api.diagnose import diagnose
     from corank._api.scorer import scorer
     from corank._api.shortcuts import (
         auc_log_rnx,
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
     from corank._report.page import report
     from corank._results.analysis import Analysis
     from corank._results.comparison import Comparison
+    from corank._results.diagnosis import Diagnosis
+    from corank._results.findings import Claim, Finding
     from corank._results.loading import load
     from corank._results.values import (
         Band,
@@ -51,17 +54,21 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
-    "MEASURES", "Analysis", "Band", "ClusterScores", "Comparison", "Curve", "Density", "Difference", "Histogram",
-    "InputError", "InputWarning", "Interval", "LabelScore", "Measure", "Neighbors", "Persistence", "TiesWarning",
-    "__version__", "analyze", "analyze_anndata", "auc_log_rnx", "compare", "continuity", "density_preservation",
-    "lcmc", "load", "max_k", "mrre_false", "mrre_missing", "plot", "pr_auc", "qnx", "report", "rnx", "roc_auc",
-    "scorer", "sneer", "steadiness_cohesiveness", "topological_h0", "topological_h1", "trustworthiness",
+    "MEASURES", "Analysis", "Band", "Claim", "ClusterScores", "Comparison", "Curve", "Density", "Diagnosis",
+    "Difference", "Finding", "Histogram", "InputError", "InputWarning", "Interval", "LabelScore", "Measure",
+    "Neighbors", "Persistence", "TiesWarning", "__version__", "analyze", "analyze_anndata", "auc_log_rnx", "compare",
+    "continuity", "density_preservation", "diagnose", "diagnose_anndata", "lcmc", "load", "max_k", "mrre_false",
+    "mrre_missing", "plot", "pr_auc", "qnx", "report", "rnx", "roc_auc", "scorer", "sneer", "steadiness_cohesiveness",
+    "topological_h0", "topological_h1", "trustworthiness",
 ]  # fmt: skip
 
 # Names load on first use, so that `corank --help` need not import NumPy.
 _HOMES = {
     "_api.analyze": ("analyze", "compare"),
-    "_api.anndata": ("analyze_anndata",),
+    "_api.anndata": ("analyze_anndata", "diagnose_anndata"),
+    "_api.diagnose": ("diagnose",),
+    "_results.diagnosis": ("Diagnosis",),
+    "_results.findings": ("Claim", "Finding"),
     "_measures.table": ("MEASURES", "max_k"),
     "_measures.measure": ("Measure",),
     "_report.page": ("report",),

@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+from corank._api.diagnose import diagnose_request
 from corank._api.request import Request
 from corank._api.run import run
 from corank._core.checks import as_several, check_whole
@@ -13,6 +14,7 @@ from corank._core.options import Options
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.reference import Reference, choose_reference, find_basis, has_many_components
 from corank._results.analysis import Analysis
+from corank._results.diagnosis import Diagnosis
 
 _log = logging.getLogger("corank")
 
@@ -37,6 +39,71 @@ def analyze_anndata(
     `labels` is a column of `.obs`, or a class for each cell. Other options are `analyze`'s.
     """
     _check_can_store(adata, key_added)
+    choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
+    call = _prepare(adata, basis, choice, dimensions, labels, options)
+    analysis = call.described(run(call.request, call.warnings)[0])
+    _store(adata, key_added, call, analysis, analysis.points(), {})
+    return analysis
+
+
+def diagnose_anndata(
+    adata: Any,
+    basis: str = "umap",
+    *,
+    use_rep: str | None = None,
+    n_pcs: int | None = None,
+    dimensions: Sequence[int] | None = None,
+    labels: Any = None,
+    k: int | None = None,
+    key_added: str = "corank",
+    neighbors_key: str | None = None,
+    **options: Any,
+) -> Diagnosis:
+    """`diagnose` for what `analyze_anndata` would score.
+
+    Each cell's island, scores and finding go to `.obs`, and the claims and findings to `.uns[key_added]`.
+    """
+    _check_can_store(adata, key_added)
+    choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
+    call = _prepare(adata, basis, choice, dimensions, labels, options)
+    diagnosis = diagnose_request(call.request, k, call.warnings, keeps_max_k="max_k" in options)
+    diagnosis = replace(diagnosis, analysis=call.described(diagnosis.analysis))
+    # In the types that scanpy can color by and write.
+    points = (
+        diagnosis.points()
+        .fillna({"finding": "none"})
+        .astype({"group": "category", "finding": "category", "finding_number": float})
+    )
+    findings = {
+        str(number): {
+            "kind": each.kind,
+            "groups": list(each.groups),
+            "severity": each.severity,
+            "text": each.text,
+            "evidence": dict(each.evidence),
+        }
+        for number, each in enumerate(diagnosis.findings)
+    }
+    verdicts = {"claims": diagnosis._described()["claims"], "findings": findings}
+    _store(adata, key_added, call, diagnosis.analysis, points, verdicts)
+    return diagnosis
+
+
+@dataclass(frozen=True)
+class _Call:
+    request: Request
+    warnings: list[str]
+    basis: str
+    reference: Reference
+
+    def described(self, analysis: Analysis) -> Analysis:
+        # At this level it shows without any set-up, since the choice can move a score from 0.80 to 0.93.
+        metric = analysis.options["metric"]
+        _log.warning("corank: compared %s with %s, by %s distance.", self.basis, self.reference, metric)
+        return described(analysis, self.basis, self.reference)
+
+
+def _prepare(adata: Any, basis: str, choice: Choice, dimensions: Any, labels: Any, options: dict[str, Any]) -> _Call:
     basis = find_basis(adata, basis)
     if isinstance(labels, str):
         if labels not in adata.obs:
@@ -47,20 +114,13 @@ def analyze_anndata(
         last = embedding.shape[1] - 1
         dimensions = [check_whole(each, "each of dimensions", 0, last) for each in as_several(dimensions)]
         embedding = embedding.iloc[:, dimensions]
-    choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
     with noting_warnings() as input_warnings:
         reference = choose_reference(adata, basis, choice)
         if dimensions is None:
             warn_if_not_a_picture(adata, basis, reference, "dimensions=(0, 1)")
         checked = Options.of(options | {"labels": labels, "metric": reference.metric})
         request = Request.check(reference.read(adata), {"embedding": embedding}, checked)
-    [analysis] = run(request, input_warnings)
-    name = basis if dimensions is None else f"{basis}[:, {dimensions}]"
-    analysis = described(analysis, name, reference)
-    # At this level it shows without any set-up, since the choice can move a score from 0.80 to 0.93.
-    _log.warning("corank: compared %s with %s, by %s distance.", name, reference, analysis.options["metric"])
-    _store(adata, analysis, key_added, reference.key)
-    return analysis
+    return _Call(request, input_warnings, basis if dimensions is None else f"{basis}[:, {dimensions}]", reference)
 
 
 def warn_if_not_a_picture(cells: Any, basis: str, reference: Reference, remedy: str) -> None:
@@ -98,17 +158,17 @@ def _check_can_store(adata: Any, key_added: Any) -> None:
         )
 
 
-def _store(adata: Any, analysis: Analysis, key_added: str, use_rep: str) -> None:
-    points = analysis.points().add_prefix(f"{key_added}_")
+def _store(adata: Any, key_added: str, call: _Call, analysis: Analysis, points: Any, more: dict[str, Any]) -> None:
+    points = points.add_prefix(f"{key_added}_")
     # Columns of an earlier run would no longer match the summary beside them.
     earlier = list(adata.uns.get(key_added, {}).get("obs_columns", []))
     adata.obs = adata.obs.drop(columns=earlier, errors="ignore").assign(
-        **{name: points[name].to_numpy() for name in points}
+        **{name: points[name].values for name in points}
     )
     adata.uns[key_added] = {
         "params": {name: value for name, value in analysis.options.items() if value not in (None, [])}
-        | {"use_rep": use_rep},
+        | {"use_rep": call.reference.key},
         "sampled": analysis.sampled,
         "summary": analysis.summary().rename(index=str).rename_axis(columns=None),
         "obs_columns": list(points.columns),
-    }
+    } | more

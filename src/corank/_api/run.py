@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -43,12 +44,16 @@ def record_of(job: Job, queries: Array, outputs: dict[str, dict[str, Array]], mo
     return Record(replace(job.plan, tallies=()), queries, job.codes, arrays | more)
 
 
-def run(
+def run(request: Request, input_warnings: Sequence[str] = (), **options: Any) -> list[Analysis]:
+    return run_with_spaces(request, input_warnings, **options)[0]
+
+
+def run_with_spaces(
     request: Request,
     input_warnings: Sequence[str] = (),
     tallies: Iterable[Tally] | None = None,
     watched: Sequence[str] = cautions.TIE_SENSITIVE,
-) -> list[Analysis]:
+) -> tuple[list[Analysis], JobSpaces]:
     """One analysis for each embedding, whole or of just these tallies. Ties that sway `watched` give a warning."""
     queries, plan, surveys = request.draw_queries(), request.plan(tallies), surveys_of(request.extra)
     with noting_warnings() as sample_warnings:
@@ -73,7 +78,7 @@ def run(
         coordinates = np.array(side.points, np.float64) if isinstance(side.points, np.ndarray) else None
         warnings = (*input_warnings, *sample_warnings, *tie_warnings)
         analyses.append(Analysis(record, replace(origin, embedding=coordinates, warnings=warnings)))
-    return analyses
+    return analyses, JobSpaces(job, request.scheduler)
 
 
 def run_surveys(request: Request, job: Job, surveys: Sequence[Survey]) -> list[dict[str, Array]]:

@@ -35,6 +35,7 @@ def corank(
     \b
     Examples:
       corank demo
+      corank diagnose data.csv umap.csv --labels kind
       corank score data.csv umap.csv --report report.html
     """
 
@@ -43,6 +44,46 @@ Basis = Annotated[
     list[str] | None, Option(metavar="NAME", help="Score this picture in an .h5ad against what it was made from.")
 ]
 Address = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+
+
+@app.command()
+@with_flags
+def diagnose(
+    data: Annotated[str, Argument(metavar="DATA", help="The original points, one a row.")],
+    embedding: Annotated[
+        str | None, Argument(metavar="EMBEDDING", help="A picture of them, in 2 or 3 columns.")
+    ] = None,
+    *,
+    basis: Basis = None,
+    fail_on: Annotated[
+        list[str] | None, Option(metavar="KINDS", help="Exit with 1 on such findings, as in split,merged or any.")
+    ] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the findings, as PNG, PDF or SVG.")] = None,
+    scheduler: Address = None,
+    outputs: Outputs,
+    options: Options,
+    hints: Hints,
+    choice: Choice,
+    given: set[str],
+) -> None:
+    """Say in words what may be read from a picture, and what is wrong with it.
+
+    It finds groups that are split or merged, misplaced points, and wrong sizes and distances.
+    Files are read as by corank score.
+
+    \b
+    Examples:
+      corank diagnose data.csv umap.csv --labels kind --plot findings.png
+      corank diagnose cells.h5ad --basis umap --labels leiden --points cells.csv
+      corank diagnose data.npy tsne.npy --json --fail-on split,merged
+    """
+    from corank._cli.diagnose import run_diagnose
+    from corank._cli.reading import Sources
+
+    choice = replace(choice, metric=options.metric if "metric" in given else None)
+    sources = Sources([data, *filter(None, [embedding])], basis or (), choice, hints)
+    if not run_diagnose(sources, options, outputs, scheduler=scheduler, fail_on=fail_on or [], plot=plot):
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -61,6 +102,7 @@ def score(
         list[str] | None,
         Option(metavar="NAME=VALUE", help="Exit with 1 if a score is worse than this; may be repeated."),
     ] = None,
+    curves: Annotated[Path | None, Option(metavar="FILE", help="Write scores at every k, as CSV or Parquet.")] = None,
     scheduler: Address = None,
     outputs: Outputs,
     options: Options,
@@ -88,7 +130,9 @@ def score(
 
     choice = replace(choice, metric=options.metric if "metric" in given else None)
     sources = Sources([data, *(embeddings or ())], basis or (), choice, hints)
-    if not run_score(sources, options, outputs, baseline=baseline, scheduler=scheduler, fail_under=fail_under or []):
+    if not run_score(
+        sources, options, outputs, curves=curves, baseline=baseline, scheduler=scheduler, fail_under=fail_under or []
+    ):
         raise typer.Exit(1)
 
 
@@ -96,26 +140,26 @@ def score(
 def demo(
     report: Annotated[Path | None, Option(metavar="FILE", help="Also write an interactive HTML report.")] = None,
 ) -> None:
-    """Score PCA and t-SNE of 1,797 handwritten digits."""
+    """Diagnose t-SNE of 1,797 handwritten digits, and score it beside PCA."""
     with plain_messages():
-        from corank._cli.demo import compare_digits
+        from corank._cli.demo import examine_digits
         from corank._io.files.writers import check_outputs
 
         check_outputs([], [report] if report else [], [])
         note("Fitting PCA and t-SNE to the digits that come with scikit-learn...")
-        result = compare_digits()
+        diagnosis, result = examine_digits()
         if report:
             from corank._report.page import report as write_report
 
             write_report(result, report)
-        print(result)
+        print(f"A diagnosis of t-SNE\n\n{diagnosis}\n\nIts scores, beside those of PCA\n\n{result}")
         if report:
             print(f"\nReport: {report.resolve()}")
 
 
 @app.command("report")
 def report_saved(
-    saved: Annotated[Path, Argument(metavar="SAVED", help="A file from corank score --save.")],
+    saved: Annotated[Path, Argument(metavar="SAVED", help="A file from --save.")],
     output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="The HTML file to write.")],
 ) -> None:
     """Turn a saved result into an interactive HTML report.

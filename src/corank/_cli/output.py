@@ -20,44 +20,58 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from corank._io.files.gather import Account
+    from corank._results.diagnosis import Diagnosis
 
 SCHEMA_VERSION = 1
 
 _NEEDS = {"labels": "--labels", "every_k": "no --max-k", "extra": "--extra"}
 
 
-def as_json(comparison: Comparison, accounts: Sequence[Account]) -> str:
-    def strict(value: Any) -> Any:
-        return None if isinstance(value, float) and not math.isfinite(value) else value
+def _strict(value: Any) -> Any:
+    """As JSON can hold it."""
+    if isinstance(value, dict):
+        return {key: _strict(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_strict, value))
+    if hasattr(value, "tolist") and not isinstance(value, float):
+        return value.tolist()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
-    first = comparison._any
-    document = {
+
+def _document(first: Analysis, accounts: Sequence[Account], rest: dict[str, Any]) -> str:
+    files = [
+        {
+            "file": account.file,
+            "role": account.purpose,
+            "columns": [name or number for number, name in account.used.items()],
+            "set_aside": account.set_aside,
+        }
+        for account in accounts
+    ]
+    start = {
         "schema_version": SCHEMA_VERSION,
         "version": __version__,
         "n": first.n,
         "n_ranked": first.n_ranked,
         "sampled": first.sampled,
         "options": first.options,
-        "files": [
-            {
-                "file": account.file,
-                "role": account.purpose,
-                "columns": [name or number for number, name in account.used.items()],
-                "set_aside": account.set_aside,
-            }
-            for account in accounts
-        ],
-        "embeddings": {
-            name: {
-                "scores": [
-                    {key: strict(value) for key, value in row._asdict().items()} for row in score_rows(analysis._record)
-                ],
-                "warnings": list(analysis.warnings),
-            }
-            for name, analysis in comparison.items()
-        },
+        "files": files,
     }
-    return json.dumps(document, indent=2, allow_nan=False)
+    return json.dumps(_strict(start | rest), indent=2, allow_nan=False)
+
+
+def as_json(comparison: Comparison, accounts: Sequence[Account]) -> str:
+    embeddings = {
+        name: {"scores": [row._asdict() for row in score_rows(analysis._record)], "warnings": analysis.warnings}
+        for name, analysis in comparison.items()
+    }
+    return _document(comparison._any, accounts, {"embeddings": embeddings})
+
+
+def diagnosis_as_json(diagnosis: Diagnosis, accounts: Sequence[Account]) -> str:
+    groups = diagnosis.groups().reset_index().to_dict("records")
+    rest = diagnosis._described() | {"groups": groups, "warnings": diagnosis.analysis.warnings}
+    return _document(diagnosis.analysis, accounts, rest)
 
 
 def _stacked(comparison: Comparison, table_of: Callable[[Analysis], pd.DataFrame]) -> pd.DataFrame:
@@ -73,15 +87,15 @@ def _stacked(comparison: Comparison, table_of: Callable[[Analysis], pd.DataFrame
     return pd.concat(tables, ignore_index=True)
 
 
-def points_table(comparison: Comparison) -> pd.DataFrame:
-    def table_of(analysis: Analysis) -> pd.DataFrame:
-        table = analysis.points()
-        if analysis.labels is not None:
-            table.insert(0, "label", analysis.labels)
-        name = table.index.name or ("row" if analysis._origin.index is None else "id")
-        return table.rename_axis("id" if name in (*table.columns, "embedding") else name).reset_index()
+def with_identifiers(points: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
+    if analysis.labels is not None:
+        points.insert(0, "label", analysis.labels)
+    name = points.index.name or ("row" if analysis._origin.index is None else "id")
+    return points.rename_axis("id" if name in (*points.columns, "embedding") else name).reset_index()
 
-    return _stacked(comparison, table_of)
+
+def points_table(comparison: Comparison) -> pd.DataFrame:
+    return _stacked(comparison, lambda analysis: with_identifiers(analysis.points(), analysis))
 
 
 def curves_table(comparison: Comparison) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """`corank score`: files to a request, and its result to the screen and to files."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,21 +9,19 @@ import numpy as np
 from corank._api.request import Request
 from corank._api.run import run
 from corank._cli import output
-from corank._cli.console import in_flags, note
+from corank._cli.console import note
+from corank._cli.delivery import Writer, deliver, on_cluster
 from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
 from corank._cli.thresholds import Threshold
 from corank._core.checks import check_choice
 from corank._core.containers import is_sparse
-from corank._core.errors import InputError, import_extra, noting_warnings
+from corank._core.errors import InputError, noting_warnings
 from corank._core.inputs import Side
 from corank._core.options import Options
-from corank._io.files.gather import Account
 from corank._io.files.writers import check_outputs, write_table
 from corank._measures.table import check_k
 from corank._results.comparison import Comparison
-
-_SECONDS_TO_REACH_A_SCHEDULER = 10
 
 
 def run_score(
@@ -32,6 +29,7 @@ def run_score(
     options: Options,
     outputs: Outputs,
     *,
+    curves: Path | None,
     baseline: str | None,
     scheduler: str | None,
     fail_under: Sequence[str],
@@ -40,16 +38,13 @@ def run_score(
     thresholds = [Threshold.parse(argument) for argument in fail_under]
     if baseline is not None:
         check_choice(baseline.lower(), "--baseline", ["pca"])
-    tables, others = filter(None, [outputs.points, outputs.curves]), filter(None, [outputs.save, outputs.report])
+    tables, others = filter(None, [outputs.points, curves]), filter(None, [outputs.save, outputs.report])
     check_outputs(tables, others, sources.paths())
     # Naming a measure as an extra checks, before the pass, that the pass can give it.
     needed = [threshold.measure.name for threshold in thresholds if threshold.measure.needs]
     options = replace(options, extra=[*options.extra, *needed])
 
-    with ExitStack() as stack:
-        if scheduler:
-            client = import_extra("distributed", "dask").Client(scheduler, timeout=_SECONDS_TO_REACH_A_SCHEDULER)
-            options = replace(options, client=stack.enter_context(client))
+    with on_cluster(options, scheduler) as options:
         with noting_warnings() as input_warnings:
             read = sources.read(options)
         request, names = _with_pca(read.request) if baseline else read.request, read.names
@@ -60,7 +55,14 @@ def run_score(
         analyses = dict(zip(names + baseline_name, run(request, input_warnings), strict=True))
     comparison = Comparison(read.described(analyses))
 
-    _deliver(comparison, read.accounts, outputs)
+    writers: list[Writer] = [
+        (outputs.points, lambda path: write_table(output.points_table(comparison), path)),
+        (curves, lambda path: write_table(output.curves_table(comparison), path)),
+    ]
+    as_json = output.as_json(comparison, read.accounts) if outputs.as_json else None
+    deliver(comparison if len(comparison) > 1 else comparison[names[0]], outputs, writers, as_json, comparison)
+    if not as_json and any(comparison[name]._is_a_picture for name in names):
+        note("To learn in words which gaps, groups and points mislead, run corank diagnose on the same files.")
     misses = [line for threshold in thresholds for line in threshold.misses({name: comparison[name] for name in names})]
     for line in misses:
         note(line)
@@ -82,34 +84,3 @@ def _with_pca(request: Request) -> Request:
         request,
         inputs=replace(request.inputs, sides=[*sides, Side("the PCA baseline", coordinates, "euclidean")]),
     )
-
-
-def _deliver(comparison: Comparison, accounts: Sequence[Account], outputs: Outputs) -> None:
-    """Files come first, and whatever fails, the rest of the long work is not lost."""
-    result = comparison if len(comparison) > 1 else next(iter(comparison.values()))
-
-    def write_report(path: Path) -> None:
-        from corank._report.page import report
-
-        report(comparison, path)
-
-    writers: list[tuple[Path | None, Callable[[Path], None]]] = [
-        (outputs.save, result.save),
-        (outputs.points, lambda path: write_table(output.points_table(comparison), path)),
-        (outputs.curves, lambda path: write_table(output.curves_table(comparison), path)),
-        (outputs.report, write_report),
-    ]
-    failures = []
-    for path, write in writers:
-        try:
-            if path:
-                write(path)
-                note(f"Wrote {path}.")
-        except (OSError, InputError) as error:
-            failures.append(f"Cannot write {path}: {getattr(error, 'strerror', None) or error}.")
-    # Warnings have gone to standard error already.
-    lines = [line for line in str(result).splitlines() if not line.startswith("Warning: ")]
-    table = "\n".join(in_flags(line) if " pass " in line else line for line in lines).rstrip()
-    print(output.as_json(comparison, accounts) if outputs.as_json else table, flush=True)
-    if failures:
-        raise InputError(f"{' '.join(failures)} Choose another place, or make room there.")

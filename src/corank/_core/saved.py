@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,13 +16,20 @@ from corank._core.plan import Plan
 from corank._core.record import Record
 from corank._core.types import Array
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # By the name of each embedding.
 Results = dict[str, tuple[Record, Origin]]
 
 
-def write(kind: str, results: Results, path: str | os.PathLike[str]) -> None:
+class Annex(NamedTuple):
+    """What a result holds besides its analyses."""
+
+    described: dict[str, Any]
+    arrays: dict[str, Array]
+
+
+def write(kind: str, results: Results, path: str | os.PathLike[str], annex: Annex | None = None) -> None:
     """What the embeddings have in common is stored once. In a Comparison made by hand, that may be nothing."""
     members: dict[str, Array] = {}
     common: dict[str, Any] = {}
@@ -48,9 +55,12 @@ def write(kind: str, results: Results, path: str | os.PathLike[str]) -> None:
     has_own_parts = any(entry.keys() & common for entry in entries) or any(
         _is_common(key.partition("/")[2]) for key in members
     )
+    if annex:
+        members |= {f"annex/{key}": array for key, array in annex.arrays.items()}
+        common["annex"] = annex.described
     header = {
         "format": "corank",
-        "format_version": 2 if has_own_parts else 1,  # so that older releases open all that they can
+        "format_version": 3 if annex else 2 if has_own_parts else 1,  # so that older releases open all that they can
         "kind": kind,
         "members": list(members),
         "embeddings": entries,
@@ -81,7 +91,7 @@ def _describe(plan: Plan, origin: Origin) -> dict[str, Any]:
     }
 
 
-def read(path: str | os.PathLike[str]) -> tuple[str, Results]:
+def read(path: str | os.PathLike[str]) -> tuple[str, Results, Annex]:
     """What `write` was given. Nothing in the file is ever run."""
     with open(path, "rb") as stream:
         try:
@@ -111,7 +121,7 @@ def read(path: str | os.PathLike[str]) -> tuple[str, Results]:
             raise InputError(f"{path} is damaged, or is not a saved corank result ({error}).") from error
 
 
-def _restore(header: dict[str, Any], members: dict[str, Array]) -> tuple[str, Results]:
+def _restore(header: dict[str, Any], members: dict[str, Array]) -> tuple[str, Results, Annex]:
     index, analyses = decode_index(header["index"]), {}
     for number, entry in enumerate(header["embeddings"]):
         own, prefix = header | entry, f"{number}/"
@@ -137,4 +147,5 @@ def _restore(header: dict[str, Any], members: dict[str, Array]) -> tuple[str, Re
         codes = arrays["codes"] if origin.classes else None
         record = Record(plan, arrays["queries"], codes, {key: arrays[key] for key in entry["arrays"]})
         analyses[entry["name"]] = record, origin
-    return header["kind"], analyses
+    arrays = {key.removeprefix("annex/"): array for key, array in members.items() if key.startswith("annex/")}
+    return header["kind"], analyses, Annex(header.get("annex", {}), arrays)

@@ -1,5 +1,6 @@
 """Fill the report's template."""
 
+import base64
 import os
 from collections.abc import Mapping
 from importlib.resources import files
@@ -15,6 +16,8 @@ from corank._report.payload import build_payload
 from corank._results import text
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison, as_mapping
+from corank._results.diagnosis import Diagnosis
+from corank._results.findings import CLAIMS
 from corank._results.tables import ScoreRow, score_rows
 
 _MOST_CLASSES_LISTED = 500
@@ -29,12 +32,13 @@ _HEADLINES = (
 )
 
 
-def report(result: Analysis | Comparison, path: str | os.PathLike[str], *, hover: Any = None) -> None:
+def report(result: Analysis | Comparison | Diagnosis, path: str | os.PathLike[str], *, hover: Any = None) -> None:
     """Write one interactive HTML file that needs no network. `hover` is a text for each point."""
     import jinja2
     from plotly.offline import get_plotlyjs
 
-    analyses = as_mapping(result)
+    diagnosis = result if isinstance(result, Diagnosis) else None
+    analyses = as_mapping(result.analysis if isinstance(result, Diagnosis) else result)
     first, together = next(iter(analyses.values())), Comparison(dict(analyses))
     payload = build_payload(analyses, None if hover is None else _hover_texts(hover, first))
     scores = list(zip(*(score_rows(each._record) for each in analyses.values()), strict=True))
@@ -45,6 +49,9 @@ def report(result: Analysis | Comparison, path: str | os.PathLike[str], *, hover
     page = environment.from_string((folder / "page.html").read_text("utf-8")).render(
         analyses=analyses,
         first=first,
+        diagnosis=diagnosis,
+        claims=CLAIMS,
+        figure=diagnosis and _figure(diagnosis),
         scope=text.scope(first._record, first._origin),
         kept={name: text.kept_sentence(each._record, first.local_k[0]) for name, each in analyses.items()},
         verdicts=result._verdicts() if isinstance(result, Comparison) and len(result) > 1 else [],
@@ -64,6 +71,13 @@ def report(result: Analysis | Comparison, path: str | os.PathLike[str], *, hover
     )
     with replacing(path) as stream:
         stream.write(page.encode("utf-8", "backslashreplace"))
+
+
+def _figure(diagnosis: Diagnosis) -> str:
+    """`plot.findings`, as PNG in base64."""
+    from corank.plot._findings import findings_as_image
+
+    return base64.b64encode(findings_as_image(diagnosis, "png", dpi=130)).decode()
 
 
 def _is_headline(row: ScoreRow, analysis: Analysis) -> bool:

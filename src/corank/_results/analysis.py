@@ -92,6 +92,10 @@ class Analysis:
         """The warnings about the input that the pass gave."""
         return self._origin.warnings
 
+    @property
+    def _is_a_picture(self) -> bool:
+        return self._origin.embedding is not None and self._origin.embedding.shape[1] in (2, 3)
+
     def score(self, name: str, k: int | None = None) -> float:
         """Any measure in `corank.MEASURES`."""
         measure = readout.collected(self._record, name)

@@ -5,10 +5,13 @@ import os
 from corank._core import saved
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
+from corank._results.diagnosis import Diagnosis
 
 
-def load(path: str | os.PathLike[str]) -> Analysis | Comparison:
-    """Read what `Analysis.save` or `Comparison.save` wrote. Nothing in the file is ever run."""
-    kind, results = saved.read(path)
+def load(path: str | os.PathLike[str]) -> Analysis | Comparison | Diagnosis:
+    """Read what a result's `save` wrote. Nothing in the file is ever run."""
+    kind, results, annex = saved.read(path)
     analyses = {name: Analysis(*parts) for name, parts in results.items()}
+    if kind == "Diagnosis":
+        return Diagnosis._restored(analyses["embedding"], *annex)
     return Comparison(analyses) if kind == "Comparison" else analyses["embedding"]

@@ -31,7 +31,7 @@ def label_score(record: Record, origin: Origin, name: str) -> LabelScore:
     )
 
 
-def class_means(values: Floats, codes: Array, n_classes: int) -> Floats:
+def class_means(values: Array, codes: Array, n_classes: int) -> Floats:
     known = (codes >= 0) & ~np.isnan(values)
     with np.errstate(invalid="ignore"):
         return np.bincount(codes[known], values[known], n_classes) / np.bincount(codes[known], minlength=n_classes)

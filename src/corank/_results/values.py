@@ -9,7 +9,7 @@ import numpy as np
 from corank._core.types import Array, Floats
 
 
-class _Frozen:
+class Frozen:
     def __post_init__(self: Any) -> None:
         for each in fields(self):
             if isinstance(value := getattr(self, each.name), np.ndarray):
@@ -19,7 +19,7 @@ class _Frozen:
 
 
 @dataclass(frozen=True, eq=False)
-class Band(_Frozen):
+class Band(Frozen):
     """Confidence intervals of a sampled curve at the log-spaced `k`."""
 
     k: Array
@@ -28,7 +28,7 @@ class Band(_Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Curve(_Frozen):
+class Curve(Frozen):
     """`values[k]` is the score at k, and NaN at 0 and past `k_max`. `band` is None unless it is sampled."""
 
     name: str
@@ -60,7 +60,7 @@ class Difference:
 
 
 @dataclass(frozen=True, eq=False)
-class LabelScore(_Frozen):
+class LabelScore(Frozen):
     """`n_undefined` counts scored points alone in their class; `n_unlabeled`, those without a label."""
 
     mean: float
@@ -73,7 +73,7 @@ class LabelScore(_Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbors(_Frozen):
+class Neighbors(Frozen):
     """Row numbers among a point's k nearest: in both spaces, in the embedding only, or in the data only."""
 
     point: int
@@ -90,7 +90,7 @@ class Neighbors(_Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Density(_Frozen):
+class Density(Frozen):
     """The correlation, and each point's mean distance to its k nearest in each space."""
 
     value: float
@@ -101,7 +101,7 @@ class Density(_Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Histogram(_Frozen):
+class Histogram(Frozen):
     """`counts[i, j]` pairs lie in bin i of the data and bin j of the embedding. Bins include their lower edge."""
 
     counts: Array = field(repr=False)
@@ -111,7 +111,7 @@ class Histogram(_Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Persistence(_Frozen):
+class Persistence(Frozen):
     """Diagrams have a (birth, death) row for each bar, in units of their space's diameter."""
 
     value: float
@@ -122,7 +122,7 @@ class Persistence(_Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class ClusterScores(_Frozen):
+class ClusterScores(Frozen):
     """The per-point values average to the scores."""
 
     steadiness: float

@@ -22,7 +22,7 @@ _MARKERS = "o^s"
 _MOST_POINTS_AS_VECTORS = 5000
 
 
-def _plane(analysis: Analysis, dimensions: tuple[int, int]) -> Floats:
+def plane_of(analysis: Analysis, dimensions: tuple[int, int]) -> Floats:
     """The two coordinates to draw. A single one is drawn against the row number."""
     points = analysis.embedding
     if points is None:
@@ -32,7 +32,7 @@ def _plane(analysis: Analysis, dimensions: tuple[int, int]) -> Floats:
     return points[:, [check_whole(each, "Each of dimensions", 0, points.shape[1] - 1) for each in dimensions]]
 
 
-def _frame(ax: Any, analysis: Analysis, dimensions: tuple[int, int]) -> None:
+def frame_picture(ax: Any, analysis: Analysis, dimensions: tuple[int, int]) -> None:
     assert analysis.embedding is not None
     width = analysis.embedding.shape[1]
     names = [f"dimension {each + 1}" + (f" of {width}" if width > 2 else "") for each in dimensions]
@@ -42,7 +42,7 @@ def _frame(ax: Any, analysis: Analysis, dimensions: tuple[int, int]) -> None:
     ax.spines[:].set_color("0.7")
 
 
-def _dots(ax: Any, points: Floats, n: int, **style: Any) -> Any:
+def draw_dots(ax: Any, points: Floats, n: int, **style: Any) -> Any:
     size = float(np.clip(14_000 / n, 0.6, 26))
     return ax.scatter(*points.T, **{"s": size, "linewidths": 0, "rasterized": n > _MOST_POINTS_AS_VECTORS} | style)
 
@@ -62,7 +62,7 @@ def scatter(
     """
     check_choice(scale, "scale", ("measure", "fitted"))
     analyses = list(as_mapping(a).values())
-    planes = [_plane(analysis, dimensions) for analysis in analyses]
+    planes = [plane_of(analysis, dimensions) for analysis in analyses]
     if name in _BY_CLASS:
         return _scatter_classes(a, planes, dimensions, ax)
     values = [analysis.local(name, k) for analysis in analyses]
@@ -83,10 +83,10 @@ def scatter(
     for (analysis, own), plane, scores in zip(drawn, planes, values, strict=True):
         scored = np.flatnonzero(~np.isnan(scores))
         if len(scored) < analysis.n_ranked:
-            _dots(own, plane[np.isnan(scores)], analysis.n, color=display.BACKGROUND)
+            draw_dots(own, plane[np.isnan(scores)], analysis.n, color=display.BACKGROUND)
         order = scored[np.argsort(display.badness(measure, scores[scored]), kind="stable")]
-        dots = _dots(own, plane[order], len(order), c=scores[order], cmap=colors, norm=norm)
-        _frame(own, analysis, dimensions)
+        dots = draw_dots(own, plane[order], len(order), c=scores[order], cmap=colors, norm=norm)
+        frame_picture(own, analysis, dimensions)
     below = norm.vmin is not None and lowest < norm.vmin
     bar = own.figure.colorbar(dots, ax=[each for _, each in drawn], extend="min" if below else "neither", aspect=28)
     bar.set_label(label, fontsize="small" if scale == "fitted" else None)
@@ -110,11 +110,11 @@ def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int
 
     drawn = panels(a, ax, margin=1.2 + 1.2 * (len(largest) > 16))
     for (analysis, own), plane in zip(drawn, planes, strict=True):
-        _dots(own, plane[shuffled[turn < 0]], analysis.n, color=display.BACKGROUND)
+        draw_dots(own, plane[shuffled[turn < 0]], analysis.n, color=display.BACKGROUND)
         for number in range(turn.max() + 1):
             colors = np.array(display.COLORS)[color[turn == number]]
-            _dots(own, plane[shuffled[turn == number]], analysis.n, c=colors, marker=_MARKERS[number])
-        _frame(own, analysis, dimensions)
+            draw_dots(own, plane[shuffled[turn == number]], analysis.n, c=colors, marker=_MARKERS[number])
+        frame_picture(own, analysis, dimensions)
     keys = [
         (display.COLORS[slot % 10], _MARKERS[slot // 10], labels.classes[code]) for slot, code in enumerate(largest)
     ]
@@ -130,10 +130,10 @@ def neighbors(
 ) -> Any:
     """One row's kept, false and missing neighbors, with a line to each missing one."""
     analyses = as_mapping(a).values()
-    contents = [(_plane(analysis, dimensions), analysis.neighbors(point, k)) for analysis in analyses]
+    contents = [(plane_of(analysis, dimensions), analysis.neighbors(point, k)) for analysis in analyses]
     drawn = panels(a, ax, margin=0.6)
     for (analysis, own), (plane, found) in zip(drawn, contents, strict=True):
-        _dots(own, plane, analysis.n, color=display.BACKGROUND)
+        draw_dots(own, plane, analysis.n, color=display.BACKGROUND)
         lines = [plane[[point, other]] for other in found.missing]
         own.add_collection(LineCollection(lines, colors=display.NEIGHBOR_COLORS["missing"], linewidths=0.6, alpha=0.6))
         handles, labels = [], []
@@ -154,7 +154,7 @@ def neighbors(
         handles.append(
             own.scatter(*plane[point], s=110, color="black", marker="*", edgecolor="white", linewidths=0.5, zorder=4)
         )
-        _frame(own, analysis, dimensions)
+        frame_picture(own, analysis, dimensions)
         labels.append(f"row {point}, k = {found.k}")
         legend(
             own,

@@ -1,0 +1,63 @@
+"""Whether two sets of points are one in the data: their border is a seam like any other, and no bottleneck.
+
+Counting the links across it is not enough, as a cut through a curve severs few. So they are set against the links
+across parallel cuts further inside, which holds in any number of dimensions.
+"""
+
+import numpy as np
+
+from corank._core.types import Array
+from corank._diagnosis.scene import Scene
+
+_SEAM = 0.4  # seen from both sides
+_SEAM_FROM_ONE_SIDE = 0.9  # as where a tail is cut from its body
+_FEWEST_LINKS = 10
+_NEAREST_ACROSS = 0.2
+_STEPS = 10
+_DEPTHS = (0.3, 0.4, 0.5)  # shares of the points that those steps reach
+_MUTUAL = 2
+
+
+def seam_between(scene: Scene, one: Array, other: Array, links: float) -> float | None:
+    """The mutual links between two sets over those across a cut inside, or None if they are too few for a seam."""
+    smaller, larger = sorted((one, other), key=len)
+    if links < _FEWEST_LINKS:
+        return None
+    # So few points must have neighbors outside, whatever they are. Their very nearest need not be.
+    nearest = scene.real[smaller, : max(1, len(smaller) // 2)]
+    if len(smaller) < 2 * scene.k and np.isin(nearest, larger).mean() < _NEAREST_ACROSS:
+        return None
+    seam = links / max(1, _inner_cut(scene, smaller, larger))
+    if seam >= _SEAM_FROM_ONE_SIDE:
+        return seam
+    return seam if seam >= _SEAM and links >= _SEAM * _inner_cut(scene, larger, smaller) else None
+
+
+def _inner_cut(scene: Scene, own: Array, other: Array) -> float:
+    """The mutual links across a typical cut through `own` that runs along its border with `other`."""
+    rows = scene.graph[own]
+    within, across = rows[:, own], rows[:, other]
+    at_border = across.sum(axis=1)
+    degrees, nearness = np.maximum(within.sum(axis=1) + at_border, 1), np.zeros(len(own))
+    for _ in range(_STEPS):
+        nearness = (within @ nearness + at_border) / degrees
+    places = np.argsort(np.argsort(-nearness, kind="stable"))
+    within, across = within.tocoo(), across.tocoo()
+    first, second = (places[ends[within.data == _MUTUAL]] for ends in (within.row, within.col))
+    from_other = places[across.row[across.data == _MUTUAL]]
+    cuts = np.count_nonzero(nearness) * np.array(_DEPTHS)[:, None]
+    return float(np.median(((first < cuts) & (second >= cuts)).sum(axis=1) + (from_other >= cuts).sum(axis=1)))
+
+
+def mutual_neighbors(scene: Scene) -> tuple[Array, Array]:
+    """Each pair once."""
+    graph = scene.graph.tocoo()
+    chosen = (graph.data == _MUTUAL) & (graph.row < graph.col)
+    return graph.row[chosen], graph.col[chosen]
+
+
+def mutual_links(scene: Scene, groups: Array) -> list[tuple[int, int, int]]:
+    """Each two groups that have mutual neighbors, the lower number first, and how many they have."""
+    pairs = np.sort([groups[ends] for ends in mutual_neighbors(scene)], axis=0)
+    pairs, counts = np.unique(pairs[:, pairs[0] != pairs[1]], axis=1, return_counts=True)
+    return list(zip(*pairs.tolist(), counts.tolist(), strict=True))
