@@ -186,7 +186,10 @@ def test_help_imports_nothing_heavy():
 
 def test_demo(tmp_path):
     result = run("demo", "--report", "demo.html")
-    assert "t-SNE wins" in result.stdout
+    of_pca, of_tsne = result.stdout.split("\nt-SNE\n")
+    assert "1 merged" in of_pca
+    assert "No fault was found" in of_tsne
+    assert "t-SNE wins" in of_tsne
     assert result.stdout.strip().endswith(str(tmp_path / "demo.html"))
     assert (tmp_path / "demo.html").stat().st_size > 1e6
 

@@ -1,7 +1,7 @@
-"""How far to trust a t-SNE, UMAP or PCA picture: every measure at every k, from one exact pass.
+"""How far to trust a t-SNE, UMAP or PCA picture: in words, and by neighborhood measures at every k.
 
->>> analysis = corank.analyze(data, embedding)
->>> print(analysis)
+>>> print(corank.diagnose(data, embedding))
+>>> print(corank.analyze(data, embedding))
 """
 
 import importlib

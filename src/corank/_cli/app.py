@@ -140,19 +140,21 @@ def score(
 def demo(
     report: Annotated[Path | None, Option(metavar="FILE", help="Also write an interactive HTML report.")] = None,
 ) -> None:
-    """Diagnose t-SNE of 1,797 handwritten digits, and score it beside PCA."""
+    """Diagnose and score PCA and t-SNE of 1,797 handwritten digits."""
     with plain_messages():
         from corank._cli.demo import examine_digits
         from corank._io.files.writers import check_outputs
 
         check_outputs([], [report] if report else [], [])
         note("Fitting PCA and t-SNE to the digits that come with scikit-learn...")
-        diagnosis, result = examine_digits()
+        diagnoses, result = examine_digits()
         if report:
             from corank._report.page import report as write_report
 
             write_report(result, report)
-        print(f"A diagnosis of t-SNE\n\n{diagnosis}\n\nIts scores, beside those of PCA\n\n{result}")
+        for name, diagnosis in diagnoses.items():
+            print(f"{name}\n{diagnosis}\n")
+        print(f"Side by side\n{result}")
         if report:
             print(f"\nReport: {report.resolve()}")
 

@@ -11,6 +11,7 @@ _FEWEST_POINTS = 100
 _CLOSEST = 3
 _ROUND = 0.5  # the width of a neighborhood over its length. Along a curve, the closest are close for another reason
 _CLUMPED = 0.7  # of how far the closest would be in an even scatter
+_MOST_KEPT = 0.42  # of the neighbors. UMAP clumps a little too, but keeps the clumps beside their neighbors
 _TWINS = 0.7  # the share of neighbors that replicates have in common
 _EVEN_IN_THE_DATA, _MANY_DIMENSIONS = 0.24, 0.4  # the nearest's distance over the mean of the k nearest
 
@@ -28,17 +29,24 @@ def speck_findings(scene: Scene, regions: Array, names: Names) -> list[Finding]:
         own = members[is_round[members]]
         if len(own) >= max(_FEWEST_POINTS, len(members) / 2):
             closeness = float(np.median(lengths[own, :_CLOSEST].mean(axis=1) / lengths[own, -1]) / even)
-            if closeness <= _CLUMPED and not _has_specks_in_the_data(scene, own):
+            if (
+                closeness <= _CLUMPED
+                and _share_in_common(scene.drawn[own], scene.real[own]) < _MOST_KEPT
+                and not _has_specks_in_the_data(scene, own)
+            ):
                 broken.append(members)
                 worst = min(worst, closeness)
     return [_finding(scene, np.sort(np.concatenate(broken)), lengths, worst, names)] if broken else []
 
 
+def _share_in_common(one: Array, other: Array) -> float:
+    return float((one[:, :, None] == other[:, None]).any(axis=2).mean())
+
+
 def _has_specks_in_the_data(scene: Scene, points: Array) -> bool:
     points = points[:: -(-len(points) // 1000)]
     nearness = np.median(scene.nearest[points] / np.maximum(scene.radii[points], np.finfo(float).tiny))
-    own, partners = scene.real[points], scene.real[scene.real[points, 0]]
-    in_common = np.median((own[:, :, None] == partners[:, None]).any(axis=2).mean(axis=1))
+    in_common = _share_in_common(scene.real[points], scene.real[scene.real[points, 0]])
     return bool(nearness < _EVEN_IN_THE_DATA or (nearness > _MANY_DIMENSIONS and in_common >= _TWINS))
 
 
