@@ -119,8 +119,8 @@ SCORE = """
 import sys, warnings, numpy, corank
 warnings.simplefilter("always")
 points = numpy.random.default_rng(0).normal(size=({n}, 50))
-for _ in range(2):
-    area = corank.analyze(points, points[:, :2], n_jobs=1).auc_log_rnx()
+for n in ({n}, 50):
+    area = corank.analyze(points[:n], points[:n, :2], n_jobs=1).auc_log_rnx()
 print(area, "numba" in sys.modules)
 """
 
@@ -148,7 +148,7 @@ def test_nothing_is_compiled_that_would_not_repay_it_or_cannot_be(
 ):
     done = process(before + SCORE.format(n=n), tmp_path, NUMBA_CACHE_DIR=str(tmp_path), **variables)
     points = np.random.default_rng(0).normal(size=(n, 50))
-    assert done.stdout.split() == [str(corank.auc_log_rnx(points, points[:, :2])), str(imports_numba)]
+    assert done.stdout.split() == [str(corank.auc_log_rnx(points[:50], points[:50, :2])), str(imports_numba)]
     assert done.stderr.count("The compiled engine cannot run") == warnings
     assert not list(tmp_path.iterdir())
 

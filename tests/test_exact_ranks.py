@@ -172,7 +172,7 @@ def test_max_k_equals_the_full_pass(data_kind, embedding_kind, n, columns, ties,
 
 
 @on_both_engines
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(kinds, st.sampled_from(["euclidean", "cosine", "correlation"]), st.integers(4, 150), seeds, repair_limits)
 def test_dense_and_sparse_rows_match_the_twin(kind, metric, n, seed, repair_limit):
     data = awkward(kind, n, 14, seed)

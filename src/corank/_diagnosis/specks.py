@@ -10,7 +10,7 @@ from corank._results.findings import Finding, severity
 _FEWEST_POINTS = 100
 _CLOSEST = 3
 _ROUND = 0.5  # the width of a neighborhood over its length. Along a curve, the closest are close for another reason
-_CLUMPED = 0.7  # of how far the closest would be in an even scatter
+_CLUMPED = 0.74  # of how far the closest would be in an even scatter
 _MOST_KEPT = 0.42  # of the neighbors. UMAP clumps a little too, but keeps the clumps beside their neighbors
 _TWINS = 0.7  # the share of neighbors that replicates have in common
 _EVEN_IN_THE_DATA, _MANY_DIMENSIONS = 0.24, 0.4  # the nearest's distance over the mean of the k nearest
