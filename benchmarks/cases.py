@@ -37,6 +37,24 @@ def one_number(rows, name="components"):
     return lambda: {"trustworthiness": corank.trustworthiness(data, embedding, k=K)}
 
 
+def sweep(rows):
+    """A second sweep finds every fit in the cache, so its time is all that a sweep adds to the fits."""
+    from umap import UMAP
+
+    data, grid = inputs.load("components", rows), {"n_neighbors": [15, 50], "min_dist": [0.1, 0.5]}
+
+    def work():
+        seconds = []
+        with tempfile.TemporaryDirectory() as folder:
+            for _ in range(2):
+                started = time.perf_counter()
+                str(corank.sweep(UMAP(n_jobs=1), data, grid, seeds=3, cache=folder))
+                seconds.append(time.perf_counter() - started)
+        return {"fitting": seconds[0] - seconds[1], "scoring": seconds[1]}
+
+    return work
+
+
 def diagnosis(rows, is_diagnosed):
     (data, embedding), labels = inputs.pair("components", rows), inputs.load("labels", rows)
 

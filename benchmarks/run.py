@@ -170,6 +170,12 @@ def diagnosis():
     target("memory, as a multiple of that for half the points", whole.megabytes / half.megabytes, at_most=2)
 
 
+def sweep():
+    [whole] = run(case("a sweep of 12 UMAP runs, 10,000 x 50", "sweep"))
+    print(f"    fitting takes {whole.values['fitting']:.1f} s, and scoring {whole.values['scoring']:.1f} s")
+    target("scoring, as a share of fitting", whole.values["scoring"] / whole.values["fitting"], at_most=0.1)
+
+
 def startup():
     compiling, warm, empty, usage = run(
         case("a new process that has to compile", "new_process", 150, task="compile", cache="empty"),
@@ -186,8 +192,10 @@ def startup():
 
 SECTIONS = {
     each.__name__: each
-    for each in (peers, threads, options, awkward, labels, texts, scale, structure, files, engines, startup, diagnosis)
-}
+    for each in (
+        peers, threads, options, awkward, labels, texts, scale, structure, files, engines, startup, diagnosis, sweep
+    )
+}  # fmt: skip
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):

@@ -108,7 +108,9 @@ def test_each_compared_result_is_its_own_analysis(options):
 
 
 def test_whole_set_measures_are_compared_too_and_never_sampled():
-    comparison = corank.compare(DATA[:60], {"a": EMBEDDING[:60], "b": DATA[:60, 2:4]}, extra=EXTRAS, n_queries=20)
+    comparison = corank.compare(
+        DATA[:60], {"a": EMBEDDING[:60], "b": DATA[:60, 2:4]}, labels=LABELS[:60], extra=EXTRAS, n_queries=20
+    )
     alone = corank.steadiness_cohesiveness(DATA[:60], DATA[:60, 2:4])
     assert_array_equal(comparison["b"].local("steadiness"), alone.local_steadiness)
     difference = comparison.difference("a", "b", "topological_h1")

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         topological_h1,
         trustworthiness,
     )
+    from corank._api.sweep import compare_runs, sweep
     from corank._measures.measure import Measure
     from corank._measures.table import MEASURES, max_k
     from corank._report.page import report
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from corank._results.diagnosis import Diagnosis
     from corank._results.findings import Claim, Finding
     from corank._results.loading import load
+    from corank._results.runs import Failure, Runs
     from corank._results.values import (
         Band,
         ClusterScores,
@@ -55,17 +57,19 @@ if TYPE_CHECKING:
 
 __all__ = [
     "MEASURES", "Analysis", "Band", "Claim", "ClusterScores", "Comparison", "Curve", "Density", "Diagnosis",
-    "Difference", "Finding", "Histogram", "InputError", "InputWarning", "Interval", "LabelScore", "Measure",
-    "Neighbors", "Persistence", "TiesWarning", "__version__", "analyze", "analyze_anndata", "auc_log_rnx", "compare",
-    "continuity", "density_preservation", "diagnose", "diagnose_anndata", "lcmc", "load", "max_k", "mrre_false",
-    "mrre_missing", "plot", "pr_auc", "qnx", "report", "rnx", "roc_auc", "scorer", "sneer", "steadiness_cohesiveness",
-    "topological_h0", "topological_h1", "trustworthiness",
+    "Difference", "Failure", "Finding", "Histogram", "InputError", "InputWarning", "Interval", "LabelScore",
+    "Measure", "Neighbors", "Persistence", "Runs", "TiesWarning", "__version__", "analyze", "analyze_anndata",
+    "auc_log_rnx", "compare", "compare_runs", "continuity", "density_preservation", "diagnose", "diagnose_anndata",
+    "lcmc", "load", "max_k", "mrre_false", "mrre_missing", "plot", "pr_auc", "qnx", "report", "rnx", "roc_auc",
+    "scorer", "sneer", "steadiness_cohesiveness", "sweep", "topological_h0", "topological_h1", "trustworthiness",
 ]  # fmt: skip
 
 # Names load on first use, so that `corank --help` need not import NumPy.
 _HOMES = {
     "_api.analyze": ("analyze", "compare"),
     "_api.anndata": ("analyze_anndata", "diagnose_anndata"),
+    "_api.sweep": ("compare_runs", "sweep"),
+    "_results.runs": ("Failure", "Runs"),
     "_api.diagnose": ("diagnose",),
     "_results.diagnosis": ("Diagnosis",),
     "_results.findings": ("Claim", "Finding"),

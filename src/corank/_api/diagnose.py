@@ -10,13 +10,17 @@ from corank._api.request import Request
 from corank._api.run import run_with_spaces
 from corank._core.checks import as_several, check_whole
 from corank._core.errors import InputError, noting_warnings
+from corank._core.inputs import Side
 from corank._core.metrics import ANGULAR_METRICS
 from corank._core.options import Options
 from corank._core.types import Array, Floats
+from corank._measures.measure import Spaces
 from corank._measures.table import check_k, needs_of
+from corank._results.analysis import Analysis
 from corank._results.diagnosis import Diagnosis
 
 FEWEST_POINTS = 30
+NEIGHBORS = 20  # that the thresholds are calibrated for
 
 
 def diagnose(data: Any, embedding: Any, labels: Any = None, k: int | None = None, **options: Any) -> Diagnosis:
@@ -32,9 +36,19 @@ def diagnose(data: Any, embedding: Any, labels: Any = None, k: int | None = None
 
 
 def diagnose_request(request: Request, k: int | None, input_warnings: Sequence[str], *, keeps_max_k: bool) -> Diagnosis:
-    from corank._diagnosis.examine import examine, neighbors_for
+    if reason := why_not_a_picture(request, request.inputs.sides[1]):
+        raise InputError(reason)
+    request, k = looking_far_enough(request, k, keeps_max_k=keeps_max_k)
+    [analysis], spaces = run_with_spaces(request, input_warnings)
+    return examined(analysis, k, spaces)
 
-    _check_is_a_picture(request)
+
+def neighbors_for(n: int) -> int:
+    return min(NEIGHBORS, n // 4)
+
+
+def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) -> tuple[Request, int]:
+    """The request with what a diagnosis needs, and the k of its scores."""
     options, looked_at = request.options, neighbors_for(request.n)
     given = [] if options.local_k is None else [check_whole(each, "local_k", 1) for each in as_several(options.local_k)]
     k = check_k("trustworthiness", min(given, default=looked_at) if k is None else k, request.n)
@@ -43,30 +57,34 @@ def diagnose_request(request: Request, k: int | None, input_warnings: Sequence[s
     max_k = options.max_k if keeps_max_k or needs_every_k else local_k[-1]
     if max_k is not None:
         check_whole(max_k, "max_k", local_k[-1], request.n - 1, ", since a diagnosis looks that far")
-    request = replace(request, options=replace(options, local_k=local_k, max_k=max_k))
-    [analysis], spaces = run_with_spaces(request, input_warnings)
+    return replace(request, options=replace(options, local_k=local_k, max_k=max_k)), k
+
+
+def examined(analysis: Analysis, k: int, spaces: Spaces) -> Diagnosis:
+    from corank._diagnosis.examine import examine
+
     # These grow as the square of a length, and the picture's sizes do not.
-    power = 0.5 if options.metric in (*ANGULAR_METRICS, "sqeuclidean") else 1
+    power = 0.5 if analysis.options["metric"] in (*ANGULAR_METRICS, "sqeuclidean") else 1
 
     def lengths(rows: Array, columns: Array) -> Floats:
         return spaces.lengths(0, rows, columns) ** power
 
-    return examine(analysis, k, lengths)
+    return examine(analysis, k, neighbors_for(analysis.n_ranked), lengths)
 
 
-def _check_is_a_picture(request: Request) -> None:
-    side = request.inputs.sides[1]
+def why_not_a_picture(request: Request, side: Side) -> str | None:
     if not isinstance(side.points, np.ndarray) or side.points.shape[1] not in (2, 3):
-        raise InputError(
+        return (
             f"A diagnosis is of a picture, so {side.argument} must be a dense table of two or three columns. Give the "
             "two that you plot, or score it with corank.analyze or corank score."
         )
     if request.n < FEWEST_POINTS:
-        raise InputError(
+        return (
             f"A diagnosis needs at least {FEWEST_POINTS} points to tell a group from chance; got {request.n}. "
             "Score them with corank.analyze or corank score."
         )
     if (side.points == side.points[0]).all():
-        raise InputError(f"All points of {side.argument} are on one spot, so it shows nothing. Make it again.")
+        return f"All points of {side.argument} are on one spot, so it shows nothing. Make it again."
     if request.options.n_queries not in (None, request.n):
-        raise InputError("A diagnosis needs the neighbors of every point. Leave n_queries out.")
+        return "A diagnosis needs the neighbors of every point. Leave n_queries out."
+    return None

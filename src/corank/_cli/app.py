@@ -137,6 +137,40 @@ def score(
 
 
 @app.command()
+@with_flags
+def sweep(
+    data: Annotated[str, Argument(metavar="DATA", help="The original points, one a row.")],
+    *,
+    method: Annotated[str, Option(metavar="pca|tsne|umap", help="umap needs umap-learn.")] = "tsne",
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUES", help="As in perplexity=5,30; may be repeated.")
+    ] = None,
+    seeds: Annotated[int, Option(metavar="N", help="Runs of each setting.")] = 3,
+    null: Annotated[bool, Option("--null", help="Also fit shuffled data, as a baseline for each point.")] = False,
+    cache: Annotated[Path | None, Option(metavar="FOLDER", help="Keep finished fits here, to resume from.")] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the runs' scores, as PNG, PDF or SVG.")] = None,
+    scheduler: Address = None,
+    outputs: Outputs,
+    options: Options,
+    hints: Hints,
+) -> None:
+    """Fit a method with several settings and seeds, and say which to choose.
+
+    \b
+    Examples:
+      corank sweep data.csv --method tsne --set perplexity=5,30,100 --set init=random
+      corank sweep cells.h5ad:X_pca --method umap --set n_neighbors=5,15,50 --null --cache runs
+    """
+    from corank._cli.reading import Sources
+    from corank._cli.sweep import run_sweep
+
+    run_sweep(
+        Sources([data], (), Choice(), hints), options, outputs,
+        method=method, settings=settings or [], seeds=seeds, null=null, cache=cache, plot=plot, scheduler=scheduler,
+    )  # fmt: skip
+
+
+@app.command()
 def demo(
     report: Annotated[Path | None, Option(metavar="FILE", help="Also write an interactive HTML report.")] = None,
 ) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from corank._cli.console import in_flags, note
 from corank._cli.outputs import Outputs
+from corank._core.atomic import replacing
 from corank._core.errors import InputError, import_extra
 from corank._core.options import Options
 
@@ -24,6 +25,24 @@ def on_cluster(options: Options, address: str | None) -> Iterator[Options]:
         return
     with import_extra("distributed", "dask").Client(address, timeout=_SECONDS_TO_REACH_A_SCHEDULER) as client:
         yield replace(options, client=client)
+
+
+def image_writer(path: Path | None, name: str) -> Callable[[Any, Path], None]:
+    """For the function of `corank.plot` with this name. A path that it cannot write is refused now."""
+
+    def write(result: Any, path: Path) -> None:
+        from corank import plot
+        from corank.plot._canvas import as_image
+
+        with replacing(path) as stream:
+            stream.write(as_image(getattr(plot, name)(result), path.suffix[1:].lower()))
+
+    if path:
+        from corank.plot._canvas import can_save_as
+
+        if not can_save_as(path.suffix[1:].lower()):
+            raise InputError(f"Cannot write {path}: give it an image's ending, such as .png, .pdf or .svg.")
+    return write
 
 
 def _write_report(result: Any, path: Path) -> None:

@@ -7,10 +7,9 @@ from pathlib import Path
 from corank._api.diagnose import diagnose_request
 from corank._cli import output
 from corank._cli.console import note
-from corank._cli.delivery import deliver, on_cluster
+from corank._cli.delivery import deliver, image_writer, on_cluster
 from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
-from corank._core.atomic import replacing
 from corank._core.checks import check_choice
 from corank._core.errors import InputError, noting_warnings
 from corank._core.options import Options
@@ -33,10 +32,7 @@ def run_diagnose(
     }
     if len(sources.files) + len(sources.bases) > 2:
         raise InputError("A diagnosis is of one picture. Give one embedding, or one --basis.")
-    if plot:
-        from corank.plot._findings import check_image_ending
-
-        check_image_ending(plot)
+    draw = image_writer(plot, "findings")
     check_outputs(filter(None, [outputs.points]), filter(None, [outputs.save, outputs.report, plot]), sources.paths())
     with on_cluster(options, scheduler) as options:
         with noting_warnings() as input_warnings:
@@ -48,14 +44,8 @@ def run_diagnose(
     def write_points(path: Path) -> None:
         write_table(output.with_identifiers(diagnosis.points(), analysis), path)
 
-    def draw(path: Path) -> None:
-        from corank.plot._findings import findings_as_image
-
-        with replacing(path) as stream:
-            stream.write(findings_as_image(diagnosis, path.suffix[1:].lower()))
-
     as_json = output.diagnosis_as_json(diagnosis, read.accounts) if outputs.as_json else None
-    deliver(diagnosis, outputs, [(outputs.points, write_points), (plot, draw)], as_json)
+    deliver(diagnosis, outputs, [(outputs.points, write_points), (plot, lambda path: draw(diagnosis, path))], as_json)
     failing = [finding for finding in diagnosis.findings if kinds & {finding.kind, "any"}]
     for finding in failing:
         note(f"Fails on {finding.kind}: {finding.text}")

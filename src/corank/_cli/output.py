@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from corank._io.files.gather import Account
     from corank._results.diagnosis import Diagnosis
+    from corank._results.runs import Runs
 
 SCHEMA_VERSION = 1
 
@@ -72,6 +73,36 @@ def diagnosis_as_json(diagnosis: Diagnosis, accounts: Sequence[Account]) -> str:
     groups = diagnosis.groups().reset_index().to_dict("records")
     rest = diagnosis._described() | {"groups": groups, "warnings": diagnosis.analysis.warnings}
     return _document(diagnosis.analysis, accounts, rest)
+
+
+def runs_as_json(runs: Runs, accounts: Sequence[Account]) -> str:
+    first = runs._first._any
+    rest = {
+        "settings": runs.summary().to_dict("index"),
+        "best": {
+            aim.removeprefix("the "): {"k": k, "settings": runs.best("qnx", k)} for aim, k in runs._aims().items()
+        },
+        "failures": list(map(vars, runs.failures)),
+        "warnings": first.warnings,
+    }
+    return _document(first, accounts, rest)
+
+
+def runs_points_table(runs: Runs) -> pd.DataFrame:
+    """The first run of each setting, with each point's place, and what all runs say of it."""
+    names = {id(analysis): setting for setting, analysis in runs._first.items()}
+
+    def table_of(analysis: Analysis) -> pd.DataFrame:
+        setting, table = names[id(analysis)], analysis.points()
+        assert analysis.embedding is not None
+        table = table.assign(**{f"dimension_{number}": column for number, column in enumerate(analysis.embedding.T, 1)})
+        if len(runs.seeds(setting)) > 1:
+            table["stability"] = runs.stability(setting)
+        if setting in runs._null:
+            table["reliability"] = runs.reliability(setting)
+        return with_identifiers(table, analysis)
+
+    return _stacked(runs._first, table_of)
 
 
 def _stacked(comparison: Comparison, table_of: Callable[[Analysis], pd.DataFrame]) -> pd.DataFrame:

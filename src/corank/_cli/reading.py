@@ -43,7 +43,7 @@ class Sources:
         ]
         return [file for path in found for file in (path.iterdir() if path.is_dir() else [path]) if file.exists()]
 
-    def read(self, options: Options) -> Reading:
+    def read(self, options: Options, *, needs_embedding: bool = True) -> Reading:
         data, *embeddings = map(locate, self.files)
         reference, table, names = None, None, _names(embeddings)
         if self.bases:
@@ -54,7 +54,7 @@ class Sources:
             raise InputError(
                 "--use-rep, --n-pcs and --neighbors-key go with --basis. Add it, or use FILE:KEY and --columns."
             )
-        if not embeddings:
+        if needs_embedding and not embeddings:
             raise InputError(
                 "Give an embedding after the data, or, for an .h5ad file, a picture in it with --basis umap."
             )

@@ -22,18 +22,13 @@ from corank._results.analysis import Analysis
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import Finding
 
-NEIGHBORS = 20  # that the thresholds are calibrated for
-
 _FEWEST_POINTS_TO_LAY_OUT = 15, 30  # by the size of the input
 _SHARE_OF_AN_ISLAND = 0.03  # with less, a class is no group of its own there
 
 
-def neighbors_for(n: int) -> int:
-    return min(NEIGHBORS, n // 4)
-
-
-def examine(analysis: Analysis, k: int, lengths: Callable[[Array, Array], Floats]) -> Diagnosis:
-    scene = _scene(analysis, lengths)
+def examine(analysis: Analysis, k: int, looked_at: int, lengths: Callable[[Array, Array], Floats]) -> Diagnosis:
+    """`k` is for the scores, and the tests look at `looked_at` neighbors."""
+    scene = _scene(analysis, looked_at, lengths)
     islands = find_islands(scene)
     names = Names.of([str(each) for each in analysis._origin.classes], scene.classes, islands)
 
@@ -86,10 +81,9 @@ def examine(analysis: Analysis, k: int, lengths: Callable[[Array, Array], Floats
     return Diagnosis(analysis, k, verdicts, in_rows, tuple(notes), tuple(names.islands), tables)
 
 
-def _scene(analysis: Analysis, lengths: Callable[[Array, Array], Floats]) -> Scene:
+def _scene(analysis: Analysis, k: int, lengths: Callable[[Array, Array], Floats]) -> Scene:
     record, picture = analysis._record, analysis._origin.embedding
     assert picture is not None
-    k = neighbors_for(record.n)
     # In a unit near its own size, where no square overflows.
     picture = picture / np.abs(picture).max()
     picture = picture - np.median(picture, axis=0)

@@ -18,6 +18,7 @@ from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison, as_mapping
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import CLAIMS
+from corank._results.runs import Runs
 from corank._results.tables import ScoreRow, score_rows
 
 _MOST_CLASSES_LISTED = 500
@@ -32,13 +33,17 @@ _HEADLINES = (
 )
 
 
-def report(result: Analysis | Comparison | Diagnosis, path: str | os.PathLike[str], *, hover: Any = None) -> None:
+def report(
+    result: Analysis | Comparison | Diagnosis | Runs, path: str | os.PathLike[str], *, hover: Any = None
+) -> None:
     """Write one interactive HTML file that needs no network. `hover` is a text for each point."""
     import jinja2
     from plotly.offline import get_plotlyjs
 
     diagnosis = result if isinstance(result, Diagnosis) else None
-    analyses = as_mapping(result.analysis if isinstance(result, Diagnosis) else result)
+    runs = result if isinstance(result, Runs) else None
+    scored = result.analysis if isinstance(result, Diagnosis) else result._first if isinstance(result, Runs) else result
+    analyses = as_mapping(scored)
     first, together = next(iter(analyses.values())), Comparison(dict(analyses))
     payload = build_payload(analyses, None if hover is None else _hover_texts(hover, first))
     scores = list(zip(*(score_rows(each._record) for each in analyses.values()), strict=True))
@@ -51,7 +56,8 @@ def report(result: Analysis | Comparison | Diagnosis, path: str | os.PathLike[st
         first=first,
         diagnosis=diagnosis,
         claims=CLAIMS,
-        figure=diagnosis and _figure(diagnosis),
+        advice=runs and runs._advice(),
+        figure=_figure(result) if isinstance(result, Diagnosis | Runs) else None,
         scope=text.scope(first._record, first._origin),
         kept={name: text.kept_sentence(each._record, first.local_k[0]) for name, each in analyses.items()},
         verdicts=result._verdicts() if isinstance(result, Comparison) and len(result) > 1 else [],
@@ -73,11 +79,13 @@ def report(result: Analysis | Comparison | Diagnosis, path: str | os.PathLike[st
         stream.write(page.encode("utf-8", "backslashreplace"))
 
 
-def _figure(diagnosis: Diagnosis) -> str:
-    """`plot.findings`, as PNG in base64."""
-    from corank.plot._findings import findings_as_image
+def _figure(result: Diagnosis | Runs) -> str:
+    """As PNG in base64."""
+    from corank import plot
+    from corank.plot._canvas import as_image
 
-    return base64.b64encode(findings_as_image(diagnosis, "png", dpi=130)).decode()
+    ax = plot.runs(result) if isinstance(result, Runs) else plot.findings(result)
+    return base64.b64encode(as_image(ax, "png", dpi=130)).decode()
 
 
 def _is_headline(row: ScoreRow, analysis: Analysis) -> bool:

@@ -99,10 +99,13 @@ class Diagnosis:
         """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
         from corank._core import saved
 
+        results = {"embedding": (self.analysis._record, self.analysis._origin)}
+        saved.write("Diagnosis", results, path, saved.Annex(*self._annex()))
+
+    def _annex(self) -> tuple[dict[str, Any], dict[str, Array]]:
         described = self._described()
         rows = {f"rows.{number}": each.pop("rows") for number, each in enumerate(described["findings"])}
-        annex = saved.Annex(described | {"islands": self._island_names}, {**self._arrays, **rows})
-        saved.write("Diagnosis", {"embedding": (self.analysis._record, self.analysis._origin)}, path, annex)
+        return described | {"islands": self._island_names}, {**self._arrays, **rows}
 
     def _described(self) -> dict[str, Any]:
         def plain(part: Claim | Finding) -> dict[str, Any]:

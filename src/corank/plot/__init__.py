@@ -7,6 +7,18 @@ each, and take and return one axes for each.
 from corank.plot._diagrams import coranking, persistence, shepard
 from corank.plot._findings import findings, pairs
 from corank.plot._points import neighbors, scatter
+from corank.plot._runs import runs
 from corank.plot._scores import by_label, curves
 
-__all__ = ["by_label", "coranking", "curves", "findings", "neighbors", "pairs", "persistence", "scatter", "shepard"]
+__all__ = [
+    "by_label",
+    "coranking",
+    "curves",
+    "findings",
+    "neighbors",
+    "pairs",
+    "persistence",
+    "runs",
+    "scatter",
+    "shepard",
+]

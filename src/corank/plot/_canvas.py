@@ -1,5 +1,6 @@
 """Axes, legends and titles, with the user's text drawn as typed."""
 
+import io
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib import font_manager
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
@@ -93,3 +95,15 @@ def legend(ax: Any, handles: Sequence[Any], labels: Sequence[object], *, beside:
 
 def open_frame(ax: Any) -> None:
     ax.spines[["top", "right"]].set_visible(False)
+
+
+def can_save_as(ending: str) -> bool:
+    return ending in FigureCanvasBase.get_supported_filetypes()
+
+
+def as_image(ax: Any, ending: str, dpi: int = 200) -> bytes:
+    """And close its figure."""
+    image = io.BytesIO()
+    ax.figure.savefig(image, format=ending, dpi=dpi)
+    plt.close(ax.figure)
+    return image.getvalue()

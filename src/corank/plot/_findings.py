@@ -1,16 +1,12 @@
 """A diagnosis: its faults on the picture, and how much its groups mix in each space."""
 
-import io
 import re
 import textwrap
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import patheffects
-from matplotlib import pyplot as plt
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
@@ -86,18 +82,6 @@ def findings(d: Diagnosis, *, most: int = _MOST_FINDINGS, dimensions: tuple[int,
     for text, lines in zip(drawn.get_texts(), texts, strict=True):
         as_typed(text, *lines)
     return ax
-
-
-def check_image_ending(path: Path) -> None:
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise InputError(f"Cannot write {path}: give it an image's ending, such as .png, .pdf or .svg.")
-
-
-def findings_as_image(d: Diagnosis, ending: str, dpi: int = 200) -> bytes:
-    figure, image = findings(d).figure, io.BytesIO()
-    figure.savefig(image, format=ending, dpi=dpi)
-    plt.close(figure)
-    return image.getvalue()
 
 
 def _draw_finding(ax: Any, d: Diagnosis, finding: Finding, plane: Floats, color: str) -> None:

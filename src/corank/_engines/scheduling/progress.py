@@ -14,7 +14,7 @@ def _someone_is_watching() -> bool:
 
 
 @contextmanager
-def reporting(progress: Progress, total: int, description: str) -> Iterator[Reporter]:
+def reporting(progress: Progress, total: int, description: str, unit: str = " points") -> Iterator[Reporter]:
     if callable(progress):
         yield progress
     elif progress or (progress is None and _someone_is_watching()):
@@ -24,7 +24,7 @@ def reporting(progress: Progress, total: int, description: str) -> Iterator[Repo
             monitor_interval = 0  # tqdm's monitor thread would outlive the call
 
         delay = 0 if progress else _SECONDS_BEFORE_AN_UNASKED_BAR
-        with Bar(total=total, desc=description, unit=" points", delay=delay, leave=bool(progress)) as bar:
+        with Bar(total=total, desc=description, unit=unit, delay=delay, leave=bool(progress)) as bar:
             yield lambda done, _: bar.update(done - bar.n)
     else:
         yield lambda done, total: None

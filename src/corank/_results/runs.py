@@ -1,0 +1,280 @@
+"""Several runs of each of several settings."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from corank._core.checks import check_choice, check_whole
+from corank._core.errors import InputError, counted
+from corank._core.printable import printable
+from corank._core.types import Array, Floats
+from corank._measures import readout
+from corank._results import tables, text
+from corank._results.analysis import Analysis
+from corank._results.comparison import Comparison
+from corank._results.diagnosis import Diagnosis
+from corank._results.findings import Finding
+from corank._results.seed_noise import CONFIDENCE_LEVEL, is_surely_higher
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RELIABILITIES = ("dubious", "intermediate", "reliable")
+
+_SAME_FAULT = 0.5  # the share of each one's rows that two findings have in common
+_NORMAL_QUANTILE = 1.96
+_LINE_WIDTH = 100
+_KEY = (
+    "Kept is the share of a point's nearest in the data that are drawn nearest. "
+    "Stability is the share of its drawn neighbors that two runs have in common."
+)
+_NULL_KEY = "Dubious and reliable are the shares of points below and above what shuffled data gets."
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A fit that gave no embedding."""
+
+    setting: str
+    seed: int
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    analysis: Analysis
+    diagnosis: Diagnosis | None  # None if it is no picture that can be diagnosed
+    seed: int | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Runs:
+    """Made by `sweep`, `compare_runs` and `load`."""
+
+    _runs: Mapping[str, tuple[Run, ...]]
+    failures: tuple[Failure, ...] = ()
+    _null: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # its 5th and 95th percentiles
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        """Their names, in order. One whose fits all failed is only in `failures`."""
+        return tuple(self._runs)
+
+    def _of(self, setting: str) -> tuple[Run, ...]:
+        return self._runs[check_choice(setting, "setting", self._runs)]
+
+    def _run(self, setting: str, run: int) -> Run:
+        return self._of(setting)[check_whole(run, "run", 0, len(self._of(setting)) - 1)]
+
+    def analysis(self, setting: str, run: int = 0) -> Analysis:
+        return self._run(setting, run).analysis
+
+    def embedding(self, setting: str, run: int = 0) -> Floats | None:
+        return self.analysis(setting, run).embedding
+
+    def diagnosis(self, setting: str, run: int = 0) -> Diagnosis:
+        if (diagnosis := self._run(setting, run).diagnosis) is None:
+            raise InputError(
+                f"{setting} was not diagnosed. That takes a picture of two or three columns and 30 points, "
+                "no n_queries, and a max_k of 20 or more."
+            )
+        return diagnosis
+
+    def seeds(self, setting: str) -> tuple[int | None, ...]:
+        """Of its runs. None where they were not made by `sweep`."""
+        return tuple(run.seed for run in self._of(setting))
+
+    def scores(self, setting: str, name: str, k: int | None = None) -> Floats:
+        """One measure in each run."""
+        return np.array([run.analysis.score(name, k) for run in self._of(setting)])
+
+    def best(self, name: str = "qnx", k: int | None = None) -> tuple[str, ...]:
+        """The setting with the best mean, and then all that seed noise cannot tell from it."""
+        record = self._first._any._record
+        measure = readout.collected(record, name)
+        if measure.direction is None:
+            raise InputError(f"{name} cannot rank settings: neither higher nor lower is better.")
+        k, sign = readout.resolve_k(record, measure, k), 1 if measure.direction == "higher" else -1
+        scores = {setting: sign * self.scores(setting, name, k) for setting in self.settings}
+        ranked = sorted(
+            (each for each in scores if not np.isnan(scores[each]).any()), key=lambda each: -scores[each].mean()
+        )
+
+        def is_beaten(setting: str) -> bool:
+            one, other = (self.analysis(each)._record for each in (ranked[0], setting))
+            of_queries = np.nan_to_num(
+                max(readout.margins(one, measure, k, CONFIDENCE_LEVEL, other)) / _NORMAL_QUANTILE
+            )
+            return is_surely_higher(scores[ranked[0]], scores[setting], len(ranked), of_queries**2)
+
+        return tuple(setting for setting in ranked if not is_beaten(setting))
+
+    def stability(self, setting: str, k: int | None = None) -> Floats:
+        """For each row, the mean share of its k nearest in the picture that two runs have in common."""
+        runs, first = self._of(setting), self.analysis(setting)
+        if len(runs) < 2:
+            raise InputError(f"{setting} has one run, and stability compares two. Run it with more seeds.")
+        most = first._record.plan.neighbors_kept
+        k = check_whole(min(self._k, most) if k is None else k, "k", 1, most, " (the largest local_k, up to 100)")
+        lists = [run.analysis._record.arrays["embedding.neighbors"][:, :k] for run in runs]
+        pairs = list(combinations(lists, 2))
+        in_common = sum((np.diff(np.sort(np.hstack(pair), axis=1), axis=1) == 0).sum(axis=1) for pair in pairs)
+        return first._origin.spread(np.asarray(in_common) / (k * len(pairs)), first._record.queries)
+
+    def findings(self, setting: str) -> pd.DataFrame:
+        """Each finding, and the share of runs that have it. A rare one is due to the seed, not to the method."""
+        import pandas as pd
+
+        count = len(self._of(setting))
+        every = [(finding, run) for run in range(count) for finding in self.diagnosis(setting, run).findings]
+        faults: list[tuple[Finding, set[int]]] = []
+        for finding, run in sorted(every, key=lambda each: -each[0].severity):
+            if (runs := next((runs for worst, runs in faults if _is_same_fault(worst, finding)), None)) is None:
+                faults.append((finding, runs := set()))
+            runs.add(run)
+        faults.sort(key=lambda fault: -len(fault[1]))
+        rows = [
+            (each.kind, each.groups, len(runs) / count, each.severity, each.text, tuple(sorted(runs)))
+            for each, runs in faults
+        ]
+        return pd.DataFrame(rows, columns=["kind", "groups", "share", "severity", "text", "runs"])
+
+    def reliability(self, setting: str) -> Array:
+        """For each row, "dubious", "intermediate" or "reliable" beside shuffled data. None if it was not scored."""
+        runs = self._of(setting)
+        if setting not in self._null:
+            raise InputError(
+                f"{setting} has no baseline. Run sweep with null=True, and see that its fit does not fail."
+            )
+        first, (low, high) = runs[0].analysis, self._null[setting]
+        values = np.median([run.analysis.local("scdeed_r")[first.queries] for run in runs], axis=0)
+        verdicts = np.full(first.n, None)
+        verdicts[first.queries] = np.array(RELIABILITIES, object)[(values > low).astype(int) + (values > high)]
+        return verdicts
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each setting: the mean and sd of each measure over its runs, and their mean count of findings."""
+        import pandas as pd
+
+        rows = {}
+        for setting, runs in self._runs.items():
+            scores = pd.DataFrame(
+                {tables.column_name(row.measure, row.k): row.value for row in tables.score_rows(run.analysis._record)}
+                for run in runs
+            )
+            statistics = scores.mean(skipna=False), scores.std(skipna=False)
+            rows[setting] = self._overview(setting) | {
+                f"{name}_{word}": values[name]
+                for name in scores
+                for word, values in zip(("mean", "sd"), statistics, strict=True)
+            }
+        return tables.marked(
+            pd.DataFrame.from_dict(rows, orient="index").rename_axis("setting"), self._first._any._record
+        )
+
+    def _overview(self, setting: str) -> dict[str, float]:
+        runs = self._of(setting)
+        overview = {
+            "runs": len(runs),
+            "findings": float(np.mean([len(run.diagnosis.findings) if run.diagnosis else np.nan for run in runs])),
+            "stability": float(np.nanmean(self.stability(setting))) if len(runs) > 1 else np.nan,
+        }
+        if setting in self._null:
+            verdicts = self.reliability(setting)[runs[0].analysis.queries]
+            overview |= {word: float(np.mean(verdicts == word)) for word in (RELIABILITIES[0], RELIABILITIES[-1])}
+        return overview
+
+    @property
+    def _first(self) -> Comparison:
+        """The first run of each setting."""
+        return Comparison({setting: runs[0].analysis for setting, runs in self._runs.items()})
+
+    @property
+    def _k(self) -> int:
+        run = next(iter(self._runs.values()))[0]
+        return run.diagnosis.k if run.diagnosis else run.analysis.local_k[0]
+
+    def _aims(self) -> dict[str, int]:
+        """The k by which each is judged. The layout needs one well past that of neighbors."""
+        large = self._first._scales()["large k"]
+        return {"neighbors": self._k} | ({"the layout": large} if large >= 2 * self._k else {})
+
+    def _advice(self) -> list[str]:
+        lines = []
+        for aim, k in self._aims().items():
+            best, *level = self.best("qnx", k)
+            kept = f"it keeps {self.scores(best, 'qnx', k).mean():.0%} of each point's {k:,} nearest"
+            named = "any other" if 1 < len(level) == len(self.settings) - 1 else "; or ".join(level)
+            rivals = f" Seed noise cannot tell it from {named}." if level else " No other is within seed noise."
+            lines.append(f"For {aim}, choose {best}: {kept}." + rivals * (len(self.settings) > 1))
+        counts = [len(runs) for runs in self._runs.values()]
+        if max(counts) == 1:
+            lines.append("With one run of each setting, seed noise is unknown. Give several seeds.")
+        elif all(np.nanmin(self.stability(setting)) == 1 for setting, runs in self._runs.items() if len(runs) > 1):
+            lines.append(
+                "The seed changes nothing here, so any difference counts. t-SNE uses it only with a random init."
+            )
+        return lines
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
+        from corank._core import saved
+
+        runs = [(setting, run) for setting, own in self._runs.items() for run in own]
+        described = []
+        arrays: dict[str, Array] = {}
+        for number, (setting, run) in enumerate(runs):
+            diagnosis, own = run.diagnosis._annex() if run.diagnosis else (None, {})
+            described.append({"setting": setting, "seed": run.seed, "diagnosis": diagnosis})
+            arrays |= {f"{number}/{name}": array for name, array in own.items()}
+        annex = saved.Annex({"runs": described, "failures": list(map(vars, self.failures)), "null": self._null}, arrays)
+        results = {str(number): (run.analysis._record, run.analysis._origin) for number, (_, run) in enumerate(runs)}
+        saved.write("Runs", results, path, annex)
+
+    @classmethod
+    def _restored(cls, analyses: Mapping[str, Analysis], described: dict[str, Any], arrays: dict[str, Array]) -> Runs:
+        runs: dict[str, tuple[Run, ...]] = {}
+        for (number, analysis), entry in zip(analyses.items(), described["runs"], strict=True):
+            own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{number}/")}
+            diagnosis = entry["diagnosis"] and Diagnosis._restored(analysis, entry["diagnosis"], own)
+            runs[entry["setting"]] = (*runs.get(entry["setting"], ()), Run(analysis, diagnosis, entry["seed"]))
+        null = {setting: (low, high) for setting, (low, high) in described["null"].items()}
+        return cls(runs, tuple(Failure(**each) for each in described["failures"]), null)
+
+    def __repr__(self) -> str:
+        def share(value: float) -> str:
+            return "-" if np.isnan(value) else f"{value:.0%}"
+
+        first, aims, shares = self._first, self._aims(), ["stability", *["dubious", "reliable"] * bool(self._null)]
+        table = [["setting", "runs", *(f"kept of {k:,}" for k in aims.values()), "findings", *shares]]
+        for setting in self.settings:
+            overview, kept = self._overview(setting), [self.scores(setting, "qnx", k) for k in aims.values()]
+            cells = [f"{each.mean():.3f}" + (f" sd {each.std(ddof=1):.3f}" if len(each) > 1 else "") for each in kept]
+            findings = "-" if np.isnan(overview["findings"]) else f"{overview['findings']:.1f}"
+            figures = [share(overview.get(name, np.nan)) for name in shares]
+            table.append([printable(setting), str(overview["runs"]), *cells, findings, *figures])
+        count = sum(map(len, self._runs.values()))
+        scope = text.scope(first._any._record, first._any._origin)
+        opening = f"{counted(count, 'run')} of {counted(len(self.settings), 'setting')}. {scope}"
+        key = f"{_KEY} {_NULL_KEY}" if self._null else _KEY
+        warnings = dict.fromkeys(
+            message for runs in self._runs.values() for run in runs for message in run.analysis.warnings
+        )
+        wrapped = [textwrap.fill(printable(line), _LINE_WIDTH) for line in (opening, first._metrics(), *self._advice())]
+        closing = [textwrap.fill(key, _LINE_WIDTH), *(f"Warning: {printable(message)}" for message in warnings)]
+        return "\n".join([*wrapped, "", *text.aligned(table), "", *closing])
+
+    def _repr_html_(self) -> str:
+        return text.as_html(repr(self))
+
+
+def _is_same_fault(one: Finding, other: Finding) -> bool:
+    shared = len(np.intersect1d(one.rows, other.rows, assume_unique=True))
+    return one.kind == other.kind and shared >= _SAME_FAULT * max(len(one.rows), len(other.rows))

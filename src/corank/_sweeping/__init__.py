@@ -1,0 +1,1 @@
+"""Fit a method under several settings and seeds. Nothing here scores."""
