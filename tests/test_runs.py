@@ -46,7 +46,7 @@ def test_runs_are_what_the_method_makes_and_score_as_they_do_alone():
     runs = swept()
     assert (runs.settings, runs.seeds("noise=6")) == (("noise=0.3", "noise=0.31", "noise=6"), (0, 1, 2))
     assert_array_equal(runs.embedding("noise=6", run=2), jittered(DATA, 2, 6))
-    alone = [corank.analyze(DATA, jittered(DATA, seed, 6), labels=GROUPS, extra="scdeed_r") for seed in range(3)]
+    alone = [corank.analyze(DATA, jittered(DATA, seed, 6), labels=GROUPS, extra="order_r") for seed in range(3)]
     assert_identical(runs.analysis("noise=6", 1), alone[1])
     row, scores = runs.summary().loc["noise=6"], [each.qnx() for each in alone]
     assert (row["qnx_k20_mean"], row["qnx_k20_sd"]) == pytest.approx((np.mean(scores), np.std(scores, ddof=1)))
@@ -93,6 +93,12 @@ def test_a_finding_belongs_to_the_method_or_to_the_seed():
     pictures[2][(GROUPS == 3) & (np.arange(200) < 100)] += 15
     found = corank.compare_runs(DATA, {"a": pictures}, labels=GROUPS).findings("a")
     assert found[["kind", "share", "runs"]].to_numpy().tolist() == [["merged", 1, (0, 1, 2, 3)], ["split", 0.25, (2,)]]
+
+
+@pytest.mark.parametrize("sizes", [(100, 100), (140, 40, 20)])
+def test_a_cluster_of_half_the_points_is_reliable(sizes):
+    blobs = NOISE + np.repeat(6 * np.random.default_rng(1).normal(size=(len(sizes), 10)), sizes, axis=0)
+    assert np.mean(corank.sweep(PCA(2), blobs, seeds=1, null=True, n_jobs=1).reliability("default") == "reliable") > 0.9
 
 
 def test_noise_has_few_reliable_points_and_blobs_mostly_such():

@@ -132,9 +132,10 @@ def sammon_stress(d, e):
     return ((d - e)[d > 0] ** 2 / d[d > 0]).sum() / d.sum()
 
 
-def scdeed(r, e):
+def order_r(r, e):
     def correlation(i):
-        real, drawn = e[i, np.argsort(r[i])[1 : len(r) // 2 + 1]], np.sort(np.delete(e[i], i))[: len(r) // 2]
+        count = 3 * len(r) // 4
+        real, drawn = e[i, np.argsort(r[i])[1 : count + 1]], np.sort(np.delete(e[i], i))[:count]
         return np.corrcoef(real, drawn)[0, 1] if np.ptp(real) and np.ptp(drawn) else math.nan
 
     return np.array([correlation(i) for i in range(len(r))])
@@ -249,7 +250,7 @@ TWINS = {
     **{name: _of_ranks(name) for name in ("mrre_false", "mrre_missing", "auc_log_rnx", "triplet_accuracy")},
     **{name: _of_distances(name) for name in ("stress", "scale_normalized_stress", "pearson_r")},
     "sammon_stress": lambda case, k: sammon_stress(case.d, case.e),
-    "scdeed_r": lambda case, k: scdeed(case.r, case.e),
+    "order_r": lambda case, k: order_r(case.r, case.e),
     "q_local": lambda case, k: q_local_and_global(case.r, case.s)[0],
     "q_global": lambda case, k: q_local_and_global(case.r, case.s)[1],
     "neighborhood_hit": lambda case, k: neighborhood_hit(case.s, case.labels, k),

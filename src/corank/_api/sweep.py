@@ -20,7 +20,7 @@ from corank._core.types import Array
 from corank._measures.table import tallies_of
 from corank._results.runs import Failure, Run, Runs
 
-_NULL_MEASURE, _NULL_QUANTILES = "scdeed_r", (0.05, 0.95)
+_NULL_MEASURE, _NULL_QUANTILES = "order_r", (0.05, 0.95)
 
 
 def compare_runs(data: Any, runs: Mapping[str, Sequence[Any]], **options: Any) -> Runs:

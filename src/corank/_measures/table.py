@@ -7,11 +7,11 @@ from corank._core.arrays import FEWEST_POINTS
 from corank._core.checks import check_choice, check_whole
 from corank._core.errors import InputError
 from corank._core.plan import Tally
-from corank._measures import classes, clusters, density, distances, neighborhoods, scdeed, topology, triplets
+from corank._measures import classes, clusters, density, distances, neighborhoods, order, topology, triplets
 from corank._measures.diagrams import DIAGRAMS
 from corank._measures.measure import Measure, Survey, implied_needs
 
-_FAMILIES = (neighborhoods, classes, density, triplets, distances, scdeed, topology, clusters)
+_FAMILIES = (neighborhoods, classes, density, triplets, distances, order, topology, clusters)
 
 MEASURES: Mapping[str, Measure] = MappingProxyType({row.name: row for family in _FAMILIES for row in family.ROWS})
 

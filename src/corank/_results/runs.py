@@ -154,7 +154,7 @@ class Runs:
                 f"{setting} has no baseline. Run sweep with null=True, and see that its fit does not fail."
             )
         first, (low, high) = runs[0].analysis, self._null[setting]
-        values = np.median([run.analysis.local("scdeed_r")[first.queries] for run in runs], axis=0)
+        values = np.median([run.analysis.local("order_r")[first.queries] for run in runs], axis=0)
         verdicts = np.full(first.n, None)
         verdicts[first.queries] = np.array(RELIABILITIES, object)[(values > low).astype(int) + (values > high)]
         return verdicts
