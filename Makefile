@@ -1,14 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: demo test test-libraries lint bench
 
 demo: .venv/.base
 	$(BIN)/corank demo --report corank-demo.html
 
+# Tests run side by side, so scikit-learn's idle threads would spin on the other's core. Many start a new Python.
 test: .venv/.dev
-	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
+	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 # In an environment of its own, since these libraries hold others to their own versions.
 test-libraries:
