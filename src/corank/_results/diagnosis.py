@@ -21,7 +21,6 @@ from corank._results.per_point import class_means
 if TYPE_CHECKING:
     import pandas as pd
 
-_LINE_WIDTH = 100
 _LINES_OF_A_SCREEN = 24
 _PAIR_FIGURES = ("mixing_in_data", "mixing_in_picture", "links_in_data", "links_in_picture")
 
@@ -141,7 +140,7 @@ class Diagnosis:
     def __repr__(self) -> str:
         def wrapped(start: str, content: str) -> list[str]:
             return textwrap.wrap(
-                printable(content), _LINE_WIDTH, initial_indent=start, subsequent_indent=" " * len(start)
+                printable(content), text.LINE_WIDTH, initial_indent=start, subsequent_indent=" " * len(start)
             )
 
         lines = wrapped("", self._heading())

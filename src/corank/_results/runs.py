@@ -21,7 +21,7 @@ from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import Finding
-from corank._results.seed_noise import CONFIDENCE_LEVEL, is_surely_higher
+from corank._results.seed_noise import is_surely_higher
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,6 @@ RELIABILITIES = ("dubious", "intermediate", "reliable")
 
 _SAME_FAULT = 0.5  # the share of each one's rows that two findings have in common
 _NORMAL_QUANTILE = 1.96
-_LINE_WIDTH = 100
 _KEY = (
     "Kept is the share of a point's nearest in the data that are drawn nearest. "
     "Stability is the share of its drawn neighbors that two runs have in common."
@@ -110,7 +109,7 @@ class Runs:
         def is_beaten(setting: str) -> bool:
             one, other = (self.analysis(each)._record for each in (ranked[0], setting))
             of_queries = np.nan_to_num(
-                max(readout.margins(one, measure, k, CONFIDENCE_LEVEL, other)) / _NORMAL_QUANTILE
+                max(readout.margins(one, measure, k, tables.CONFIDENCE_LEVEL, other)) / _NORMAL_QUANTILE
             )
             return is_surely_higher(scores[ranked[0]], scores[setting], len(ranked), of_queries**2)
 
@@ -267,8 +266,10 @@ class Runs:
         warnings = dict.fromkeys(
             message for runs in self._runs.values() for run in runs for message in run.analysis.warnings
         )
-        wrapped = [textwrap.fill(printable(line), _LINE_WIDTH) for line in (opening, first._metrics(), *self._advice())]
-        closing = [textwrap.fill(key, _LINE_WIDTH), *(f"Warning: {printable(message)}" for message in warnings)]
+        wrapped = [
+            textwrap.fill(printable(line), text.LINE_WIDTH) for line in (opening, first._metrics(), *self._advice())
+        ]
+        closing = [textwrap.fill(key, text.LINE_WIDTH), *(f"Warning: {printable(message)}" for message in warnings)]
         return "\n".join([*wrapped, "", *text.aligned(table), "", *closing])
 
     def _repr_html_(self) -> str:

@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 
 from corank._core.types import Floats
-
-CONFIDENCE_LEVEL = 0.95
+from corank._results.tables import CONFIDENCE_LEVEL
 
 _ROUNDING = 1e-12
 

@@ -14,6 +14,7 @@ from corank._measures import readout
 from corank._measures.table import MEASURES
 from corank._results.tables import ScoreRow, score_rows
 
+LINE_WIDTH = 100
 _SHARE_OF_DUPLICATES_WORTH_A_NOTE = 0.05
 
 
