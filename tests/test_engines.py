@@ -7,14 +7,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import array_api_strict
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from scipy.spatial.distance import cdist
 
 import corank
 import twin
@@ -22,8 +20,6 @@ from corank._api.request import Request
 from corank._api.run import run
 from corank._core.options import Options
 from corank._core.plan import Depth, Merge, Needs, tally
-from corank._engines.array.job import ArrayJob
-from corank._engines.scheduling.scheduler import Scheduler
 from support import EXTRAS, KINDS, allow_ties, awkward, blobs, on_both_engines
 
 pytestmark = [allow_ties, pytest.mark.filterwarnings("ignore::corank.InputWarning")]
@@ -64,30 +60,6 @@ def test_the_engines_agree(data_kind, embedding_kind, n, columns, metric, ties, 
         if name.partition(".")[2] not in of_lengths:
             assert_array_equal(array, other._record.arrays[name], err_msg=name, strict=True)
     assert_allclose(one.summary()["value"], other.summary()["value"], rtol=1e-12, atol=1e-12)
-
-
-@pytest.mark.parametrize("device", ["CPU_DEVICE", "device1"])
-@pytest.mark.parametrize(
-    ("data", "options"),
-    [
-        (DATA, {}),
-        (np.rint(2 * DATA) / 10, {"ties": "random", "metric": "cosine"}),
-        (sparse.csr_array(np.rint(DATA) / 10), {}),
-        (cdist(DATA, DATA), {"metric": "precomputed"}),
-    ],
-)
-def test_the_array_engine_needs_only_the_standard(data, options, device):
-    elsewhere = type("Elsewhere", (ArrayJob,), {"xp": array_api_strict, "device": array_api_strict.Device(device)})
-    request = Request.check(data, {"map": EMBEDDING}, Options(labels=LABELS, extra=OF_THE_PASS, **options))
-    here, there = (
-        job.of(request.plan(), request.inputs.sides, request.codes, request.options.tie_seed, False).run(
-            np.arange(150), Scheduler(1)
-        )
-        for job in (ArrayJob, elsewhere)
-    )
-    for own, other in zip(here, there, strict=True):
-        for name, array in own.items():
-            assert_allclose(other[name], array, rtol=1e-12, err_msg=name)
 
 
 def collected(new_tally, **options):

@@ -45,10 +45,11 @@ class Block:
     xp: Any  # the array namespace
     plan: Plan
     needs: Needs
-    queries: Any
+    queries: Any  # each query's own column. New points all have the last.
     _own: Ranked
     _data: Ranked
     _codes: Any
+    _own_codes: Any
 
     @property
     def order(self) -> Any:
@@ -61,6 +62,7 @@ class Block:
     @property
     def neighbor_lengths(self) -> Any:
         """The exact distance of each neighbor in `order`, from the first on, short of the unit's power of two."""
+        self._declared("neighbor_lengths")
         return self._own.nearest_lengths(self.order[:, 1:])
 
     @property
@@ -89,9 +91,15 @@ class Block:
 
     @property
     def codes(self) -> Any:
-        """Each point's class, from 0, or -1."""
+        """Each column's class, from 0, or -1. The column that new points share has none."""
         self._declared("labels")
         return self._codes
+
+    @property
+    def own_codes(self) -> Any:
+        """Each query's class."""
+        self._declared("labels")
+        return self._own_codes
 
     @property
     def swayed(self) -> Any:

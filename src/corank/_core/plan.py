@@ -23,7 +23,8 @@ class Depth(IntEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:
-    order: Depth = Depth.NONE  # a space's own order of neighbors, and their exact distances
+    order: Depth = Depth.NONE  # a space's own order of neighbors
+    neighbor_lengths: bool = False  # their exact distances
     in_embedding: Depth = Depth.NONE  # the embedding ranks of the data's neighbors
     in_data: Depth = Depth.NONE  # the data ranks of the embedding's neighbors
     lengths: bool = False  # the distances to all points
@@ -77,11 +78,24 @@ class Plan:
     local_k: tuple[int, ...]
     checkpoints: tuple[int, ...]  # where per-query totals are kept: local_k, and the bands of a sample
     extra: frozenset[str] = frozenset()
+    n_new: int | None = None  # how many points are scored against a reference set. Each of them is the last of n.
+    is_approximate: bool = False
+    has_lengths: bool = True  # inner products give an order, but no distances
     tallies: tuple[Tally, ...] = field(default=(), compare=False)  # a record has their outputs instead
 
     @property
     def has_every_k(self) -> bool:
         return self.depth == self.n - 1
+
+    @property
+    def n_points(self) -> int:
+        """That can be queries."""
+        return self.n_new or self.n
+
+    @property
+    def first_point(self) -> int:
+        """Its row in a space, where new points follow the reference set."""
+        return self.n - 1 if self.n_new else 0
 
     @property
     def neighbors_kept(self) -> int:

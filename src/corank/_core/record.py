@@ -21,11 +21,12 @@ class Record:
 
     @property
     def n(self) -> int:
+        """How many points a query is ranked among, itself included."""
         return self.plan.n
 
     @property
     def is_sampled(self) -> bool:
-        return len(self.queries) < self.n
+        return len(self.queries) < self.plan.n_points
 
     def derived(self, make: Callable[["Record"], Floats]) -> Floats:
         """What `make` gave when it was first asked for."""
@@ -38,7 +39,18 @@ class Record:
     def classmates(self) -> Floats:
         """How many other points share each point's label: NaN for an unlabeled one."""
         assert self.codes is not None
-        return np.where(self.codes >= 0, np.bincount(self.codes + 1)[self.codes + 1] - 1, np.nan)
+        sizes = np.bincount(self._candidate_codes + 1, minlength=self.codes.max() + 2)
+        return np.where(self.codes >= 0, sizes[self.codes + 1] - (not self.plan.n_new), np.nan)
+
+    @property
+    def labeled_candidates(self) -> int:
+        """How many labeled points a labeled query ranks."""
+        return int(np.count_nonzero(self._candidate_codes >= 0)) - (not self.plan.n_new)
+
+    @property
+    def _candidate_codes(self) -> Array:
+        assert self.codes is not None
+        return self.arrays.get("reference.codes", self.codes)
 
     def at_checkpoint(self, name: str, k: int) -> Array:
         return self.arrays[name][:, self.plan.checkpoints.index(k)]

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
-from corank._core import shim
 from corank._core.block import Block, Ranked, Unit
 from corank._core.inputs import Side
+from corank._core.labels import UNLABELED
 from corank._core.metrics import TUNED_METRICS
 from corank._core.plan import Plan, Tally
 from corank._core.precomputed import DistanceMatrix
@@ -35,17 +35,24 @@ class Job(ABC):
     plan: Plan
     spaces: tuple[Space, ...]  # the data, then each embedding
     units: tuple[Unit, ...]
-    codes: Array | None = None  # of the labels
+    codes: Array | None = None  # of the labels, for each row of a space
     tie_seed: int | None = None  # None gives ties to the lower row number
 
-    xp: ClassVar[Any] = np
-    device: ClassVar[Any] = "cpu"
+    @property
+    def xp(self) -> Any:
+        return self.spaces[0].xp
+
+    @property
+    def device(self) -> Any:
+        return self.spaces[0].device
 
     @classmethod
     def of(cls, plan: Plan, sides: Sequence[Side], codes: Array | None, tie_seed: int | None, surveyed: bool) -> Self:
         """`surveyed` says that the spaces will also serve measures of the whole set."""
         with single_threaded_blas():
             spaces = tuple(cls._space(side, None if surveyed else plan) for side in sides)
+            for space in spaces if plan.n_new else ():
+                space.keep_candidates(plan.n)
             units = tuple(unit_of(space) if plan.needs.lengths else Unit(1.0, space.exponent) for space in spaces)
         return cls(plan, spaces, units, codes, tie_seed)
 
@@ -92,10 +99,10 @@ class Job(ABC):
             fair_share = len(queries) // (_TASKS_PER_THREAD * scheduler.parallelism())
             function = partial(self._run_blocks, height)
             height *= max(1, min(fair_share, _PAIRS_PER_TASK // self.plan.n) // height)
-        elif len(queries) == self.plan.n:
+        elif len(queries) == self.plan.n and not self.plan.n_new:
             function = self.for_all_points(height)
         merged = [Store(len(queries)) for _ in self.spaces]
-        scheduler.run(function, queries, height, partial(merge_each, merged), description)
+        scheduler.run(function, queries + self.plan.first_point, height, partial(merge_each, merged), description)
         return [store.arrays() for store in merged]
 
     def _run_blocks(self, height: int, queries: Array, workspace: Workspace) -> list[Store]:
@@ -117,12 +124,14 @@ class Job(ABC):
 
     def apply(self, tally: Tally, queries: Array, own: Ranked, data: Ranked, store: Store) -> None:
         """Run a tally's array code."""
-        block = Block(self.xp, self.plan, tally.needs, self.asarray(queries), own, data, self._codes)
+        columns = self.asarray(self.spaces[0].own_columns(queries))
+        own_codes = None if self.codes is None else self.asarray(self.codes[queries].astype(np.int64))
+        block = Block(self.xp, self.plan, tally.needs, columns, own, data, self._codes, own_codes)
         found = tally.compute(block)
         for (name, merge), output in zip(
             tally.outputs.items(), found if len(tally.outputs) > 1 else [found], strict=True
         ):
-            store.put(name, merge, shim.to_host(output))
+            store.put(name, merge, output)
 
     def lengths_of(self, distances: Distances, number: int, workspace: Workspace) -> dict[str, Any]:
         """The fields of a `Ranked` that are about distances. They cost nothing until they are asked for."""
@@ -138,7 +147,10 @@ class Job(ABC):
 
     @cached_property
     def _codes(self) -> Any:
-        return None if self.codes is None else self.asarray(self.codes.astype(np.int64))
+        if self.codes is None:
+            return None
+        codes = np.append(self.codes[: self.plan.n - 1], UNLABELED) if self.plan.n_new else self.codes
+        return self.asarray(codes.astype(np.int64))
 
     @cached_property
     def salts(self) -> tuple[np.uint64 | None, ...]:

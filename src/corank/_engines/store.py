@@ -1,10 +1,12 @@
 """Containers for the outputs of tallies: one for a block, and one that blocks merge into."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from corank._core import shim
 from corank._core.plan import Merge
 from corank._core.types import Array
 
@@ -30,8 +32,9 @@ class Store:
             self.rows[name] = np.zeros((self.n_queries, *shape), dtype)
         return self.rows[name][self.strip]
 
-    def put(self, name: str, merge: Merge, output: Array) -> None:
-        """Of the current strip."""
+    def put(self, name: str, merge: Merge, output: Any) -> None:
+        """Of the current strip, from any device."""
+        output = shim.to_host(output)
         if merge is not Merge.SUM:
             self.per_query(name, output.shape[1:], output.dtype)[...] = output
         elif output.dtype.kind != "f":

@@ -18,7 +18,7 @@ def _kinds(block: Block) -> tuple[Any, Any]:
     """Whether each neighbor is of the query's class, and whether it is of another. The query itself is neither."""
     found = shim.take(block.xp, block.codes, block.order)
     is_candidate = (found >= 0) & (block.xp.arange(found.shape[1], device=found.device) > 0)
-    is_same = found == found[:, :1]
+    is_same = found == block.own_codes[:, None]
     return is_candidate & is_same, is_candidate & ~is_same
 
 
@@ -64,15 +64,16 @@ def silhouette(block: Block) -> Any:
     count, size = block.queries.shape[0], int(xp.max(bins)) + 1
     cells = size * xp.arange(count, device=bins.device)[:, None] + bins
     sums = xp.reshape(shim.bincount(xp, cells, count * size, block.lengths), (count, size))[:, 1:]
-    is_own = xp.take(bins, block.queries)[:, None] == xp.arange(1, size, device=bins.device)
-    others = xp.astype(shim.bincount(xp, bins, size)[1:], xp.float64) - xp.astype(is_own, xp.float64)
+    classes = xp.arange(size - 1, device=bins.device)
+    is_own, is_counted = block.own_codes[:, None] == classes, xp.take(block.codes, block.queries)[:, None] == classes
+    others = xp.astype(shim.bincount(xp, bins, size)[1:], xp.float64) - xp.astype(is_counted, xp.float64)
     means = xp.where(others > 0, sums / xp.maximum(others, 1.0), xp.inf)
     within, nearest = (xp.min(xp.where(chosen, means, xp.inf), axis=1) for chosen in (is_own, ~is_own))
     # A point alone in its class gets 0, and so does one at no distance from either.
     larger = xp.maximum(within, nearest)
     with np.errstate(invalid="ignore"):
         widths = xp.where((larger > 0) & (within < xp.inf), (nearest - within) / larger, 0.0)
-    return xp.where(xp.any(is_own, axis=1), widths, xp.nan)
+    return xp.where(block.own_codes >= 0, widths, xp.nan)
 
 
 def _labeled(record: Record) -> int:
@@ -84,7 +85,8 @@ def _with_classmates(record: Record) -> int:
 
 
 def _precision_chance(record: Record, _: None) -> float:
-    return float(record.classmates[record.classmates > 0].mean() / (_labeled(record) - 1))
+    classmates = record.classmates[record.classmates > 0]
+    return float(classmates.mean() / record.labeled_candidates) if len(classmates) else np.nan
 
 
 def _roc_auc(space: str) -> Formula:

@@ -13,7 +13,7 @@ from corank._core.types import Floats
 from corank._measures.measure import NEGLIGIBLE_SPREAD, Formula, Measure, all_others, constant
 
 
-@tally(Needs(order=Depth.LOCAL_K), in_each_space=True, radii=Merge.ROWS, nearest=Merge.ROWS)
+@tally(Needs(order=Depth.LOCAL_K, neighbor_lengths=True), in_each_space=True, radii=Merge.ROWS, nearest=Merge.ROWS)
 def radii_and_nearest(block: Block) -> tuple[Any, Any]:
     """Each query's mean distance to its k nearest, at each local_k, and its distance to the very nearest."""
     xp, lengths = block.xp, block.neighbor_lengths

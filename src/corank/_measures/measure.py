@@ -70,8 +70,9 @@ class Formula:
     local: Callable[[Record, Any], Any] | None = None  # a value for each query
     overall: Callable[[Record, Any, Any], float] | None = None  # the score from the chosen queries
     chance: Callable[[Record, Any], Any] = constant(np.nan)  # noqa: RUF009  (a function, not shared state)
-    population: Callable[[Record], int] = lambda record: record.n  # the points that have a local value
+    population: Callable[[Record], int] = lambda record: record.plan.n_points  # the points that have a local value
     has_interval: bool = True
+    is_of_whole_set: bool = False  # as a survey's always is. New points against a reference set then have none.
     alone: tuple[Tally, ...] = ()  # cheaper tallies that give this measure, and may spoil others
 
     @property

@@ -18,7 +18,7 @@ class DenseSpace(Space):
         coordinates = prepared(points, metric)
         self.measure_in(metric, coordinates.exponent, points.shape[1])
         self.n, width = points.shape
-        self.pair_cost, self._xp = 0.05 * width, xp
+        self.pair_cost, self.xp, self.device = 0.05 * width, xp, device
         self._columns = xp.asarray(np.ascontiguousarray(coordinates.values.T, np.float64), device=device)
         self._factors, self._bound = None, Bound()
         if width > MOST_COLUMNS_FOR_THE_PLAIN_LOOP:
@@ -34,7 +34,7 @@ class DenseSpace(Space):
         return super().absolute_gaps(queries) if self.is_exact else self._bound.absolute_gaps(self._norms[queries])
 
     def distances(self, queries: Array, workspace: Workspace, owner: object = None) -> Distances:
-        xp = self._xp
+        xp = self.xp
         own, everyone = shim.like(xp, self._columns, queries), xp.arange(self.n, device=self._columns.device)
         if self._factors is None:
             values = self._plain_loop(lambda column: (xp.take(column, own)[:, None], column))
@@ -46,7 +46,7 @@ class DenseSpace(Space):
         return Distances(self, queries, values, self.absolute_gaps(queries))
 
     def exact(self, queries: Array, points: Array) -> Any:
-        xp = self._xp
+        xp = self.xp
         first, second = (shim.like(xp, self._columns, rows) for rows in (queries, points))
         return self._plain_loop(lambda column: (xp.take(column, first), xp.take(column, second)))
 

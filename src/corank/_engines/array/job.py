@@ -24,14 +24,12 @@ _PAIRS_PER_BLOCK = 1 << 16  # so that a block's arrays stay in cache
 
 
 class ArrayJob(Job):
-    """A subclass with another `xp` and `device` runs there."""
-
     ranking_cost = RANKING_COST
 
     @classmethod
     def tuned_space(cls, points: Any, metric: str, plan: Plan | None) -> Space:
         if isinstance(points, np.ndarray):
-            return DenseSpace(points, metric, cls.xp, cls.device)
+            return DenseSpace(points, metric, np, "cpu")
         from corank._engines.spaces.sparse import sparse_space
 
         return sparse_space(points, metric)
@@ -90,4 +88,4 @@ class ArrayJob(Job):
 
     def _inverse(self, order: Any) -> Any:
         """Where each number stands in its row."""
-        return shim.scatter(self.xp, order, self.xp.arange(self.plan.n, device=self.device)[None, :], self.plan.n)
+        return shim.scatter(self.xp, order, self.xp.arange(self.plan.n, device=order.device)[None, :], self.plan.n)

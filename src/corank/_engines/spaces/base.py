@@ -23,7 +23,10 @@ _REPAIRS_PER_CALL = 1 << 14
 class Space:
     """Values are stand-ins that keep the order of distances, such as their squares."""
 
-    n: int
+    n: int  # the columns of a row
+    xp: Any = np
+    device: Any = "cpu"
+    n_new = 0
     pair_cost: float  # rough nanoseconds for one value on one core
     dtype: Any = np.float64
     squared = False  # a distance is the root of a value...
@@ -41,6 +44,13 @@ class Space:
         self.squared, self.angular = metric == "euclidean", metric in ANGULAR_METRICS
         self.exponent = exponent * (1 if self.squared else 2)
         self.rounding = self.angular * (4 + 2 * math.sqrt(min(width, _MOST_TERMS_THAT_ROUND))) * 2 * UNIT_ROUNDOFF
+
+    def keep_candidates(self, n: int) -> None:
+        """Make the points from n - 1 on new ones: each ranks those before, and takes the last column itself."""
+        self.n_new, self.n = self.n - (n - 1), n
+
+    def own_columns(self, queries: Array) -> Array:
+        return np.minimum(queries, self.n - 1)
 
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
         """Write one row of values for each query. A space gives this, or its own `distances`."""
@@ -91,7 +101,7 @@ class Space:
     def distances(self, queries: Array, workspace: Workspace, owner: object = None) -> "Distances":
         values = workspace.buffer(("distances", owner), (len(queries), self.n), self.dtype)
         self.fill(queries, values, workspace)
-        values[np.arange(len(queries)), queries] = -np.inf
+        values[np.arange(len(queries)), self.own_columns(queries)] = -np.inf
         return Distances(self, queries, values, self.absolute_gaps(queries))
 
 

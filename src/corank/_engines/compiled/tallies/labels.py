@@ -11,12 +11,12 @@ _NEGATIVE, _POSITIVE, _UNLABELED = 0, 1, 2
 
 
 @kernel
-def classify(points: Array, codes: Array, kinds: Array) -> None:
+def classify(points: Array, codes: Array, queries: Array, kinds: Array) -> None:
     """What each t-th neighbor is to its query. The query itself, at 0, is no candidate."""
     found = np.empty(kinds.shape[1], codes.dtype)
     for row in range(len(points)):
         gather(codes, points[row], len(found), found)
-        own = found[0]
+        own = codes[queries[row]]
         for t in range(len(found)):
             kinds[row, t] = _UNLABELED if found[t] < 0 else np.uint8(found[t] == own)
         kinds[row, 0] = _UNLABELED

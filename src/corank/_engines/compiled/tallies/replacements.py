@@ -78,7 +78,7 @@ def _rnx_area(own: Strip, data: Strip, job: Constants, store: Store) -> None:
 def _kinds(own: Strip, job: Constants) -> Array:
     if own.kinds is None:
         own.kinds = own.workspace.buffer("kinds", (len(own.order), job.plan.depth + 1), np.uint8)
-        labels.classify(own.order, job.small_codes, own.kinds)
+        labels.classify(own.order, job.small_codes, own.distances.queries, own.kinds)
     return own.kinds
 
 
