@@ -109,6 +109,7 @@ class Measure:
     _comes_with: tuple[str, ...] = field(default=(), repr=False)  # what naming it in extra= also collects
     _in_data: str | None = field(default=None, repr=False)  # the same measure of the data
     _is_of_data: bool = field(default=False, repr=False)
+    family: str = field(default="", kw_only=True)  # in extra=, it stands for all of its measures
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "needs", implied_needs(self._formula.tallies, self.needs))

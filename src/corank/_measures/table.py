@@ -1,19 +1,28 @@
 """The table of measures, which drives the plan, validation, the summary, the command, the report and the tests."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
 from types import MappingProxyType
 
 from corank._core.arrays import FEWEST_POINTS
 from corank._core.checks import check_choice, check_whole
 from corank._core.errors import InputError
+from corank._core.inputs import Inputs
+from corank._core.options import Options
 from corank._core.plan import Tally
 from corank._measures import classes, clusters, density, distances, neighborhoods, order, topology, triplets
 from corank._measures.diagrams import DIAGRAMS
 from corank._measures.measure import Measure, Survey, implied_needs
 
-_FAMILIES = (neighborhoods, classes, density, triplets, distances, order, topology, clusters)
+_FAMILY_OF_MODULE = {
+    neighborhoods: "neighborhoods", classes: "classes", density: "density", triplets: "distances",
+    distances: "distances", order: "distances", topology: "topology", clusters: "clusters",
+}  # fmt: skip
+_ROWS = [replace(row, family=family) for module, family in _FAMILY_OF_MODULE.items() for row in module.ROWS]
 
-MEASURES: Mapping[str, Measure] = MappingProxyType({row.name: row for family in _FAMILIES for row in family.ROWS})
+MEASURES: Mapping[str, Measure] = MappingProxyType({row.name: row for row in _ROWS})
+# What may stand for several measures in extra=.
+GROUPS = ("all", *dict.fromkeys(_FAMILY_OF_MODULE.values()))
 
 
 def find_measure(name: str) -> Measure:
@@ -21,10 +30,38 @@ def find_measure(name: str) -> Measure:
 
 
 def check_extra(named: Iterable[str]) -> frozenset[str]:
-    """With the extras that come with them."""
-    names = {check_choice(name, "extra", (*MEASURES, *DIAGRAMS)) for name in named}
-    extras = [MEASURES[name] for name in names if name in MEASURES and "extra" in MEASURES[name].needs]
-    return frozenset(names.union(*(measure._comes_with for measure in extras)))
+    """The measures and diagrams that are asked for by their own names, with the extras that the same work gives."""
+    names = {check_choice(name, "extra", (*GROUPS, *MEASURES, *DIAGRAMS)) for name in named}.difference(GROUPS)
+    free = (other.name for one, other in _companions(names) if other._formula.keys == one._formula.keys)
+    return frozenset(names.union(free))
+
+
+def further_extras(named: Iterable[str]) -> frozenset[str]:
+    """What is wanted besides, if the input allows it: all of a group, and the same measure in the other space."""
+    named = list(named)
+    names = check_extra(named)
+    grouped = {row.name for row in _ROWS if "extra" in row.needs and ("all" in named or row.family in named)}
+    return frozenset(grouped.union(other.name for _, other in _companions(names)) - names)
+
+
+def _companions(names: Container[str]) -> list[tuple[Measure, Measure]]:
+    extras = [row for row in _ROWS if row.name in names and "extra" in row.needs]
+    return [(row, MEASURES[other]) for row in extras for other in row._comes_with]
+
+
+def check_input(name: str, inputs: Inputs, options: Options) -> None:
+    """Raise if a measure cannot take this input, with the reason. Its `needs` are checked apart."""
+    if name in MEASURES and (survey := MEASURES[name]._formula.survey):
+        survey.check(inputs.sides, len(inputs.kept), options)
+
+
+def why_not(name: str, inputs: Inputs, options: Options) -> str | None:
+    """The reason that `check_input` gives, or None."""
+    try:
+        check_input(name, inputs, options)
+    except (InputError, ImportError) as error:
+        return str(error)
+    return None
 
 
 def needs_of(name: str) -> tuple[str, ...]:
