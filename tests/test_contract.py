@@ -20,7 +20,20 @@ from support import EXTRAS, RANK_MEASURES, assert_identical, blobs, on_both_engi
 N = 90
 SHUFFLE = np.random.default_rng(1).permutation(N)
 every_measure = pytest.mark.parametrize("measure", corank.MEASURES.values(), ids=list(corank.MEASURES))
-
+TOLERANCES = {
+    "topological_h1": 1e-6,  # ripser works in float32
+    "non_metric_stress": 1e-8,  # it adds distances to nine digits
+    "tsne_kl": 1e-5,  # binned
+    "class_angular_distortion": 1.5e-3,  # sampled
+}
+# Their random draws start from row numbers.
+SEEDED = {
+    "steadiness": 0.06,
+    "cohesiveness": 0.06,
+    "class_angular_distortion": 2e-3,
+    "cluster_ari": 0.06,
+    "cluster_nmi": 0.06,
+}
 
 pytestmark = on_both_engines
 
@@ -33,7 +46,7 @@ def scored(variant="plain"):
 def _scored(variant, engine):
     data, embedding, labels = blobs(N)
     if variant == "perfect":
-        data = embedding = data + 100 * labels[:, None]
+        data = embedding = data[:, :2] + 100 * labels[:, None] ** 2
     if variant == "shuffled":
         data, embedding, labels = data[SHUFFLE], embedding[SHUFFLE], labels[SHUFFLE]
     return corank.analyze(data, embedding, labels=labels, local_k=(7, 20), extra=EXTRAS, engine=engine)
@@ -41,10 +54,10 @@ def _scored(variant, engine):
 
 @cache
 def beside_its_twin(kind, engine):
-    data, embedding, labels = blobs(24, 7)
+    data, embedding, labels = blobs(36, 7)
     labels = [None, 9, *labels[2:]]  # a point without a label, and one alone in its class
     if kind == "tied":
-        data, embedding = np.rint(data[np.arange(24) % 20]), np.rint(embedding)
+        data, embedding = np.rint(data[np.arange(36) % 32]), np.rint(embedding)
     with recording_clusters() as groupings, warnings.catch_warnings(action="ignore"):
         analysis = corank.analyze(data, embedding, labels=labels, local_k=(3, 9), extra=EXTRAS, engine=engine)
     return analysis, twin.Case(data, embedding, labels, groupings)
@@ -54,7 +67,7 @@ def beside_its_twin(kind, engine):
 @pytest.mark.parametrize("kind", ["plain", "tied"])
 def test_every_measure_has_a_twin_and_agrees_with_it(measure, kind, engine):
     analysis, case = beside_its_twin(kind, engine)
-    tolerance = 1e-6 if measure.name == "topological_h1" else 1e-12  # ripser works in float32
+    tolerance = TOLERANCES.get(measure.name, 1e-12)
     for k in analysis.local_k if measure.takes_k else (None,):
         expected = twin.TWINS[measure.name](case, k)
         assert analysis.score(measure.name, k) == pytest.approx(np.nanmean(expected), abs=tolerance)
@@ -98,19 +111,20 @@ def test_per_point_values_average_to_the_score(measure):
 
 @every_measure
 def test_a_perfect_copy_scores_its_best(measure):
-    best = {"lcmc": 1 - 7 / (N - 1), "bnx": 0}.get(measure.name, measure.best)
+    if measure.name == "tsne_kl":  # no picture has t-SNE's own heavy tails, so even a copy costs something
+        assert 0 < scored("perfect").score("tsne_kl") < scored().score("tsne_kl")
+        return
+    best = {"lcmc": 1 - 7 / (N - 1), "bnx": 0, "topographic_product": 0}.get(measure.name, measure.best)
     if measure.name.removesuffix("_data") + "_data" in corank.MEASURES:  # it can be no better than the data
         best = scored("perfect").score(measure.name.removesuffix("_data") + "_data")
-        assert best == pytest.approx(measure.best, abs=0.05)
+        assert best > 1e4 if measure.best == np.inf else best == pytest.approx(measure.best, abs=0.05)
     assert scored("perfect").score(measure.name) == pytest.approx(best, abs=1e-14)
 
 
 @every_measure
 def test_row_order_does_not_matter(measure):
-    seeded = measure.name in ("steadiness", "cohesiveness")  # their random walks start from row numbers
-    assert scored("shuffled").score(measure.name) == pytest.approx(
-        scored().score(measure.name), abs=0.06 if seeded else 1e-12
-    )
+    seeded = SEEDED.get(measure.name.removesuffix("_data"))
+    assert scored("shuffled").score(measure.name) == pytest.approx(scored().score(measure.name), abs=seeded or 1e-12)
     if measure.per_point and not seeded:
         assert_allclose(scored("shuffled").local(measure.name), scored().local(measure.name)[SHUFFLE], atol=1e-12)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -40,6 +40,7 @@ DATA, EMBEDDING, LABELS = blobs(150)
     st.booleans(),
     st.integers(0, 1000),
 )
+@example("tenths", "duplicates", 300, 12, "euclidean", "index", {"extra": OF_THE_PASS}, False, 1)  # pairs are binned
 def test_the_engines_agree(data_kind, embedding_kind, n, columns, metric, ties, options, is_sparse, seed):
     data, embedding = awkward(data_kind, n, columns, seed), awkward(embedding_kind, n, 2 + seed % 2 * 7, seed + 1)
     data[np.ptp(data, axis=1) == 0, 0] = 3
@@ -59,7 +60,10 @@ def test_the_engines_agree(data_kind, embedding_kind, n, columns, metric, ties, 
     for name, array in one._record.arrays.items():
         if name.partition(".")[2] not in of_lengths:
             assert_array_equal(array, other._record.arrays[name], err_msg=name, strict=True)
-    assert_allclose(one.summary()["value"], other.summary()["value"], rtol=1e-12, atol=1e-12)
+    for row, value in zip(one.summary().itertuples(), other.summary()["value"], strict=True):
+        # From far away, all points are almost equally far, and order_r correlates their last digits.
+        tolerance = 1e-4 if row.measure == "order_r" and embedding_kind != "clean" else 1e-12
+        assert_allclose(row.value, value, rtol=1e-12, atol=tolerance, err_msg=row.measure)
 
 
 def collected(new_tally, **options):

@@ -1,7 +1,7 @@
 """The block interface: what an engine provides for some queries in one space, and what a tally may read of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ class Ranked:
     nearest_lengths: Callable[[Any], Any]  # the exact distances of a few points for each query
     lengths: Callable[[], Any]  # the distances to all points, in row order and in `unit`, good to nine digits
     unit: Unit
+    rounding: float = field(default=0.0, kw_only=True)  # how far apart two equal points may seem
+    edges: Any = field(default=None, kw_only=True)  # in `unit`, and on the host
     # The rest is for an embedding.
     in_embedding: Any = None  # its rank of the data's t-th neighbor
     in_data: Any = None  # the data's rank of its own t-th neighbor
@@ -52,6 +54,11 @@ class Block:
     _own_codes: Any
 
     @property
+    def of_data(self) -> "Block":
+        """The same queries in the data, for a tally of an embedding."""
+        return replace(self, _own=self._data)
+
+    @property
     def order(self) -> Any:
         return self._head(self._own.order, self._declared("order"))
 
@@ -64,6 +71,12 @@ class Block:
         """The exact distance of each neighbor in `order`, from the first on, short of the unit's power of two."""
         self._declared("neighbor_lengths")
         return self._own.nearest_lengths(self.order[:, 1:])
+
+    def lengths_to(self, points: Any) -> Any:
+        """Likewise of any few points for each query. Equal points are at exactly 0."""
+        self._declared("neighbor_lengths")
+        lengths = self._own.nearest_lengths(points)
+        return self.xp.where(lengths > self._own.rounding, lengths, self.xp.zeros_like(lengths))
 
     @property
     def in_embedding(self) -> Any:
@@ -88,6 +101,12 @@ class Block:
         """What turns `lengths` into the unit of `data_lengths`."""
         self._declared("lengths")
         return self._own.unit.in_terms_of(self._data.unit)
+
+    @property
+    def edges(self) -> Any:
+        """Sorted. A length's bin is the number of edges below it."""
+        self._declared("edges")
+        return self.xp.asarray(self._own.edges, device=self.queries.device)
 
     @property
     def codes(self) -> Any:

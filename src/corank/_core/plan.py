@@ -28,6 +28,7 @@ class Needs:
     in_embedding: Depth = Depth.NONE  # the embedding ranks of the data's neighbors
     in_data: Depth = Depth.NONE  # the data ranks of the embedding's neighbors
     lengths: bool = False  # the distances to all points
+    edges: bool = False  # that cut a space's distances into bins of about equal counts
     labels: bool = False
     ties: bool = False  # whether ties may have swayed a query
 

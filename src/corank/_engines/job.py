@@ -14,14 +14,15 @@ from corank._core.labels import UNLABELED
 from corank._core.metrics import TUNED_METRICS
 from corank._core.plan import Plan, Tally
 from corank._core.precomputed import DistanceMatrix
-from corank._core.types import Array
+from corank._core.types import Array, Floats
 from corank._engines.scheduling.blas import single_threaded_blas
 from corank._engines.scheduling.scheduler import Scheduler
 from corank._engines.scheduling.workspace import BlockFunction, Workspace
 from corank._engines.spaces.base import Distances, Space
-from corank._engines.spaces.lengths import all_lengths, exact_lengths, unit_of
+from corank._engines.spaces.lengths import all_lengths, exact_lengths, lengths_between, unit_of
 from corank._engines.spaces.precomputed import PrecomputedSpace
 from corank._engines.store import Store, merge_each
+from corank._measures.length_bins import edges_of
 
 _TASKS_PER_THREAD, _PAIRS_PER_TASK = 6, 1 << 28  # on a cluster: enough to balance, and a few seconds at most
 # With fewer ties than one in this many ranks, no order of them moves a score noticeably.
@@ -94,6 +95,7 @@ class Job(ABC):
         """The outputs of each space."""
         height = self.block_height(len(queries))
         function: BlockFunction = self
+        _ = self._edges  # now, and not by every thread or worker
         if scheduler.client is not None:
             # Each task sends n-sized sums over the network, so it first merges those of several blocks.
             fair_share = len(queries) // (_TASKS_PER_THREAD * scheduler.parallelism())
@@ -140,10 +142,20 @@ class Job(ABC):
             "nearest_lengths": partial(exact_lengths, self.xp, distances),
             "lengths": cache(partial(all_lengths, self.xp, distances, unit, workspace)),
             "unit": unit,
+            "rounding": self.spaces[number].rounding,
+            "edges": self._edges[number],
         }
 
     def asarray(self, array: Any) -> Any:
         return self.xp.asarray(array, device=self.device)
+
+    @cached_property
+    def _edges(self) -> list[Floats | None]:
+        def of(space: Space, unit: Unit) -> Floats:
+            return edges_of(self.plan.n, lambda rows, columns: lengths_between(space, rows, columns) / unit.size)
+
+        with single_threaded_blas():
+            return [of(*each) if self.plan.needs.edges else None for each in zip(self.spaces, self.units, strict=True)]
 
     @cached_property
     def _codes(self) -> Any:

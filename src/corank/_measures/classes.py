@@ -9,12 +9,12 @@ from corank._core.block import Block
 from corank._core.plan import Depth, Merge, Needs, tally
 from corank._core.record import Record
 from corank._core.types import Floats
-from corank._measures.measure import Formula, Measure, all_others, constant, in_both_spaces
+from corank._measures.measure import Formula, Measure, all_others, at_local_k, constant, in_both_spaces
 
 ROC, PR = range(2)
 
 
-def _kinds(block: Block) -> tuple[Any, Any]:
+def kinds(block: Block) -> tuple[Any, Any]:
     """Whether each neighbor is of the query's class, and whether it is of another. The query itself is neither."""
     found = shim.take(block.xp, block.codes, block.order)
     is_candidate = (found >= 0) & (block.xp.arange(found.shape[1], device=found.device) > 0)
@@ -25,7 +25,7 @@ def _kinds(block: Block) -> tuple[Any, Any]:
 @tally(Needs(order=Depth.MAX_K, labels=True), in_each_space=True, hits=Merge.ROWS, hits_by_rank=Merge.SUM)
 def hits(block: Block) -> tuple[Any, Any]:
     xp = block.xp
-    positive = xp.astype(_kinds(block)[0], xp.int32)
+    positive = xp.astype(kinds(block)[0], xp.int32)
     checkpoints = shim.like(xp, positive, np.array(block.plan.checkpoints))
     return xp.take(xp.cumulative_sum(positive, axis=1, dtype=xp.int32), checkpoints, axis=1), xp.sum(positive, axis=0)
 
@@ -34,7 +34,7 @@ def hits(block: Block) -> tuple[Any, Any]:
 def retrieval(block: Block) -> Any:
     """The ROC area and the Davis-Goadrich precision-recall area. Equally distant points are retrieved together."""
     xp, tied = block.xp, block.tied
-    is_positive, is_negative = _kinds(block)
+    is_positive, is_negative = kinds(block)
     starts = xp.reshape(~tied, (-1,))
     group = xp.reshape(xp.cumulative_sum(xp.astype(starts, xp.int64)) - 1, tied.shape)
     is_last = xp.roll(starts, -1)
@@ -76,8 +76,28 @@ def silhouette(block: Block) -> Any:
     return xp.where(block.own_codes >= 0, widths, xp.nan)
 
 
-def _labeled(record: Record) -> int:
+@tally(Needs(order=Depth.LOCAL_K, labels=True), in_each_space=True, votes=Merge.ROWS)
+def votes(block: Block) -> Any:
+    """At each local_k, whether the query's class wins among its labeled neighbors. The nearest breaks a tie."""
+    xp = block.xp
+    found = shim.take(xp, block.codes, block.order[:, 1:])
+    count, size = found.shape[0], int(xp.max(found)) + 2
+    cells = size * xp.arange(count, dtype=xp.int64, device=found.device)[:, None] + found + 1
+    is_won = []
+    for k in block.plan.local_k:
+        support = shim.take(xp, shim.bincount(xp, cells[:, :k], count * size), cells[:, :k])
+        first = xp.argmax(xp.where(found[:, :k] >= 0, support, xp.zeros_like(support)), axis=1, keepdims=True)
+        is_won.append(xp.take_along_axis(found, first, axis=1)[:, 0] == block.own_codes)
+    return xp.astype(xp.stack(is_won, axis=1), xp.uint8)
+
+
+def labeled(record: Record) -> int:
     return int(np.count_nonzero(record.classmates >= 0))
+
+
+def if_labeled(record: Record, values: Floats) -> Floats:
+    """A value for each query, but NaN for those without a label."""
+    return np.where(record.classmates[record.queries] >= 0, values, np.nan)
 
 
 def _with_classmates(record: Record) -> int:
@@ -108,7 +128,14 @@ def _pr_auc(space: str) -> Formula:
 
 
 def _silhouette(space: str) -> Formula:
-    return Formula((silhouette,), local=lambda record, _: record.arrays[f"{space}.silhouette"], population=_labeled)
+    return Formula((silhouette,), local=lambda record, _: record.arrays[f"{space}.silhouette"], population=labeled)
+
+
+def _knn_accuracy(space: str) -> Formula:
+    def local(record: Record, k: int) -> Floats:
+        return if_labeled(record, at_local_k(record, f"{space}.votes", k))
+
+    return Formula((votes,), largest_k=all_others, local=local, population=labeled)
 
 
 def _neighborhood_hit(space: str) -> Formula:
@@ -117,12 +144,12 @@ def _neighborhood_hit(space: str) -> Formula:
         return np.cumsum(record.arrays[f"{space}.hits_by_rank"])[k] / (labeled_queries * k)
 
     def local(record: Record, k: int) -> Floats:
-        return np.where(record.classmates[record.queries] >= 0, record.at_checkpoint(f"{space}.hits", k) / k, np.nan)
+        return if_labeled(record, record.at_checkpoint(f"{space}.hits", k) / k)
 
     def chance(record: Record, k: Any) -> Floats:
         return np.full(np.shape(k), np.nanmean(record.classmates) / (record.n - 1))
 
-    return Formula((hits,), largest_k=all_others, curve=curve, local=local, chance=chance, population=_labeled)
+    return Formula((hits,), largest_k=all_others, curve=curve, local=local, chance=chance, population=labeled)
 
 
 def _rows(space: str) -> list[Measure]:
@@ -136,6 +163,8 @@ def _rows(space: str) -> list[Measure]:
         Measure("silhouette", f"Is a point nearer to its own class than to the next one in the {space}?",
                 (-1, 1), "higher", "0 or just below", ("extra",),
                 _silhouette(space)),
+        Measure("knn_accuracy", f"Does a vote of a point's neighbors in the {space} give its label?",
+                (0, 1), "higher", "at most about the largest class's share", ("extra",), _knn_accuracy(space)),
     ]  # fmt: skip
 
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from corank._core.errors import InputError
-from corank._core.inputs import Side
+from corank._core.inputs import Inputs, Side
 from corank._core.metrics import ANGULAR_METRICS
 from corank._core.options import Options
 from corank._core.types import Array, Floats
 from corank._core.unit_rows import unit_rows
-from corank._measures.measure import Measure, Spaces, Survey, of_survey
+from corank._measures.measure import Formula, Measure, Spaces, Survey, of_survey
 from corank._measures.shared_neighbors import SharedNeighbors, to_distance
 
 ITERATIONS = 150
@@ -26,12 +26,12 @@ def survey(k: int | None = None, iterations: int = ITERATIONS) -> Survey:
     return Survey("steadiness", _check_coordinates, partial(_both_scores, k, iterations), sweeps=1, nanoseconds=15.0)
 
 
-def _check_coordinates(sides: Sequence[Side], n: int, options: Options) -> None:
-    for side in sides:
-        if side.metric == "precomputed":
+def _check_coordinates(name: str, inputs: Inputs, options: Options) -> None:
+    for side in inputs.sides:
+        if side.metric in ("precomputed", "bits"):
             raise InputError(
                 "steadiness and cohesiveness split clusters by k-means, which needs coordinates, but "
-                f"{side.argument} is precomputed. Leave them out."
+                f"{side.argument} is {side.metric}. Leave them out."
             )
 
 
@@ -122,9 +122,15 @@ def _split(side: Side, members: Array, random: np.random.Generator) -> Array:
 
 _SURVEY = survey()
 
+
+def _formula(name: str) -> Formula:
+    method = f"from {ITERATIONS} random clusters, split by k-means"
+    return of_survey(_SURVEY, name, per_point=True, method=lambda record: method)
+
+
 ROWS = [
     Measure("steadiness", "Is a drawn cluster one cluster in the data?", (0, 1), "higher", "none", ("extra",),
-            of_survey(_SURVEY, "steadiness", per_point=True), _comes_with=("cohesiveness",)),
+            _formula("steadiness"), _comes_with=("cohesiveness",)),
     Measure("cohesiveness", "Is a real cluster drawn as one cluster?", (0, 1), "higher", "none", ("extra",),
-            of_survey(_SURVEY, "cohesiveness", per_point=True), _comes_with=("steadiness",)),
+            _formula("cohesiveness"), _comes_with=("steadiness",)),
 ]  # fmt: skip

@@ -10,7 +10,7 @@ from corank._core.block import Block
 from corank._core.plan import Depth, Merge, Needs, tally
 from corank._core.record import Record
 from corank._core.types import Floats
-from corank._measures.measure import NEGLIGIBLE_SPREAD, Formula, Measure, all_others, constant
+from corank._measures.measure import NEGLIGIBLE_SPREAD, Formula, Measure, all_others, at_local_k, constant
 
 
 @tally(Needs(order=Depth.LOCAL_K, neighbor_lengths=True), in_each_space=True, radii=Merge.ROWS, nearest=Merge.ROWS)
@@ -23,7 +23,7 @@ def radii_and_nearest(block: Block) -> tuple[Any, Any]:
 
 def radii(record: Record, space: str, k: int) -> Floats:
     """Each query's mean distance to its k nearest, short of the space's power of two."""
-    return record.arrays[f"{space}.radii"][:, record.plan.local_k.index(k)]
+    return at_local_k(record, f"{space}.radii", k)
 
 
 def density_correlation(record: Record, k: int, chosen: Any, method: str = "pearson") -> float:

@@ -9,7 +9,7 @@ from corank._core.block import Block, Unit
 from corank._core.plan import Merge, Needs, tally
 from corank._core.record import Record
 from corank._core.types import Floats
-from corank._measures.measure import NEGLIGIBLE_SPREAD, Formula, Measure, constant
+from corank._measures.measure import NEGLIGIBLE_SPREAD, UP_FROM_ZERO, Formula, Measure, constant
 
 # For one query, with d its distances in the data and e in the embedding: their means and sums of squares;
 # the a that minimizes the sum of (d - a e)^2, and that sum; and their centered sums of squares and products.
@@ -84,11 +84,11 @@ def _sammon_stress(record: Record, _: None, chosen: Any) -> float:
 
 ROWS = [
     Measure("stress", "How far off are the drawn distances?",
-            (0, math.inf), "lower", "none", ("extra",), Formula((moments,), overall=_stress)),
+            UP_FROM_ZERO, "lower", "none", ("extra",), Formula((moments,), overall=_stress)),
     Measure("scale_normalized_stress", "How far off are the drawn distances, at the best zoom?",
             (0, 1), "lower", "none", ("extra",), Formula((moments,), overall=_scale_normalized_stress)),
     Measure("pearson_r", "Do drawn distances rise and fall with the real ones?",
             (-1, 1), "higher", "0", ("extra",), Formula((moments,), overall=_pearson_r, chance=constant(0.0))),
     Measure("sammon_stress", "How far off are the drawn distances, short ones above all?",
-            (0, math.inf), "lower", "none", ("extra",), Formula((sammon,), overall=_sammon_stress)),
+            UP_FROM_ZERO, "lower", "none", ("extra",), Formula((sammon,), overall=_sammon_stress)),
 ]  # fmt: skip

@@ -7,15 +7,20 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from corank._core.inputs import Side
+from corank._core.inputs import Inputs, Side
 from corank._core.options import Options
 from corank._core.plan import Depth, Needs, Tally
 from corank._core.record import Record
 from corank._core.types import Array, Floats
 
-UP_TO_ONE = (-math.inf, 1)
+UP_TO_ONE, UP_FROM_ZERO = (-math.inf, 1), (0, math.inf)
 # A spread this small beside the values themselves is rounding, and correlates with nothing.
 NEGLIGIBLE_SPREAD = 1e-13
+
+# A few queries at a time, with their distances to all points in each of some spaces, in about the longest.
+Strips = Iterator[tuple[Array, list[Floats]]]
+# Refuses an input before any long work, in the name of a measure.
+Check = Callable[[str, Inputs, Options], None]
 
 
 def constant(value: float) -> Callable[[Record, Any], Any]:
@@ -32,6 +37,13 @@ class Spaces(Protocol):
     @property
     def n(self) -> int: ...
 
+    @property
+    def local_k(self) -> tuple[int, ...]: ...
+
+    @property
+    def codes(self) -> Array:
+        """Each point's class, from 0, or -1. Only for a measure that needs labels."""
+
     def nearest(self, k: int) -> list[Array]:
         """For each space, every point's k nearest."""
 
@@ -44,6 +56,9 @@ class Spaces(Protocol):
     def over_all_points(self, function: Callable[[Array], Array], height: int, description: str) -> Array:
         """The function's rows for blocks of points, end to end."""
 
+    def over_all_lengths(self, function: Callable[[Strips], Array], spaces: Sequence[int], description: str) -> Array:
+        """Likewise, from the strips of a few dozen blocks."""
+
     def fastest(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """The function, or a kernel that does the same."""
 
@@ -53,10 +68,13 @@ class Survey:
     """Work on the whole set, which no pass over independent queries can do. It uses every point, even in a sample."""
 
     name: str  # of an array that it gives
-    check: Callable[[Sequence[Side], int, Options], None]  # refuses before any long work
+    demand: Check
     compute: Callable[[Spaces, Sequence[Side], Options], Iterator[dict[str, Array]]]  # arrays for each embedding
     sweeps: float = 0  # about how often it visits every pair
     nanoseconds: float = 0  # what it adds to each visit
+
+    def check(self, sides: Sequence[Side], n: int, options: Options) -> None:
+        self.demand(self.name, Inputs(list(sides), None, n, np.arange(n), None), options)
 
 
 @dataclass(frozen=True)
@@ -73,6 +91,8 @@ class Formula:
     population: Callable[[Record], int] = lambda record: record.plan.n_points  # the points that have a local value
     has_interval: bool = True
     is_of_whole_set: bool = False  # as a survey's always is. New points against a reference set then have none.
+    is_sampled: Callable[[Record], bool] = lambda record: False  # whether it draws a sample of its own
+    method: Callable[[Record], str] = lambda record: ""  # what a paper should say of how it was computed
     alone: tuple[Tally, ...] = ()  # cheaper tallies that give this measure, and may spoil others
 
     @property
@@ -81,12 +101,23 @@ class Formula:
         return [f"embedding.{each.name}" for each in self.tallies] + ([self.survey.name] if self.survey else [])
 
 
-def of_survey(survey: Survey, name: str, *, per_point: bool = False) -> Formula:
+def of_survey(survey: Survey, name: str, *, per_point: bool = False, **more: Any) -> Formula:
     return Formula(
         survey=survey,
         overall=lambda record, k, chosen: float(record.arrays[name]),
         local=(lambda record, k: record.arrays[f"{name}.per_point"]) if per_point else None,
+        **more,
     )
+
+
+def at_local_k(record: Record, name: str, k: int) -> Floats:
+    """Of a tally with a column for each local_k."""
+    return record.arrays[name][:, record.plan.local_k.index(k)]
+
+
+def of_space(name: str, space: str) -> str:
+    """The name of a measure that both spaces have."""
+    return f"{name}_data" if space == "data" else name
 
 
 def implied_needs(tallies: Iterable[Tally], stated: Iterable[str] = ()) -> tuple[str, ...]:

@@ -8,14 +8,16 @@ from corank._core.block import Block
 from corank._core.plan import Depth, Merge, Needs, tally
 from corank._measures.measure import NEGLIGIBLE_SPREAD, Formula, Measure
 
-# scDEED takes half, which from one of two clusters sees only that cluster, and finds no structure.
-_SHARE = 3 / 4
+
+def nearer_count(n: int) -> int:
+    """scDEED takes half, which from one of two clusters sees only that cluster, and finds no structure."""
+    return 3 * n // 4
 
 
 @tally(Needs(order=Depth.ALL, in_embedding=Depth.ALL, lengths=True), order_r=Merge.ROWS)
 def order_r(block: Block) -> Any:
     """Correlate the drawn distances to the data's nearer points, in its order, with those to the picture's own."""
-    xp, nearer = block.xp, slice(1, 1 + int(_SHARE * block.plan.n))
+    xp, nearer = block.xp, slice(1, 1 + nearer_count(block.plan.n))
     ordered = xp.take_along_axis(block.lengths, block.order, axis=1)
     both = xp.take_along_axis(ordered, block.in_embedding[:, nearer], axis=1), ordered[:, nearer]
     real, drawn = (each - xp.mean(each, axis=1, keepdims=True) for each in both)

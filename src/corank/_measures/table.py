@@ -10,19 +10,43 @@ from corank._core.errors import InputError
 from corank._core.inputs import Inputs
 from corank._core.options import Options
 from corank._core.plan import Tally
-from corank._measures import classes, clusters, density, distances, neighborhoods, order, topology, triplets
+from corank._measures import (
+    angles,
+    centroids,
+    class_ranks,
+    classes,
+    clusters,
+    density,
+    distances,
+    kernel_density,
+    kmeans,
+    neighbor_graphs,
+    neighborhoods,
+    order,
+    pair_order,
+    shapes,
+    topography,
+    topology,
+    triplets,
+    tsne,
+)
+from corank._measures.demands import check_finite
 from corank._measures.diagrams import DIAGRAMS
 from corank._measures.measure import Measure, Survey, implied_needs
 
-_FAMILY_OF_MODULE = {
-    neighborhoods: "neighborhoods", classes: "classes", density: "density", triplets: "distances",
-    distances: "distances", order: "distances", topology: "topology", clusters: "clusters",
-}  # fmt: skip
-_ROWS = [replace(row, family=family) for module, family in _FAMILY_OF_MODULE.items() for row in module.ROWS]
+_FAMILIES = {
+    "neighborhoods": (neighborhoods, topography, neighbor_graphs, tsne),
+    "classes": (classes, class_ranks, centroids, kmeans, angles),
+    "density": (density, kernel_density),
+    "distances": (triplets, distances, order, pair_order, shapes),
+    "topology": (topology,),
+    "clusters": (clusters,),
+}
+_ROWS = [replace(row, family=name) for name, modules in _FAMILIES.items() for each in modules for row in each.ROWS]
 
 MEASURES: Mapping[str, Measure] = MappingProxyType({row.name: row for row in _ROWS})
 # What may stand for several measures in extra=.
-GROUPS = ("all", *dict.fromkeys(_FAMILY_OF_MODULE.values()))
+GROUPS = ("all", *_FAMILIES)
 
 
 def find_measure(name: str) -> Measure:
@@ -51,8 +75,10 @@ def _companions(names: Container[str]) -> list[tuple[Measure, Measure]]:
 
 def check_input(name: str, inputs: Inputs, options: Options) -> None:
     """Raise if a measure cannot take this input, with the reason. Its `needs` are checked apart."""
+    if any(tally.needs.lengths for tally in tallies_of([name])):
+        check_finite(name, inputs)
     if name in MEASURES and (survey := MEASURES[name]._formula.survey):
-        survey.check(inputs.sides, len(inputs.kept), options)
+        survey.demand(name, inputs, options)
 
 
 def why_not(name: str, inputs: Inputs, options: Options) -> str | None:
@@ -75,8 +101,9 @@ def tallies_of(names: Iterable[str]) -> tuple[Tally, ...]:
 
 
 def surveys_of(names: Iterable[str]) -> list[Survey]:
+    """The costliest first, since the neighbors that it finds serve the others."""
     surveys = (measure._formula.survey for measure in MEASURES.values() if measure.name in names)
-    return list(dict.fromkeys(filter(None, surveys)))
+    return sorted(dict.fromkeys(filter(None, surveys)), key=lambda survey: -survey.nanoseconds)
 
 
 def max_k(name: str, n: int) -> int:

@@ -4,20 +4,22 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from corank._core.arrays import FEWEST_POINTS, row_chunks
+from corank._core.arrays import FEWEST_POINTS
 from corank._core.checks import check_whole
 from corank._core.errors import InputError, import_extra
-from corank._core.inputs import Side
+from corank._core.inputs import Inputs, Side
 from corank._core.options import Options
-from corank._core.precomputed import DistanceMatrix
+from corank._core.record import Record
 from corank._core.types import Array, Floats
 from corank._measures.bottleneck import bottleneck, bottleneck_from_zero
+from corank._measures.demands import check_symmetric
 from corank._measures.measure import Measure, Spaces, Survey, of_survey
 
 MOST_POINTS_FOR_H1 = 2000
 
 
-def _check_h1(sides: Sequence[Side], n: int, options: Options) -> None:
+def _check_h1(name: str, inputs: Inputs, options: Options) -> None:
+    n = len(inputs.kept)
     if options.landmarks is not None:
         check_whole(options.landmarks, "landmarks", FEWEST_POINTS, MOST_POINTS_FOR_H1)
     elif n > MOST_POINTS_FOR_H1:
@@ -26,26 +28,7 @@ def _check_h1(sides: Sequence[Side], n: int, options: Options) -> None:
             "landmarks=1000 to use the same 1,000 well-spread points in both spaces."
         )
     import_extra("ripser", "topology")
-    _check_h0(sides, n, options)
-
-
-def _check_h0(sides: Sequence[Side], n: int, options: Options) -> None:
-    for side in sides:
-        if isinstance(side.points, DistanceMatrix):
-            _check_symmetric(side.points.matrix, side.argument)
-
-
-def _check_symmetric(matrix: Array, argument: str) -> None:
-    for chunk in row_chunks(len(matrix), matrix[0].size):
-        part = np.array(matrix[chunk], np.float64)
-        mirror = part if matrix.ndim == 1 else np.array(matrix[:, chunk].T, np.float64)
-        if matrix.ndim == 2:
-            np.fill_diagonal(part[:, chunk], 0)
-            np.fill_diagonal(mirror[:, chunk], 0)
-        if np.isinf(part).any() or not np.allclose(part, mirror, atol=1e-6 * part.max()):
-            raise InputError(
-                f"The topological measures need finite, symmetric distances, and {argument} has others. Leave them out."
-            )
+    check_symmetric(name, inputs, options)
 
 
 def _h0(spaces: Spaces, sides: Sequence[Side], options: Options) -> Iterator[dict[str, Array]]:
@@ -90,12 +73,21 @@ def _h1_diagram(matrix: Floats) -> Floats:
     return np.asarray(ripser(matrix, distance_matrix=True, thresh=last_change)["dgms"][1], np.float64).reshape(-1, 2)
 
 
-H0 = Survey("topological_h0", _check_h0, _h0, sweeps=3, nanoseconds=2.0)
+def _is_of_landmarks(record: Record) -> bool:
+    return len(record.arrays["topological_h1.points"]) < record.n
+
+
+def _landmarks(record: Record) -> str:
+    return f"from {len(record.arrays['topological_h1.points']):,} landmarks" if _is_of_landmarks(record) else ""
+
+
+H0 = Survey("topological_h0", check_symmetric, _h0, sweeps=3, nanoseconds=2.0)
 H1 = Survey("topological_h1", _check_h1, _h1)
 
 ROWS = [
     Measure("topological_h0", "How much have the gaps between groups changed?",
             (0, 0.5), "lower", "none", ("extra",), of_survey(H0, "topological_h0")),
     Measure("topological_h1", "How much have loops been cut or invented?",
-            (0, 0.5), "lower", "none", ("extra",), of_survey(H1, "topological_h1")),
+            (0, 0.5), "lower", "none", ("extra",),
+            of_survey(H1, "topological_h1", is_sampled=_is_of_landmarks, method=_landmarks)),
 ]  # fmt: skip

@@ -1,106 +1,136 @@
-"""Tallies of the distances themselves, for stress, correlation and the Shepard diagram."""
+"""Tallies of the distances themselves. Each kernel takes rows of lengths, as the array code of its tally does."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from corank._core.block import Unit
 from corank._core.types import Array, Floats
-from corank._engines.compiled.jit import borrowed, helper, kernel, summing_kernel
-from corank._engines.compiled.spaces.on_demand import Source, row_of, source_of
-from corank._engines.scheduling.workspace import Workspace
-from corank._engines.spaces.base import Distances
-from corank._engines.spaces.lengths import TRUSTED_MARGIN, trusted_values
+from corank._engines.compiled.jit import kernel, summing_kernel
 from corank._measures.diagrams import SHEPARD_BINS, SHEPARD_NUDGE, SHEPARD_RANGE
 from corank._measures.distances import N_MOMENTS
+from corank._measures.kernel_density import N_POWERS
+from corank._measures.measure import NEGLIGIBLE_SPREAD
 
-# One space's rows; the floor of the trusted values in each; whether they are squares; and one over the unit.
-_Side = tuple[Source, Floats, bool, float]
-
-
-@helper
-def _write_lengths(side: _Side, row: int, out: Floats) -> bool:
-    """Also tell whether all can be trusted: only the query's own value is infinite or under the floor."""
-    source, floors, squared, per_unit = side
-    values, floor, suspects = row_of(source, row), floors[row], 0
-    for j in range(len(values)):
-        value = values[j]
-        suspects += (value < floor) | (value == math.inf)
-        value = value if value > 0 else 0.0
-        out[j] = (math.sqrt(value) if squared else value) * per_unit
-    return suspects <= 1
+_VALUES_IN_CACHE = 1024
 
 
 @summing_kernel
-def _write_moments(d: Floats, e: Floats, query: int, out: Floats) -> None:
+def write_moments(data: Floats, embedding: Floats, columns: Array, out: Floats) -> None:
     """Two passes, because one would lose half the digits of a small stress."""
-    sum_d = sum_e = squares_d = squares_e = products = 0.0
-    for j in range(len(d)):
-        sum_d += d[j]
-        sum_e += e[j]
-        squares_d += d[j] * d[j]
-        squares_e += e[j] * e[j]
-        products += d[j] * e[j]
-    others = len(d) - 1
-    mean_d, mean_e, scale = sum_d / others, sum_e / others, products / squares_e if squares_e else 0.0
-    residual = spread_d = spread_e = covariation = 0.0
-    for start, stop in ((0, query), (query + 1, len(d))):
-        part_d, part_e = d[start:stop], e[start:stop]
-        for j in range(len(part_d)):
-            miss, off_d, off_e = part_d[j] - scale * part_e[j], part_d[j] - mean_d, part_e[j] - mean_e
-            residual += miss * miss
-            spread_d += off_d * off_d
-            spread_e += off_e * off_e
-            covariation += off_d * off_e
-    moments = (mean_d, mean_e, squares_d, squares_e, scale, residual, spread_d, spread_e, covariation)
-    for slot in range(N_MOMENTS):
-        out[slot] = moments[slot]
-
-
-@helper
-def _add_shepard_counts(d: Floats, e: Floats, counts: Array) -> None:
-    last, per_bin = SHEPARD_BINS - 1.0, SHEPARD_BINS / SHEPARD_RANGE
-    for j in range(len(d)):
-        row, column = d[j] * per_bin + SHEPARD_NUDGE, e[j] * per_bin + SHEPARD_NUDGE
-        counts[np.uint32(min(row, last)), np.uint32(min(column, last))] += 1
-    counts[0, 0] -= 1  # the query's distance to itself
+    for row in range(len(data)):
+        d, e, query = data[row], embedding[row], columns[row]
+        sum_d = sum_e = squares_d = squares_e = products = 0.0
+        for j in range(len(d)):
+            sum_d += d[j]
+            sum_e += e[j]
+            squares_d += d[j] * d[j]
+            squares_e += e[j] * e[j]
+            products += d[j] * e[j]
+        others = len(d) - 1
+        mean_d, mean_e, scale = sum_d / others, sum_e / others, products / squares_e if squares_e else 0.0
+        residual = spread_d = spread_e = covariation = 0.0
+        for start, stop in ((0, query), (query + 1, len(d))):
+            part_d, part_e = d[start:stop], e[start:stop]
+            for j in range(len(part_d)):
+                miss, off_d, off_e = part_d[j] - scale * part_e[j], part_d[j] - mean_d, part_e[j] - mean_e
+                residual += miss * miss
+                spread_d += off_d * off_d
+                spread_e += off_e * off_e
+                covariation += off_d * off_e
+        moments = (mean_d, mean_e, squares_d, squares_e, scale, residual, spread_d, spread_e, covariation)
+        for slot in range(N_MOMENTS):
+            out[row, slot] = moments[slot]
 
 
 @kernel
-def _tally_trusted_rows(
-    sides: tuple[_Side, _Side], queries: Array, room: Floats, moments: Floats, counts: Array, is_done: Array
+def add_shepard_counts(data: Floats, embedding: Floats, counts: Array) -> None:
+    last, per_bin = SHEPARD_BINS - 1.0, SHEPARD_BINS / SHEPARD_RANGE
+    for row in range(len(data)):
+        for j in range(data.shape[1]):
+            d, e = data[row, j] * per_bin + SHEPARD_NUDGE, embedding[row, j] * per_bin + SHEPARD_NUDGE
+            counts[np.uint32(min(d, last)), np.uint32(min(e, last))] += 1
+        counts[0, 0] -= 1  # the query's distance to itself
+
+
+@summing_kernel
+def write_sammon_sums(data: Floats, embedding: Floats, scale: float, out: Floats) -> None:
+    for row in range(len(data)):
+        misses = total = 0.0
+        for j in range(data.shape[1]):
+            d, e = data[row, j], embedding[row, j]
+            miss = d - (scale * e if e > 0 else 0.0)
+            misses += miss * (miss / d) if d > 0 else 0.0
+            total += d
+        out[row, 0], out[row, 1] = misses, total
+
+
+@summing_kernel
+def write_silhouettes(
+    lengths: Floats, members: Array, starts: Array, own_codes: Array, counts_itself: bool, out: Floats
 ) -> None:
-    (data, embedding), room, moments = borrowed((sides, room, moments))
-    d, e = room[0], room[1]
-    for row in range(len(queries)):
-        is_done[row] = _write_lengths(data, row, d) and _write_lengths(embedding, row, e)
-        if is_done[row] and moments.size:
-            _write_moments(d, e, queries[row], moments[row])
-        if is_done[row] and counts.size:
-            _add_shepard_counts(d, e, counts)
+    """`members` lists the columns class by class, each from its place in `starts`."""
+    for row in range(len(lengths)):
+        own, within, nearest = lengths[row], math.inf, math.inf
+        for code in range(len(starts) - 1):
+            columns, total = members[starts[code] : starts[code + 1]], 0.0
+            for i in range(len(columns)):
+                total += own[columns[i]]
+            if code == own_codes[row]:
+                within = total / (len(columns) - counts_itself) if len(columns) > counts_itself else math.inf
+            elif len(columns):
+                nearest = min(nearest, total / len(columns))
+        larger = max(within, nearest)
+        width = (nearest - within) / larger if larger > 0 and within < math.inf else 0.0
+        out[row] = width if own_codes[row] >= 0 else math.nan
 
 
-def _repaired(distances: Distances, rows: Array, workspace: Workspace) -> Distances:
-    """A copy of some rows, with exact values for those under the floor. Rows computed on demand are exact."""
-    some = Distances(distances.space, distances.queries[rows], distances.values[rows], distances.absolute_gaps[rows])
-    values = trusted_values(np, some, workspace) if some.values.size else some.values
-    return replace(some, values=values, absolute_gaps=np.full(len(rows), -math.inf))
+@summing_kernel
+def add_power_sums(lengths: Floats, out: Floats) -> None:
+    """`out` starts with each row's longest. Four powers at a time keep the processor busier than its cache."""
+    bases, powers = np.empty(_VALUES_IN_CACHE), np.empty(_VALUES_IN_CACHE)
+    for row in range(len(lengths)):
+        longest = out[row, 0] if out[row, 0] > 0 else 1.0
+        for start in range(0, lengths.shape[1], _VALUES_IN_CACHE):
+            part = lengths[row, start : start + _VALUES_IN_CACHE]
+            for j in range(len(part)):
+                share = part[j] / longest
+                bases[j], powers[j] = 0.5 - share * share, 1.0
+            for done in range(0, N_POWERS, 4):
+                first = second = third = fourth = 0.0
+                for j in range(len(part)):
+                    base = bases[j]
+                    one = powers[j] * base
+                    two = one * base
+                    three = two * base
+                    powers[j] = four = three * base
+                    first, second, third, fourth = first + one, second + two, third + three, fourth + four
+                for step, total in enumerate((first, second, third, fourth)):
+                    out[row, done + step + 1] += total
 
 
-def tally(
-    pair: Sequence[Distances], units: Sequence[Unit], workspace: Workspace, moments: Floats, shepard_counts: Array
-) -> None:
-    """Of a strip in the data and in an embedding, with each length good to nine digits. An empty tally is skipped."""
-    queries, n = pair[0].queries, pair[0].space.n
-    data, embedding = (
-        (source_of(own, workspace), TRUSTED_MARGIN * own.absolute_gaps, own.space.squared, 1 / unit.size)
-        for own, unit in zip(pair, units, strict=True)
-    )
-    room, is_done = workspace.buffer("lengths", (2, n), np.float64), np.empty(len(queries), np.bool_)
-    _tally_trusted_rows((data, embedding), queries, room, moments, shepard_counts, is_done)
-    if len(rows := np.flatnonzero(~is_done)):
-        left = moments[rows]
-        tally([_repaired(own, rows, workspace) for own in pair], units, workspace, left, shepard_counts)
-        moments[rows] = left
+@summing_kernel
+def _center(values: Floats) -> float:
+    """Tell their spread, or NaN if it is only rounding."""
+    total = spread = 0.0
+    for t in range(len(values)):
+        total += values[t]
+    mean = total / len(values)
+    for t in range(len(values)):
+        values[t] -= mean
+        spread += values[t] * values[t]
+    return math.sqrt(spread) if math.sqrt(spread) > NEGLIGIBLE_SPREAD * total else math.nan
+
+
+@summing_kernel
+def write_order_correlations(lengths: Floats, order: Array, in_embedding: Array, count: int, out: Floats) -> None:
+    real, ordered = np.empty(count), np.empty(lengths.shape[1])
+    drawn = ordered[1 : count + 1]
+    for row in range(len(lengths)):
+        for t in range(len(ordered)):
+            ordered[t] = lengths[row, np.uint32(order[row, t])]
+        for t in range(count):
+            real[t] = ordered[np.uint32(in_embedding[row, t + 1])]
+        spread_real, spread_drawn, covariation = _center(real), _center(drawn), 0.0
+        for t in range(count):
+            covariation += real[t] * drawn[t]
+        out[row] = covariation / spread_real / spread_drawn
