@@ -12,3 +12,4 @@ comparison = corank.compare(pixels, {name: method.fit_transform(pixels) for name
 
 corank.plot.curves(comparison, "rnx").figure.savefig("rnx.pdf")
 print(comparison.summary()[["trustworthiness_k20", "continuity_k20", "auc_log_rnx", "wins"]].round(3))
+print(corank.cite("rnx"))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from corank._api.analyze import analyze, compare
     from corank._api.anndata import analyze_anndata, diagnose_anndata
     from corank._api.diagnose import diagnose
+    from corank._api.papers import cite, table
     from corank._api.scorer import scorer
     from corank._api.shortcuts import (
         auc_log_rnx,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from corank._results.diagnosis import Diagnosis
     from corank._results.findings import Claim, Finding
     from corank._results.loading import load
+    from corank._results.paper_table import Table
     from corank._results.runs import Failure, Runs
     from corank._results.values import (
         Band,
@@ -57,11 +59,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "MEASURES", "Analysis", "Band", "Claim", "ClusterScores", "Comparison", "Curve", "Density", "Diagnosis",
-    "Difference", "Failure", "Finding", "Histogram", "InputError", "InputWarning", "Interval", "LabelScore",
-    "Measure", "Neighbors", "Persistence", "Runs", "TiesWarning", "__version__", "analyze", "analyze_anndata",
-    "auc_log_rnx", "compare", "compare_runs", "continuity", "density_preservation", "diagnose", "diagnose_anndata",
-    "lcmc", "load", "max_k", "mrre_false", "mrre_missing", "plot", "pr_auc", "qnx", "report", "rnx", "roc_auc",
-    "scorer", "sneer", "steadiness_cohesiveness", "sweep", "topological_h0", "topological_h1", "trustworthiness",
+    "Difference", "Failure", "Finding", "Histogram", "InputError", "InputWarning", "Interval", "LabelScore", "Measure",
+    "Neighbors", "Persistence", "Runs", "Table", "TiesWarning", "__version__", "analyze", "analyze_anndata",
+    "auc_log_rnx", "cite", "compare", "compare_runs", "continuity", "density_preservation", "diagnose",
+    "diagnose_anndata", "lcmc", "load", "max_k", "mrre_false", "mrre_missing", "plot", "pr_auc", "qnx", "report", "rnx",
+    "roc_auc", "scorer", "sneer", "steadiness_cohesiveness", "sweep", "table", "topological_h0", "topological_h1",
+    "trustworthiness",
 ]  # fmt: skip
 
 # Names load on first use, so that `corank --help` need not import NumPy.
@@ -79,6 +82,8 @@ _HOMES = {
     "_results.analysis": ("Analysis",),
     "_results.comparison": ("Comparison",),
     "_results.loading": ("load",),
+    "_api.papers": ("cite", "table"),
+    "_results.paper_table": ("Table",),
     "_api.scorer": ("scorer",),
 }
 

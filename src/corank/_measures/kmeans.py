@@ -28,7 +28,7 @@ def _rows(space: str) -> list[Measure]:
     survey = in_one_space("cluster_ari", space, _agreements)
 
     def formula(name: str, chance: float) -> Formula:
-        method = "from one run of k-means, with a cluster for each class"
+        method = "from one random start of k-means, with a cluster for each class"
         return of_survey(survey, of_space(name, space), chance=constant(chance), method=lambda record: method)
 
     return [

@@ -16,6 +16,7 @@ from corank._core.types import Array
 from corank._results import text
 from corank._results.analysis import Analysis
 from corank._results.findings import CLAIMS, Claim, Finding, ReadOnlyDict
+from corank._results.methods import methods_of
 from corank._results.per_point import class_means
 
 if TYPE_CHECKING:
@@ -93,6 +94,15 @@ class Diagnosis:
         table["finding"] = np.array([*(finding.kind for finding in self.findings), None], object)[numbers]
         table["finding_number"] = pd.arrays.IntegerArray(numbers, numbers < 0)
         return table
+
+    def methods(self) -> str:
+        """A paragraph for a paper, which says how the picture was scored and diagnosed."""
+        sizes = sorted({self.k, *self.analysis.local_k})
+        kinds = "islands of the picture" + " and the given classes" * bool(self.analysis._origin.classes)
+        return (
+            f"{methods_of({'': self.analysis}, k=sizes)} The picture was diagnosed at k = {self.k}, by comparing the "
+            f"neighbors, sizes and gaps of the {kinds} with those in the reference space."
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `corank.load` reads. A failed write leaves an older file whole."""

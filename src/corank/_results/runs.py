@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import Finding
+from corank._results.methods import listed, methods_of
 from corank._results.seed_noise import is_surely_higher
 
 if TYPE_CHECKING:
@@ -157,6 +158,21 @@ class Runs:
         verdicts = np.full(first.n, None)
         verdicts[first.queries] = np.array(RELIABILITIES, object)[(values > low).astype(int) + (values > high)]
         return verdicts
+
+    def methods(self, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> str:
+        """A paragraph for a paper, which says what was run and how it was scored."""
+        counts = {setting: len(runs) for setting, runs in self._runs.items()}
+        seeds = sorted({run.seed for runs in self._runs.values() for run in runs if run.seed is not None})
+        sentences = [f"We compared {counted(len(counts), 'setting')} ({'; '.join(counts)})"]
+        sentences[0] += f", fitted with seed{'s' * (len(seeds) > 1)} {listed(seeds)}." if seeds else "."
+        if self.failures:
+            sentences.append(f"We left out {counted(len(self.failures), 'fit')} that failed.")
+        if self._null:
+            sentences.append(
+                "Each setting was also fitted to the data with its columns shuffled. A point was called dubious below "
+                "the 5th percentile of order_r there, and reliable above the 95th."
+            )
+        return printable(" ".join([*sentences, methods_of(self._first, measures, k, counts)]))
 
     def summary(self) -> pd.DataFrame:
         """A row for each setting: the mean and sd of each measure over its runs, and their mean count of findings."""
