@@ -15,7 +15,7 @@ from corank._core.types import read_only
 from corank._engines.compiled import vectors
 from corank._engines.compiled.ranking import networks, runs
 from corank._engines.compiled.spaces import panels
-from corank._engines.compiled.spaces.direct import pair_values
+from corank._engines.compiled.spaces.direct import _write_sums
 from corank._engines.compiled.spaces.in_order import values_in_order
 from corank._engines.compiled.tallies import ranks
 from corank._measures.rank_sums import area_weights
@@ -180,7 +180,8 @@ def test_single_pairs_round_as_the_plain_loop(dtype, angular):
         points = random.normal(size=(20, columns)).astype(dtype)
         for count in (0, 1, 7, 8, 9, 17):
             (first, second), out = random.integers(20, size=(2, count)), np.full(count + 1, -7.0)
-            pair_values(read_only(points), angular, first, second, out[:count])
+            _write_sums(read_only(points), angular, first, second, out[:count])
+            out[:count] = 1 - out[:count] if angular else out[:count]
             assert_array_equal(out, [*plain_sums(term, points[first], points[second]), -7])
 
 

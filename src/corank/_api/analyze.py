@@ -21,7 +21,7 @@ def analyze(data: Any, embedding: Any, **options: Any) -> Analysis:
     data, embedding
         One row a point: arrays, lists, frames, sparse matrices or tensors.
     """
-    return _analyze_each(data, {"embedding": embedding}, Options.of(options))[0]
+    return _analyze_each(data, {"embedding": embedding}, Options.of(options), ["embedding"])[0]
 
 
 def _spell_out_options(function: Any) -> None:
@@ -43,10 +43,11 @@ def compare(data: Any, embeddings: Mapping[str, Any], **options: Any) -> Compari
     if not isinstance(embeddings, Mapping) or not embeddings or not all(isinstance(name, str) for name in embeddings):
         raise InputError('embeddings must map names, as text, to embeddings, as in {"pca": first, "umap": second}.')
     arguments = {f"embedding {name!r}": points for name, points in embeddings.items()}
-    return Comparison(dict(zip(embeddings, _analyze_each(data, arguments, Options.of(options)), strict=True)))
+    analyses = _analyze_each(data, arguments, Options.of(options), list(embeddings))
+    return Comparison(dict(zip(embeddings, analyses, strict=True)))
 
 
-def _analyze_each(data: Any, embeddings: dict[str, Any], options: Options) -> list[Analysis]:
+def _analyze_each(data: Any, embeddings: dict[str, Any], options: Options, names: list[str]) -> list[Analysis]:
     with noting_warnings() as input_warnings:
-        request = Request.check(data, embeddings, options)
+        request = Request.check(data, embeddings, options, names=names)
     return run(request, input_warnings)

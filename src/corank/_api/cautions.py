@@ -29,7 +29,11 @@ def warn_if_long(job: Job, n_queries: int, surveys: Sequence[Survey], scheduler:
         return sum(space.pair_cost + nanoseconds for space in job.spaces) * 1e-9 * queries * n / threads
 
     if (of_pass := seconds(n_queries, job.ranking_cost)) > _SECONDS_WORTH_A_WARNING:
-        what = "An exact pass over" if n_queries == n else f"A pass with {n_queries:,} queries among"
+        what = (
+            "An exact pass over"
+            if n_queries == n and not job.plan.n_new
+            else f"A pass with {n_queries:,} queries among"
+        )
         warn(
             f"{what} {n:,} points will take roughly {_duration(of_pass)}. For unbiased estimates with confidence "
             f"intervals in a small part of that time, pass n_queries={min(1000, max(1, n_queries // 10))}."

@@ -53,7 +53,7 @@ def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) ->
     given = [] if options.local_k is None else [check_whole(each, "local_k", 1) for each in as_several(options.local_k)]
     k = check_k("trustworthiness", min(given, default=looked_at) if k is None else k, request.n)
     local_k = sorted({k, looked_at, *given})
-    needs_every_k = any("every_k" in needs_of(name) for name in request.extra)
+    needs_every_k = any("every_k" in needs_of(name) for name in request.extra | request.further)
     max_k = options.max_k if keeps_max_k or needs_every_k else local_k[-1]
     if max_k is not None:
         check_whole(max_k, "max_k", local_k[-1], request.n - 1, ", since a diagnosis looks that far")
@@ -73,6 +73,12 @@ def examined(analysis: Analysis, k: int, spaces: Spaces) -> Diagnosis:
 
 
 def why_not_a_picture(request: Request, side: Side) -> str | None:
+    if request.inputs.reference:
+        return (
+            "A diagnosis is of a whole picture. Diagnose both sets as one, or score the new points with corank.analyze."
+        )
+    if "dot" in (request.options.metric, side.metric) or side.metric == "bits":
+        return f"A diagnosis needs distances in the data, and a picture in {side.argument}. Use cosine in place of dot."
     if not isinstance(side.points, np.ndarray) or side.points.shape[1] not in (2, 3):
         return (
             f"A diagnosis is of a picture, so {side.argument} must be a dense table of two or three columns. Give the "

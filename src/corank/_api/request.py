@@ -1,21 +1,34 @@
 """One call's arguments, checked and turned into a plan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
+from corank._api.placing import on_host, usable_place
 from corank._core import checks
-from corank._core.errors import InputError
+from corank._core.devices import Place, find_place
+from corank._core.errors import InputError, first_few
 from corank._core.inputs import Inputs, Side, check_inputs
 from corank._core.options import Options
 from corank._core.origin import Origin
 from corank._core.plan import Plan, Tally, log_spaced
+from corank._core.reference import check_new_points
 from corank._core.types import Array
 from corank._engines.scheduling.scheduler import Scheduler
-from corank._measures import neighbors
-from corank._measures.table import MEASURES, check_extra, needs_of, surveys_of, tallies_of
+from corank._measures import neighbors, recall
+from corank._measures.limits import ruled_out
+from corank._measures.table import (
+    MEASURES,
+    check_extra,
+    check_input,
+    further_extras,
+    needs_of,
+    surveys_of,
+    tallies_of,
+    why_not,
+)
 from corank._version import __version__
 
 
@@ -23,42 +36,79 @@ from corank._version import __version__
 class Request:
     options: Options
     inputs: Inputs
-    extra: frozenset[str]
+    extra: frozenset[str]  # asked for by name, so refused if they cannot be had
+    further: frozenset[str] = frozenset()  # collected as far as the input allows
+    place: Place | None = None
 
     @classmethod
-    def check(cls, data: Any, embeddings: dict[str, Any], options: Options, data_argument: str = "data") -> Self:
-        """`embeddings` is keyed by what messages should call each."""
-        options = options.checked()
-        extra = check_extra(checks.as_several(() if options.extra is None else options.extra))
-        if options.landmarks is not None and "topological_h1" not in extra:
+    def check(
+        cls,
+        data: Any,
+        embeddings: dict[str, Any],
+        options: Options,
+        data_argument: str = "data",
+        names: Sequence[str] | None = None,
+    ) -> Self:
+        """`embeddings` is keyed by what messages should call each, and `names` are the user's own for them."""
+        options, names = options.checked(), list(embeddings) if names is None else names
+        named = checks.as_several(() if options.extra is None else options.extra)
+        extra, further = check_extra(named), further_extras(named)
+        if options.landmarks is not None and "topological_h1" not in extra | further:
             raise InputError('landmarks applies only to topological_h1. Pass extra=("topological_h1",) with it.')
+        check_metric_names(options, names)
         sides = [Side(data_argument, data, options.metric)]
         sides += [
-            Side(name, points, options.embedding_metric, "embedding_metric") for name, points in embeddings.items()
+            Side(argument, points, options.metric_of(name), "embedding_metric")
+            for name, (argument, points) in zip(names, embeddings.items(), strict=True)
         ]
-        inputs = check_inputs(sides, options.labels, options.missing)
-        for survey in surveys_of(extra):
-            survey.check(inputs.sides, len(inputs.kept), options)
-        return cls(options, inputs, extra)
+        place = find_place(options.device, [data, *embeddings.values()])
+        if options.reference is None:
+            inputs = check_inputs(sides, options.labels, options.missing)
+        else:
+            inputs = check_new_points(sides, names, options)
+        place = usable_place(place or find_place(options.device, [inputs.sides[0].points]), inputs, options)
+        # A result keeps its embedding, and measures of the whole set work on the host.
+        inputs = on_host(inputs, but_the_data=bool(place) and not surveys_of(extra | further))
+        request = cls(options, inputs, extra, further, place)
+        for name in sorted(extra):
+            if reason := ruled_out(name, request._limits):
+                raise InputError(reason)
+            check_input(name, inputs, options)
+        return request
 
     @property
     def n(self) -> int:
-        return len(self.inputs.kept)
+        """How many points each query is ranked among, itself included."""
+        reference = self.inputs.reference
+        return len(reference.kept) + 1 if reference else len(self.inputs.kept)
 
     @property
     def codes(self) -> Array | None:
-        return None if self.inputs.labels is None else self.inputs.labels.codes
+        """For each row of a side."""
+        sets = [each.labels.codes for each in (self.inputs.reference, self.inputs) if each and each.labels]
+        return np.concatenate(sets) if sets else None
 
     @property
     def scheduler(self) -> Scheduler:
-        return Scheduler.of(self.options)
+        scheduler = Scheduler.of(self.options)
+        return replace(scheduler, threads=1) if self.place else scheduler
+
+    @property
+    def _limits(self) -> Plan:
+        """As much of a plan as rules measures out."""
+        return Plan(
+            self.n, self.n - 1, (), (),
+            n_new=len(self.inputs.kept) if self.inputs.reference else None,
+            is_approximate=bool(self.options.approximate),
+            has_lengths=all(side.metric != "dot" for side in self.inputs.sides),
+        )  # fmt: skip
 
     def draw_queries(self) -> Array:
-        wanted = self.options.n_queries
+        wanted, points = self.options.n_queries, len(self.inputs.kept)
         if wanted is None:
-            return np.arange(self.n)
-        count = checks.check_whole(wanted, "n_queries", 1, self.n, ", the number of points")
-        return np.sort(np.random.default_rng(self.options.seed).choice(self.n, count, replace=False))
+            return np.arange(points)
+        count = checks.check_whole(wanted, "n_queries", 1, points, ", the number of points")
+        return np.sort(np.random.default_rng(self.options.seed).choice(points, count, replace=False))
 
     def plan(self, tallies: Iterable[Tally] | None = None) -> Plan:
         """Of these tallies, or else of a whole analysis."""
@@ -66,26 +116,45 @@ class Request:
         if max_k is not None:
             max_k = checks.check_whole(max_k, "max_k", 1, n - 1, f" for {n} points")
         local_k = checks.check_local_k(self.options.local_k, n, max_k)
-        depth = max_k or n - 1
-        bands = [] if n_queries in (None, n) else [*log_spaced(depth), min(n // 2, depth)]
-        plan = Plan(n, depth, local_k, tuple(sorted({*local_k, *bands})), self.extra)
+        depth = max_k or (local_k[-1] if self.options.approximate else n - 1)
+        bands = [] if n_queries in (None, len(self.inputs.kept)) else [*log_spaced(depth), min(n // 2, depth)]
+        plan = replace(self._limits, depth=depth, local_k=local_k, checkpoints=tuple(sorted({*local_k, *bands})))
         met = {need for need, holds in (("every_k", plan.has_every_k), ("labels", self.codes is not None)) if holds}
         for name in sorted(self.extra):
             if "every_k" in (unmet := set(needs_of(name)) - met):
                 raise InputError(f"{name} needs every k, so it cannot be collected with max_k={max_k}. Leave one out.")
             if "labels" in unmet:
                 raise InputError(f"{name} needs classes. Pass labels= as well.")
+        possible = (name for name in self.further if met.issuperset({*needs_of(name)} - {"extra"}))
+        allowed = (name for name in possible if not (ruled_out(name, plan) or why_not(name, self.inputs, self.options)))
+        plan = replace(plan, extra=self.extra.union(allowed))
         if tallies is None:
-            names = [
-                *(name for name, measure in MEASURES.items() if met.issuperset(measure.needs)),
-                *sorted(self.extra),
-            ]
-            tallies = (*neighbors.OF_EVERY_ANALYSIS, *tallies_of(names))
+            # One embedding's inner products leave the others their distances.
+            usual = replace(plan, has_lengths=True)
+            names = [name for name, row in MEASURES.items() if met.issuperset(row.needs) and not ruled_out(name, usual)]
+            tallies = (
+                *neighbors.OF_EVERY_ANALYSIS,
+                *recall.tallies_for(plan),
+                *tallies_of([*names, *sorted(plan.extra)]),
+            )
         return replace(plan, tallies=tuple(tallies))
 
-    def origin(self, plan: Plan) -> Origin:
-        inputs = self.inputs
-        described = replace(self.options, local_k=list(plan.local_k), extra=sorted(plan.extra)).recorded()
+    def origin(self, plan: Plan, embedding: Side | None = None) -> Origin:
+        inputs, options = self.inputs, replace(self.options, local_k=list(plan.local_k), extra=sorted(plan.extra))
+        described = replace(
+            options, embedding_metric=embedding.metric if embedding else options.metric_of("embedding")
+        ).recorded()
+        if inputs.reference:
+            described["reference_rows"] = inputs.reference.n_rows
+        if plan.is_approximate:
+            described["approximate"] = True
         classes = inputs.labels.classes if inputs.labels else ()
         index = None if inputs.index is None else inputs.index.copy()
         return Origin(inputs.n_rows, inputs.kept, index, classes, described, __version__)
+
+
+def check_metric_names(options: Options, names: Sequence[str]) -> None:
+    metrics = options.embedding_metric
+    if isinstance(metrics, Mapping) and (unknown := [name for name in metrics if name not in names]):
+        known = f"The embeddings are: {first_few(dict.fromkeys(names), 12)}." if names else "Give one metric for all."
+        raise InputError(f"embedding_metric names {first_few(unknown)}, which is no embedding. {known}")

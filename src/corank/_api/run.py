@@ -9,9 +9,10 @@ import numpy as np
 from corank._api import cautions
 from corank._api.request import Request
 from corank._core.errors import noting_warnings
+from corank._core.inputs import Side
 from corank._core.plan import Merge, Plan, Tally
 from corank._core.record import Record
-from corank._core.types import Array
+from corank._core.types import Array, Floats
 from corank._engines.choose import choose_job, counting_time
 from corank._engines.job import Job
 from corank._engines.scheduling.blas import single_threaded_blas
@@ -24,6 +25,13 @@ from corank._results.analysis import Analysis
 
 def prepare(request: Request, plan: Plan, n_queries: int, surveys: Sequence[Survey] = ()) -> Job:
     sides, options, scheduler = request.inputs.sides, request.options, request.scheduler
+    if place := request.place:
+        from corank._engines.array.device_job import DeviceJob
+
+        placed = [replace(side, points=place.take_in(side.points)) for side in sides]
+        job: Job = DeviceJob.of(plan, placed, request.codes, options.tie_seed, False)
+        cautions.warn_if_long(job, n_queries, (), scheduler)
+        return job
     pairs = request.n * (n_queries + request.n * any(survey.sweeps for survey in surveys))
     job = choose_job(
         options.engine,
@@ -41,7 +49,10 @@ def record_of(job: Job, queries: Array, outputs: dict[str, dict[str, Array]], mo
     """`outputs` is by role: "data" or "embedding"."""
     scratch = {name for tally in job.plan.tallies for name, merge in tally.outputs.items() if merge is Merge.SCRATCH}
     arrays = {f"{role}.{name}": own[name] for role, own in outputs.items() for name in own if name not in scratch}
-    return Record(replace(job.plan, tallies=()), queries, job.codes, arrays | more)
+    codes, first = job.codes, job.plan.first_point
+    if codes is not None and first:
+        codes, arrays["reference.codes"] = codes[first:], codes[:first]
+    return Record(replace(job.plan, tallies=()), queries, codes, arrays | more)
 
 
 def run(request: Request, input_warnings: Sequence[str] = (), **options: Any) -> list[Analysis]:
@@ -55,10 +66,11 @@ def run_with_spaces(
     watched: Sequence[str] = cautions.TIE_SENSITIVE,
 ) -> tuple[list[Analysis], JobSpaces]:
     """One analysis for each embedding, whole or of just these tallies. Ties that sway `watched` give a warning."""
-    queries, plan, surveys = request.draw_queries(), request.plan(tallies), surveys_of(request.extra)
+    queries, plan = request.draw_queries(), request.plan(tallies)
+    surveys = surveys_of(plan.extra)
     with noting_warnings() as sample_warnings:
         cautions.warn_if_classes_are_missed(request.inputs.labels, queries)
-    job, origin = prepare(request, plan, len(queries), surveys), request.origin(plan)
+    job = prepare(request, plan, len(queries), surveys)
     with counting_time(job):
         outputs = job.run(queries, request.scheduler)
         surveyed = run_surveys(request, job, surveys)
@@ -66,8 +78,11 @@ def run_with_spaces(
     for number, side in enumerate(request.inputs.sides[1:], 1):
         pair = replace(job, spaces=(job.spaces[0], job.spaces[number]), units=(job.units[0], job.units[number]))
         units = {f"{role}.unit": np.array(unit) for role, unit in zip(("data", "embedding"), pair.units, strict=True)}
-        record = record_of(
-            job, queries, {"data": outputs[0], "embedding": outputs[number]}, surveyed[number - 1] | units
+        coordinates, of_reference = _coordinates(request, side)
+        more = surveyed[number - 1] | units | of_reference
+        record = record_of(job, queries, {"data": outputs[0], "embedding": outputs[number]}, more)
+        record = replace(
+            record, plan=replace(record.plan, has_lengths="dot" not in (request.options.metric, side.metric))
         )
         with noting_warnings() as tie_warnings:
             if watched and cautions.ties_may_matter(pair, outputs[number][neighbors.swayed.name]):
@@ -75,14 +90,27 @@ def run_with_spaces(
                 _, rescored = again.run(queries[chosen], replace(request.scheduler, progress=False))
                 other = record_of(again, queries[chosen], {"embedding": rescored}, {})
                 cautions.warn_if_ties_matter(record, chosen, other, watched, side.argument)
-        coordinates = np.array(side.points, np.float64) if isinstance(side.points, np.ndarray) else None
         warnings = (*input_warnings, *sample_warnings, *tie_warnings)
-        analyses.append(Analysis(record, replace(origin, embedding=coordinates, warnings=warnings)))
+        analyses.append(Analysis(record, replace(request.origin(plan, side), embedding=coordinates, warnings=warnings)))
     return analyses, JobSpaces(job, request.scheduler)
+
+
+def _coordinates(request: Request, side: Side) -> tuple[Floats | None, dict[str, Array]]:
+    """What a result keeps of an embedding, and of its reference set: where that is drawn, if it is a picture."""
+    reference = request.inputs.reference
+    first, arrays = (len(reference.kept), {"reference.kept": reference.kept}) if reference else (0, {})
+    if not isinstance(side.points, np.ndarray) or side.metric == "bits":
+        return None, arrays
+    if reference and side.points.shape[1] <= 3:
+        arrays["reference.coordinates"] = np.array(side.points[:first], np.float64)
+    return np.array(side.points[first:], np.float64), arrays
 
 
 def run_surveys(request: Request, job: Job, surveys: Sequence[Survey]) -> list[dict[str, Array]]:
     """Their arrays for each embedding."""
+    if request.place and surveys:  # they run on the CPU
+        request = replace(request, place=None)
+        job = prepare(request, job.plan, 0, surveys)
     spaces = JobSpaces(job, request.scheduler)
     results: list[dict[str, Array]] = [{} for _ in job.spaces[1:]]
     with single_threaded_blas():

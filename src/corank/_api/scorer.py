@@ -22,6 +22,8 @@ _RELATIVE_NOISE = 1e-5
 def scorer(name: str, *, k: int | None = None, vectorizer: Any = None, **options: Any) -> "Scorer":
     """A measure for `scoring=`. Higher is always better: measures such as stress are negated.
 
+    The held-out rows are scored among themselves, so it cannot see where they land among the training rows: moving
+    them all far away changes nothing. For that, call `analyze` with `reference=`.
     An estimator without `transform`, such as TSNE, is fitted afresh to the rows being scored.
     Raw texts are judged by the vectors of `vectorizer`, or else of the pipeline's first step.
     Label measures take their classes from `y`. Other options are `analyze`'s.

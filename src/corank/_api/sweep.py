@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from corank._api.diagnose import examined, looking_far_enough, neighbors_for, why_not_a_picture
+from corank._api.placing import on_host
 from corank._api.request import Request
 from corank._api.run import run, run_with_spaces
 from corank._core.containers import is_from
 from corank._core.errors import InputError, counted, noting_warnings, warn
 from corank._core.inputs import Side
-from corank._core.metrics import SCIPY_METRICS, TUNED_METRICS, check_metric
+from corank._core.metrics import GEOMETRIC_METRICS, SCIPY_METRICS, check_metric
 from corank._core.options import Options
 from corank._core.precomputed import DistanceMatrix
 from corank._core.types import Array
@@ -36,7 +37,7 @@ def compare_runs(data: Any, runs: Mapping[str, Sequence[Any]], **options: Any) -
     names = [(setting, number) for setting, own in runs.items() for number in range(len(own))]
     embeddings = {f"run {number} of {setting!r}": runs[setting][number] for setting, number in names}
     with noting_warnings() as input_warnings:
-        request = Request.check(data, embeddings, Options.of(options))
+        request = Request.check(data, embeddings, Options.of(options), names=[setting for setting, _ in names])
     return Runs(_scored(request, [(setting, None) for setting, _ in names], input_warnings))
 
 
@@ -94,7 +95,7 @@ def _metric_of(method: Any, settings: Iterable[Mapping[str, Any]]) -> Any:
     try:
         if len(metrics) == 1:
             metric = check_metric(next(iter(metrics.values())), "metric")
-            if metric in (*TUNED_METRICS, *SCIPY_METRICS, "precomputed"):
+            if metric in (*GEOMETRIC_METRICS, *SCIPY_METRICS, "precomputed"):
                 return metric
     except InputError:
         pass
@@ -118,6 +119,8 @@ def sweep_request(
     from corank._sweeping.fits import fits_of, seeds_of, settings_of
     from corank._sweeping.running import run_fits
 
+    if request.inputs.reference:
+        raise InputError("A sweep fits the data itself, so it takes no reference. Score new points with compare_runs.")
     fits = fits_of(method, settings_of(grid), seeds_of(seeds, request.options.seed), null)
     request = replace(request, extra=request.extra | {_NULL_MEASURE} if null else request.extra)
     if null and request.options.max_k not in (None, request.n - 1):
@@ -142,7 +145,8 @@ def sweep_request(
             own = [failure for failure in failures if failure.setting == setting]
             warn(f"{counted(len(own), 'fit')} of {setting} failed. With seed {own[0].seed}: {own[0].message}")
     sides = [
-        Side(f"{fit.name} with seed {fit.seed}", embedding, request.options.embedding_metric) for fit, embedding in real
+        Side(f"{fit.name} with seed {fit.seed}", embedding, request.options.metric_of(fit.name))
+        for fit, embedding in real
     ]
     scoring = replace(request, inputs=replace(request.inputs, sides=[*request.inputs.sides, *sides]))
     runs = _scored(scoring, [(fit.name, fit.seed) for fit, _ in real], [*input_warnings, *fit_warnings])
@@ -154,8 +158,8 @@ def _inputs_of_fits(request: Request, given: Any, null: bool) -> tuple[dict[bool
     """The real and the shuffled points, by `Fit.is_null`; and the same as the method gets them."""
     from corank._sweeping.fits import with_shuffled_columns
 
-    own = request.inputs.sides[0].points
-    if request.options.embedding_metric == "precomputed":
+    own = on_host(request.inputs).sides[0].points
+    if request.options.embedding_metric in ("precomputed", "bits"):
         raise InputError("A sweep's embeddings are coordinates. Leave embedding_metric out.")
     if isinstance(own, DistanceMatrix):
         if null:
@@ -176,7 +180,9 @@ def _inputs_of_fits(request: Request, given: Any, null: bool) -> tuple[dict[bool
 
 def _null_quantiles(shuffled: Any, embeddings: Mapping[str, Array], options: Options) -> dict[str, tuple[float, float]]:
     # Shuffling may leave a row of zeros, which some metrics cannot rank.
-    options = replace(options, labels=None, extra=_NULL_MEASURE, landmarks=None, missing="drop", local_k=None)
+    options = replace(
+        options, labels=None, extra=_NULL_MEASURE, landmarks=None, neighbors=None, missing="drop", local_k=None
+    )
     request = Request.check(shuffled, dict(embeddings), options, "the shuffled data")
     if wanted := options.n_queries:
         request = replace(request, options=replace(request.options, n_queries=min(wanted, request.n)))

@@ -9,7 +9,9 @@ from typer import Argument, Option
 
 from corank._cli.console import note, plain_messages
 from corank._cli.flags import with_flags
+from corank._cli.gate_flags import GateFlags
 from corank._cli.outputs import Outputs
+from corank._cli.reference_flags import ReferenceFiles
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
 from corank._io.files.hints import Hints
@@ -98,12 +100,13 @@ def score(
     baseline: Annotated[
         str | None, Option(metavar="pca", help="Add the plain PCA that any embedding ought to beat.")
     ] = None,
-    fail_under: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=VALUE", help="Exit with 1 if a score is worse than this; may be repeated."),
+    candidates: Annotated[
+        list[int] | None, Option(metavar="N", help="Also give the recall among this many; may be repeated.")
     ] = None,
     curves: Annotated[Path | None, Option(metavar="FILE", help="Write scores at every k, as CSV or Parquet.")] = None,
     scheduler: Address = None,
+    reference: ReferenceFiles,
+    gate: GateFlags,
     outputs: Outputs,
     options: Options,
     hints: Hints,
@@ -123,15 +126,25 @@ def score(
       corank score cells.h5ad --basis umap --labels leiden --points cells.csv
       corank score counts.tsv map.csv --transpose --embedding-columns 'UMAP*'
       corank score tfidf.npz map.npy --metric cosine --queries 1000 --json
-      corank score data.csv umap.csv --fail-under trustworthiness=0.9
+      corank score new.npy new_umap.npy --reference train.npy --reference-embedding train_umap.npy
+      corank score v.npy pca.npy bits.npy --metric cosine --embedding-metric bits=bits --candidates 40
+      corank score data.csv umap.csv --fail-under trustworthiness=0.9 --max-dropped 0.01
+      corank score data.npy e.npy --against last.corank --max-drop qnx@10=0.02
     """
     from corank._cli.reading import Sources
     from corank._cli.score import run_score
 
     choice = replace(choice, metric=options.metric if "metric" in given else None)
-    sources = Sources([data, *(embeddings or ())], basis or (), choice, hints)
+    sources = Sources([data, *(embeddings or ())], basis or (), choice, hints, reference)
     if not run_score(
-        sources, options, outputs, curves=curves, baseline=baseline, scheduler=scheduler, fail_under=fail_under or []
+        sources,
+        options,
+        outputs,
+        gate,
+        curves=curves,
+        candidates=candidates or [],
+        baseline=baseline,
+        scheduler=scheduler,
     ):
         raise typer.Exit(1)
 

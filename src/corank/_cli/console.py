@@ -18,12 +18,12 @@ from corank._io.anndata.choice import Choice
 BAD_INPUT = 2
 
 # The library's messages name its arguments. Here they name the flags.
-_FLAGS = {"labels": "--labels"} | {
+_FLAGS = {"labels": "--labels", "reference": "--reference", "reference_labels": "--reference-labels"} | {
     each.name: flag.name for each in (*fields(Options), *fields(Choice)) if (flag := each.metadata.get("flag"))
 }
 # An argument's name, if no plain word could be meant, and its value. Names in quotes or paths are the user's own.
 _ARGUMENT = re.compile(
-    rf"""(?<![-'/\w])({"|".join(_FLAGS)})(?:(=)(?:\("(\w+)",\)|"([\w.-]+)"|(\d+))?( to analyze)?|(?!['\w]|\.\w))"""
+    rf"""(?<![-'/\w])({"|".join(_FLAGS)})(?:(=)(?:\("(\w+)",\)|"([\w.-]+)"|(\d+)|True)?( to analyze)?|(?!['\w]|\.\w))"""
 )
 
 

@@ -7,13 +7,14 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from corank._core.printable import printable
 from corank._measures import readout
 from corank._measures.diagrams import DIAGRAMS
 from corank._measures.table import MEASURES
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.tables import score_rows
-from corank._results.text import aligned
+from corank._results.text import aligned, number
 from corank._version import __version__
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def _document(first: Analysis, accounts: Sequence[Account], rest: dict[str, Any]
         {
             "file": account.file,
             "role": account.purpose,
-            "columns": [name or number for number, name in account.used.items()],
+            "columns": [name or place for place, name in account.used.items()],
             "set_aside": account.set_aside,
         }
         for account in accounts
@@ -54,19 +55,46 @@ def _document(first: Analysis, accounts: Sequence[Account], rest: dict[str, Any]
         "version": __version__,
         "n": first.n,
         "n_ranked": first.n_ranked,
+        "n_reference": first.n_reference,
         "sampled": first.sampled,
+        "approximate": first.approximate,
         "options": first.options,
         "files": files,
     }
     return json.dumps(_strict(start | rest), indent=2, allow_nan=False)
 
 
-def as_json(comparison: Comparison, accounts: Sequence[Account]) -> str:
+def as_json(
+    comparison: Comparison, accounts: Sequence[Account], candidates: Sequence[int], rest: dict[str, Any]
+) -> str:
     embeddings = {
-        name: {"scores": [row._asdict() for row in score_rows(analysis._record)], "warnings": analysis.warnings}
+        name: {
+            "scores": [row._asdict() for row in score_rows(analysis._record)],
+            "warnings": analysis.warnings,
+            "embedding_metric": analysis.options["embedding_metric"],
+        }
+        | ({"recall": _recall_rows(analysis, candidates)} if candidates else {})
         for name, analysis in comparison.items()
     }
-    return _document(comparison._any, accounts, {"embeddings": embeddings})
+    metrics = {name: own["embedding_metric"] for name, own in embeddings.items()}
+    if len(set(metrics.values())) > 1:
+        rest = {"options": comparison._any.options | {"embedding_metric": metrics}} | rest
+    return _document(comparison._any, accounts, {"embeddings": embeddings} | rest)
+
+
+def _recall_rows(analysis: Analysis, candidates: Sequence[int]) -> list[dict[str, Any]]:
+    return [
+        {"k": k, "candidates": count, "value": analysis.recall(k, count)}
+        for k in analysis.local_k
+        for count in sorted(set(candidates))
+    ]
+
+
+def describe_recall(comparison: Comparison, candidates: Sequence[int]) -> str:
+    table = [["", "k", "candidates", *map(printable, comparison)]]
+    for rows in zip(*(_recall_rows(analysis, candidates) for analysis in comparison.values()), strict=True):
+        table.append(["recall", str(rows[0]["k"]), str(rows[0]["candidates"]), *(number(row["value"]) for row in rows)])
+    return "\n".join(aligned(table))
 
 
 def diagnosis_as_json(diagnosis: Diagnosis, accounts: Sequence[Account]) -> str:
@@ -95,7 +123,7 @@ def runs_points_table(runs: Runs) -> pd.DataFrame:
     def table_of(analysis: Analysis) -> pd.DataFrame:
         setting, table = names[id(analysis)], analysis.points()
         assert analysis.embedding is not None
-        table = table.assign(**{f"dimension_{number}": column for number, column in enumerate(analysis.embedding.T, 1)})
+        table = table.assign(**{f"dimension_{axis}": column for axis, column in enumerate(analysis.embedding.T, 1)})
         if len(runs.seeds(setting)) > 1:
             table["stability"] = runs.stability(setting)
         if setting in runs._null:
@@ -145,10 +173,27 @@ def curves_table(comparison: Comparison) -> pd.DataFrame:
 
 
 def describe_measures() -> str:
-    rows = [["measure", "range", "better", "chance", "needs", ""]]
+    rows = [["measure", "family", "range", "better", "chance", "needs", ""]]
     for measure in MEASURES.values():
         low, high = measure.range
         span = f"up to {high:g}" if math.isinf(low) else f"from {low:g}" if math.isinf(high) else f"{low:g} to {high:g}"
+        span = "any" if math.isinf(low) and math.isinf(high) else span
         needs = ", ".join(_NEEDS[need] for need in measure.needs)
-        rows.append([measure.name, span, measure.direction or "-", measure.chance, needs or "-", measure.question])
-    return "\n".join([*aligned(rows, left=range(6)), "", f"--extra also takes the diagrams {' and '.join(DIAGRAMS)}."])
+        rows.append(
+            [
+                measure.name,
+                measure.family,
+                span,
+                measure.direction or "-",
+                measure.chance,
+                needs or "-",
+                measure.question,
+            ]
+        )
+    return "\n".join(
+        [
+            *aligned(rows, left=range(7)),
+            "",
+            f"--extra also takes a family, all, and the diagrams {' and '.join(DIAGRAMS)}.",
+        ]
+    )

@@ -1,13 +1,17 @@
 """From the command's files to a checked request."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from corank._api.anndata import described
-from corank._api.request import Request
+from corank._api.request import Request, check_metric_names
 from corank._cli.cells import follow_record, warn_if_record_differs
 from corank._cli.console import note
+from corank._cli.new_points import as_read_with_reference, with_reference
+from corank._cli.reference_flags import ReferenceFiles
+from corank._core.checks import as_several
 from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
@@ -25,6 +29,17 @@ class Reading:
     accounts: list[Account]
     reference: Reference | None  # under --basis
 
+    @property
+    def dropped(self) -> tuple[int, int]:
+        """How many of how many rows were unusable or not shared, in the set that lost the larger share."""
+        losses = []
+        for inputs, prefix in ((self.request.inputs, ""), (self.request.inputs.reference, "reference ")):
+            tables = (each for each in self.accounts if each.purpose in (f"{prefix}data", f"{prefix}embedding"))
+            if inputs:
+                rows = max([inputs.n_rows, *(each.shape[0] for each in tables if len(each.shape) == 2)])
+                losses.append((rows - len(inputs.kept), rows))
+        return max(losses, key=lambda loss: loss[0] / loss[1])
+
     def described(self, analyses: dict[str, Analysis]) -> dict[str, Analysis]:
         reference = self.reference
         return {name: described(each, name, reference) if reference else each for name, each in analyses.items()}
@@ -36,10 +51,12 @@ class Sources:
     bases: Sequence[str]
     choice: Choice
     hints: Hints
+    reference: ReferenceFiles = field(default_factory=ReferenceFiles)
 
     def paths(self) -> list[Path]:
+        labels = (Location.find(each or "") for each in (self.hints.labels, self.reference.reference_label_source))
         found = [
-            location.path for location in [*map(locate, self.files), Location.find(self.hints.labels or "")] if location
+            location.path for location in [*map(locate, [*self.files, *self.reference.files]), *labels] if location
         ]
         return [file for path in found for file in (path.iterdir() if path.is_dir() else [path]) if file.exists()]
 
@@ -61,18 +78,35 @@ class Sources:
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"{name} is given twice as an embedding. Give it once.")
-        options = options.checked()
-        metric, embedding_metric = options.metric, options.embedding_metric
-        found = gather([data, *embeddings], [metric, *[embedding_metric] * len(embeddings)], self.hints, table)
+        options = replace(options, embedding_metric=_embedding_metrics(options.embedding_metric, names)).checked()
+        check_metric_names(options, names)
+        metric, has_reference = options.metric, self.reference != ReferenceFiles()
+        metrics = [metric, *map(options.metric_of, names)]
+        if has_reference:
+            found = gather([data, *embeddings], as_read_with_reference(metrics), self.hints, table, fewest_rows=1)
+        else:
+            found = gather([data, *embeddings], metrics, self.hints, table)
         for account in found.accounts:
             note(str(account))
+        if has_reference:
+            found, options = with_reference(found, self.reference, metrics, names, self.hints, options)
         if not self.bases:
             warn_if_record_differs(data, embeddings, metric, self.hints)
         arrays = {f"the embedding {each}": array for each, array in zip(embeddings, found.arrays[1:], strict=True)}
-        request = Request.check(found.arrays[0], arrays, replace(options, labels=found.labels), f"the data {data}")
+        request = Request.check(
+            found.arrays[0], arrays, replace(options, labels=found.labels), f"the data {data}", names
+        )
         return Reading(
             replace(request, inputs=replace(request.inputs, index=found.ids)), names, found.accounts, reference
         )
+
+
+def _embedding_metrics(given: Any, names: Sequence[str]) -> Any:
+    """From --embedding-metric: M for all embeddings, and NAME=M for one."""
+    parts = [each.rpartition("=") for each in as_several(given)]
+    usual = ["euclidean", *(metric for _, equals, metric in parts if not equals)][-1]
+    own = {name: metric for name, equals, metric in parts if equals}
+    return dict.fromkeys(names, usual) | own if own else usual
 
 
 def _names(embeddings: Sequence[Location]) -> list[str]:

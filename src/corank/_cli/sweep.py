@@ -12,6 +12,7 @@ from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
 from corank._core.checks import check_choice
 from corank._core.errors import InputError, noting_warnings
+from corank._core.metrics import check_metric
 from corank._core.options import Options
 from corank._io.files.writers import check_outputs, write_table
 
@@ -31,7 +32,9 @@ def run_sweep(
 ) -> None:
     grid, draw = _grid(settings), image_writer(plot, "runs")
     check_outputs(filter(None, [outputs.points]), filter(None, [outputs.save, outputs.report, plot]), sources.paths())
-    estimator = _estimator(check_choice(method.lower(), "--method", ("pca", "tsne", "umap")), options.checked().metric)
+    estimator = _estimator(
+        check_choice(method.lower(), "--method", ("pca", "tsne", "umap")), check_metric(options.metric, "metric")
+    )
     with on_cluster(options, scheduler) as options:
         with noting_warnings() as input_warnings:
             read = sources.read(options, needs_embedding=False)

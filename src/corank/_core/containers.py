@@ -31,6 +31,8 @@ def unwrapped(value: Any, argument: str) -> Any:
         )
     if is_from(value, "pandas", "DataFrame") and _is_sparse_frame(value):
         return value.sparse.to_coo()
+    if is_from(value, "cupy", "ndarray") or is_from(value, "cupyx.scipy.sparse", "spmatrix"):
+        return value.get()
     return _from_tensor(value, argument) if is_from(value, "torch", "Tensor") else value
 
 

@@ -1,13 +1,16 @@
 """All the inputs of one call, converted, paired row by row, and cleared of rows that cannot be ranked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from corank._core import shim
 from corank._core.alignment import align, index_of
-from corank._core.arrays import as_points, check_point_count, unusable_rows, warn_if_distance_matrix
+from corank._core.arrays import FEWEST_POINTS, as_points, check_point_count, unusable_rows, warn_if_distance_matrix
+from corank._core.bits import warn_if_packed
 from corank._core.containers import is_sparse
+from corank._core.devices import is_on_device
 from corank._core.errors import InputError, first_few, warn
 from corank._core.labels import Labels, as_labels, check_classes
 from corank._core.metrics import BOOLEAN_METRICS, Metric
@@ -27,24 +30,43 @@ class Side:
 
 @dataclass(frozen=True)
 class Inputs:
-    sides: list[Side]
+    sides: list[Side]  # with a reference set, its points come first in each
     labels: Labels | None
     n_rows: int
     kept: Array  # the input's row number of each point
     index: Any
+    reference: "Inputs | None" = None  # which the points are new to
 
 
 def check_inputs(sides: list[Side], labels: Any, missing: str) -> Inputs:
     """`missing` is "raise" or "drop"."""
-    converted: dict[str, Any] = {
-        side.argument: as_distances(side.points, side.argument)
+    converted = [
+        as_distances(side.points, side.argument)
         if side.metric == "precomputed"
         else as_points(side.points, side.argument, side.metric)
         for side in sides
-    }
+    ]
+    inputs = paired(sides, converted, labels, missing)
+    warn_of_doubts(inputs.sides)
+    if inputs.labels:
+        check_classes(inputs.labels)
+    return inputs
+
+
+def paired(
+    sides: list[Side],
+    points: list[Any],
+    labels: Any,
+    missing: str,
+    *,
+    labels_argument: str = "labels",
+    fewest: int = FEWEST_POINTS,
+) -> Inputs:
+    """`points` are those of the sides, converted."""
+    converted = {side.argument: own for side, own in zip(sides, points, strict=True)}
     indexes = {side.argument: index_of(side.points) if _has_rows(side) else None for side in sides}
     if labels is not None:
-        converted["labels"], indexes["labels"] = as_labels(labels), index_of(labels)
+        converted[labels_argument], indexes[labels_argument] = as_labels(labels), index_of(labels)
     n_rows = _common_length(converted)
     index, reorderings = align(indexes)
     for name, rows in reorderings.items():
@@ -52,20 +74,23 @@ def check_inputs(sides: list[Side], labels: Any, missing: str) -> Inputs:
 
     kept = _usable_rows(sides, converted, n_rows, missing)
     if len(kept) < n_rows:
-        check_point_count(len(kept), f"After dropping rows, {sides[0].argument}")
+        check_point_count(len(kept), f"After dropping rows, {sides[0].argument}", fewest)
         converted = {name: _take(value, kept) for name, value in converted.items()}
-    for side in sides:
-        if side.metric != "precomputed":
-            warn_if_distance_matrix(converted[side.argument], side.argument, side.metric_option)
+    checked = [replace(side, points=converted[side.argument]) for side in sides]
+    return Inputs(checked, converted.get(labels_argument), n_rows, kept, index)
+
+
+def warn_of_doubts(sides: list[Side]) -> None:
+    """Where coordinates seem to be something else than their metric takes them for."""
+    data = sides[0]
+    for side in (side for side in sides if side.metric != "precomputed"):
+        warn_if_distance_matrix(side.points, side.argument, side.metric_option)
+        if side is not data and data.metric != "precomputed":
+            warn_if_packed(side.points, data.points.shape[1], side.argument, side.metric)
         if side.metric in BOOLEAN_METRICS:
-            points = converted[side.argument]
-            stored = points.data if is_sparse(points) else points
+            stored = side.points.data if is_sparse(side.points) else side.points
             if ((stored != 0) & (stored != 1)).any():
                 warn(f"The {side.metric} metric compares sets, so every non-zero value of {side.argument} counts as 1.")
-    if labels is not None:
-        check_classes(converted["labels"])
-    checked = [Side(side.argument, converted[side.argument], side.metric, side.metric_option) for side in sides]
-    return Inputs(checked, converted.get("labels"), n_rows, kept, index)
 
 
 def _has_rows(side: Side) -> bool:
@@ -80,6 +105,9 @@ def _length(value: Any) -> int:
 
 
 def _take(value: Any, rows: Array) -> Any:
+    if is_on_device(value):
+        xp = shim.namespace(value)
+        return xp.take(value, shim.like(xp, value, rows), axis=0)
     return value[rows] if isinstance(value, np.ndarray) or is_sparse(value) else value.take(rows)
 
 

@@ -9,7 +9,8 @@ from corank._core.errors import InputError
 Metric: TypeAlias = str | Callable[..., float]
 
 ANGULAR_METRICS = ("cosine", "correlation")
-TUNED_METRICS = ("euclidean", "sqeuclidean", *ANGULAR_METRICS)
+GEOMETRIC_METRICS = ("euclidean", "sqeuclidean", *ANGULAR_METRICS)
+TUNED_METRICS = (*GEOMETRIC_METRICS, "dot", "bits")  # that the engines compute themselves
 BOOLEAN_METRICS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 FITTED_METRICS = ("mahalanobis", "seuclidean")
 _OTHER_METRICS = ("braycurtis", "canberra", "chebyshev", "cityblock", "hamming", "jensenshannon", "minkowski")

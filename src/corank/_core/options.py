@@ -40,12 +40,18 @@ class Options:
     )
     metric: Metric = option(
         "euclidean",
-        Flag("--metric", str, "M", "Of the data: a SciPy name, or precomputed."),
-        'Of the data: a SciPy name, a function of two rows, or "precomputed".',
+        Flag("--metric", str, "M", "Of the data: a SciPy name, dot, bits or precomputed."),
+        'Of the data: a SciPy name, "dot", "bits", a function of two rows, or "precomputed".',
     )
-    embedding_metric: Metric = option(
-        "euclidean", Flag("--embedding-metric", str, "M", "Of the embeddings."), "Likewise, of the embedding."
+    embedding_metric: Metric | Mapping[str, Metric] = option(
+        "euclidean",
+        Flag("--embedding-metric", list[str], "[NAME=]M", "Of the embeddings, or of one; may be repeated."),
+        "Likewise, of the embedding. Several embeddings may each have their own, by name.",
     )
+    reference: Any = option(
+        None, None, "(data, embedding) of a set that the points are new to. They rank it alone.", is_recorded=False
+    )
+    reference_labels: Any = option(None, None, "A class for each point of `reference`.", is_recorded=False)
     ties: str = option(
         "index",
         Flag("--ties", str, "index|random", "How equal distances are ordered.", any_case=True),
@@ -61,10 +67,24 @@ class Options:
         Flag("--queries", int, "N", "Estimate from N points, each ranked against all."),
         "Score this many sampled points, each against all points.",
     )
+    approximate: bool = option(
+        False,
+        Flag("--approximate", bool, None, "Estimate every point's scores, in about linear time."),
+        "Estimate every point's scores up to the largest `local_k`, in about linear time, and audit them.",
+        is_recorded=False,
+    )
+    neighbors: Any = option(
+        None,
+        None,
+        "For `approximate`: the data's neighbor graph, as row numbers or a sparse matrix.",
+        is_recorded=False,
+    )
     extra: str | Iterable[str] = option(
         (),
-        Flag("--extra", list[str], "NAME", "Also collect this measure; may be repeated.", any_case=True),
-        'What is collected only on request: measure names, "coranking" and "shepard".',
+        Flag(
+            "--extra", list[str], "NAME", "Also collect this measure or family, or all; may be repeated.", any_case=True
+        ),
+        'What is collected only on request: measures, their families, "all", "coranking" and "shepard".',
     )
     landmarks: int | None = option(
         None,
@@ -85,6 +105,12 @@ class Options:
         "auto",
         Flag("--engine", str, "auto|array|compiled", "Plain array code, or compiled loops.", any_case=True),
         '"array" starts at once, and "compiled" is faster on large jobs. "auto" chooses. The ranks are the same.',
+        is_recorded=False,
+    )
+    device: Any = option(
+        None,
+        Flag("--device", str, "cpu|cuda", "Rank on a GPU, through PyTorch or CuPy.", any_case=True),
+        '"cuda" or "cuda:1" runs the array engine there, through PyTorch or CuPy. None is where the input lives.',
         is_recorded=False,
     )
     n_jobs: int = option(
@@ -118,6 +144,16 @@ class Options:
             raise InputError(
                 f"n_jobs must be a number of threads, 1 or more, or -1 for every core; got {self.n_jobs!r}."
             )
+        if self.approximate not in (True, False):
+            raise InputError(f"approximate must be True or False; got {self.approximate!r}.")
+        if self.neighbors is not None and not self.approximate:
+            raise InputError(
+                "neighbors speeds up estimates, and exact scores need none. Pass approximate=True with it."
+            )
+        if self.reference_labels is not None and self.reference is None:
+            raise InputError(
+                "reference_labels are those of a reference set. Pass reference=(data, embedding) with them."
+            )
         if self.client is not None and not hasattr(self.client, "scatter"):
             raise InputError(f"client must be a dask.distributed.Client or None; got {self.client!r}.")
         if not (self.progress is None or isinstance(self.progress, bool) or callable(self.progress)):
@@ -128,8 +164,14 @@ class Options:
             self,
             seed=checks.check_whole(self.seed, "seed", 0),
             metric=check_metric(self.metric, "metric"),
-            embedding_metric=check_metric(self.embedding_metric, "embedding_metric"),
+            embedding_metric={name: check_metric(each, "embedding_metric") for name, each in metrics.items()}
+            if isinstance(metrics := self.embedding_metric, Mapping)
+            else check_metric(metrics, "embedding_metric"),
         )
+
+    def metric_of(self, embedding: str) -> Metric:
+        metrics = self.embedding_metric
+        return metrics.get(embedding, "euclidean") if isinstance(metrics, Mapping) else metrics
 
     @property
     def tie_seed(self) -> int | None:

@@ -47,16 +47,49 @@ class DistanceMatrix:
         return np.concatenate([before, [0], self.matrix[starts[-1] :][: self._stored - point - 1]])
 
 
-def as_distances(value: Any, argument: str) -> DistanceMatrix:
+class DistancesToReference(DistanceMatrix):
+    """A row for each new point. Those follow the reference points, which are the `chosen` columns."""
+
+    chosen: Array
+
+    def __init__(self, matrix: Array, chosen: Array) -> None:
+        self.matrix, self.chosen, self.n = matrix, chosen, len(chosen) + len(matrix)
+
+    def read(self, points: Array, out: Array | None = None) -> Array:
+        rows = np.empty((len(points), len(self.chosen) + 1)) if out is None else out
+        rows[:, :-1], rows[:, -1] = self.matrix[points - len(self.chosen)][:, self.chosen], 0
+        return rows
+
+
+def as_distances_to_reference(value: Any, argument: str) -> Array:
+    """One row for each new point, and one column for each reference point."""
+    matrix = np.atleast_2d(as_numbers(_dense(value, argument), argument))
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(
+            f"{argument} has shape {matrix.shape}. With a reference set, precomputed distances have a row for each "
+            "new point and a column for each reference point."
+        )
+    chunks = list(row_chunks(*matrix.shape))
+    largest = max(float(matrix[chunk].max(where=np.isfinite(matrix[chunk]), initial=0)) for chunk in chunks)
+    _check_lowest(matrix.min(axis=1), min(_RELATIVE_NOISE * largest, _LARGEST_NOISE), argument)
+    return matrix
+
+
+def _dense(value: Any, argument: str) -> Any:
     value = unwrapped(value, argument)
     if is_sparse(value):
         raise InputError(f"{argument} is a sparse matrix, most likely a k-nearest-neighbor graph. {_NEEDS_ALL_PAIRS}")
-    matrix = as_numbers(_with_columns_in_row_order(value), argument)
+    return value
+
+
+def as_distances(value: Any, argument: str) -> DistanceMatrix:
+    matrix = as_numbers(_with_columns_in_row_order(_dense(value, argument)), argument)
     distances = DistanceMatrix(matrix)
     if matrix.shape not in ((distances.n, distances.n), (distances.n * (distances.n - 1) // 2,)):
         raise InputError(
             f"{argument} has shape {matrix.shape}. Precomputed distances must be square, or condensed as "
-            "from scipy.spatial.distance.pdist, with n (n - 1) / 2 values."
+            "from scipy.spatial.distance.pdist, with n (n - 1) / 2 values. For those from new points to a "
+            "reference set, pass reference= as well."
         )
     check_point_count(distances.n, argument)
     survey = _Survey()
@@ -99,14 +132,24 @@ class _Survey:
             self.nonzero_above += int(np.count_nonzero(nonzero[point + 1 :]))
 
 
-def _judge(survey: _Survey, distances: DistanceMatrix, argument: str) -> None:
-    lowest, highest = np.concatenate(survey.lowest), np.concatenate(survey.highest)
-    noise = min(_RELATIVE_NOISE * survey.largest_finite, _LARGEST_NOISE)
+def _check_lowest(lowest: Array, noise: float, argument: str) -> None:
+    """Of each row."""
     if np.isnan(lowest).any():
         raise InputError(
             f"{argument} has NaN distances in rows {first_few(np.flatnonzero(np.isnan(lowest)))}. "
             "Use inf for pairs that are not connected, or remove those rows and columns."
         )
+    if (lowest < -noise).any():
+        raise InputError(
+            f"{argument} has negative distances, down to {lowest.min():g}, in rows "
+            f"{first_few(np.flatnonzero(lowest < -noise))}. Convert similarities to distances, and use inf "
+            "for pairs that are not connected."
+        )
+
+
+def _judge(survey: _Survey, distances: DistanceMatrix, argument: str) -> None:
+    lowest, highest = np.concatenate(survey.lowest), np.concatenate(survey.highest)
+    noise = min(_RELATIVE_NOISE * survey.largest_finite, _LARGEST_NOISE)
     if distances.matrix.ndim == 2:
         diagonal = distances.matrix.diagonal()
         # An infinite diagonal is the usual way to keep a point from being its own neighbor.
@@ -115,12 +158,7 @@ def _judge(survey: _Survey, distances: DistanceMatrix, argument: str) -> None:
                 f"The diagonal of {argument} is the largest value of every row, so it seems to hold "
                 "similarities. Convert them to distances, as with 1 - similarity."
             )
-    if (lowest < -noise).any():
-        raise InputError(
-            f"{argument} has negative distances, down to {lowest.min():g}, in rows "
-            f"{first_few(np.flatnonzero(lowest < -noise))}. Convert similarities to distances, and use inf "
-            "for pairs that are not connected."
-        )
+    _check_lowest(lowest, noise, argument)
     if (survey.nonzero_below == 0) != (survey.nonzero_above == 0):
         raise InputError(
             f"The {'lower' if survey.nonzero_above else 'upper'} triangle of {argument} is all zeros, so only "

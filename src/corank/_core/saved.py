@@ -16,7 +16,7 @@ from corank._core.plan import Plan
 from corank._core.record import Record
 from corank._core.types import Array
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # By the name of each embedding.
 Results = dict[str, tuple[Record, Origin]]
@@ -55,12 +55,14 @@ def write(kind: str, results: Results, path: str | os.PathLike[str], annex: Anne
     has_own_parts = any(entry.keys() & common for entry in entries) or any(
         _is_common(key.partition("/")[2]) for key in members
     )
+    is_limited = any(_limits(record.plan) for record, _ in results.values())
     if annex:
         members |= {f"annex/{key}": array for key, array in annex.arrays.items()}
         common["annex"] = annex.described
     header = {
         "format": "corank",
-        "format_version": 3 if annex else 2 if has_own_parts else 1,  # so that older releases open all that they can
+        # The lowest that will do, so that older releases open all that they can.
+        "format_version": 4 if is_limited else 3 if annex else 2 if has_own_parts else 1,
         "kind": kind,
         "members": list(members),
         "embeddings": entries,
@@ -71,7 +73,13 @@ def write(kind: str, results: Results, path: str | os.PathLike[str], annex: Anne
 
 
 def _is_common(key: str) -> bool:
-    return key in ("kept", "queries", "codes") or key.startswith("data.")
+    return key in ("kept", "queries", "codes", "reference.kept", "reference.codes") or key.startswith("data.")
+
+
+def _limits(plan: Plan) -> dict[str, Any]:
+    """Those that are not as usual."""
+    usual = {"n_new": None, "is_approximate": False, "has_lengths": True}
+    return {name: getattr(plan, name) for name, value in usual.items() if getattr(plan, name) != value}
 
 
 def _describe(plan: Plan, origin: Origin) -> dict[str, Any]:
@@ -83,7 +91,8 @@ def _describe(plan: Plan, origin: Origin) -> dict[str, Any]:
             "local_k": plan.local_k,
             "checkpoints": plan.checkpoints,
             "extra": sorted(plan.extra),
-        },
+        }
+        | _limits(plan),
         "n_rows": origin.n_rows,
         "options": origin.options,
         "classes": list(map(encode, origin.classes)),
@@ -133,6 +142,9 @@ def _restore(header: dict[str, Any], members: dict[str, Array]) -> tuple[str, Re
             tuple(stored["local_k"]),
             tuple(stored["checkpoints"]),
             frozenset(stored["extra"]),
+            stored.get("n_new"),
+            stored.get("is_approximate", False),
+            stored.get("has_lengths", True),
         )
         origin = Origin(
             own["n_rows"],

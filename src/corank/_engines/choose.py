@@ -105,7 +105,7 @@ def _compiled(make: Callable[[type[Job]], Job], may_compile: bool) -> Job | None
 def _rehearsed(job: Job) -> Job:
     """Rank one query here and now, which loads or compiles the kernels where Ctrl-C can interrupt it."""
     with single_threaded_blas():
-        job(np.zeros(1, np.int64), Workspace())
+        job(np.array([job.plan.first_point]), Workspace())
     return job
 
 

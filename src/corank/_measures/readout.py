@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from corank._core.checks import as_several
 from corank._core.errors import InputError, first_few
 from corank._core.record import Record
 from corank._core.types import Floats
 from corank._measures.intervals import UNKNOWN, jackknife_margins, mean_margins
+from corank._measures.limits import ruled_out
 from corank._measures.measure import Measure
 from corank._measures.table import MEASURES, check_k, find_measure, max_k
 
@@ -17,6 +19,8 @@ EVERY_QUERY = slice(None)
 
 
 def unmet_need(record: Record, measure: Measure) -> str | None:
+    if reason := ruled_out(measure.name, record.plan):
+        return reason
     if "labels" in measure.needs and record.codes is None:
         return f"{measure.name} needs classes. Pass labels= to analyze."
     if "every_k" in measure.needs and not record.plan.has_every_k:
@@ -35,14 +39,17 @@ def collected(record: Record, name: str) -> Measure:
     return measure
 
 
-def available(record: Record) -> list[tuple[Measure, int | None]]:
-    """Every measure that the record has, at each local_k that the measure allows."""
+def available(record: Record, wanted: Any = None) -> list[tuple[Measure, int | None]]:
+    """Every measure that the record has, at each local_k or wanted k where it has that."""
+    sizes = record.plan.local_k
+    if wanted is not None:
+        sizes = tuple(sorted({resolve_k(record, MEASURES["qnx"], k) or 0 for k in as_several(wanted)}))
     measures = [measure for measure in MEASURES.values() if unmet_need(record, measure) is None]
     at_k = [
         (measure, k)
-        for k in record.plan.local_k
+        for k in sizes
         for measure in measures
-        if measure.takes_k and k <= max_k(measure.name, record.n)
+        if measure.takes_k and k <= max_k(measure.name, record.n) and (measure.has_curve or k in record.plan.local_k)
     ]
     return [*at_k, *((measure, None) for measure in measures if not measure.takes_k)]
 
@@ -116,7 +123,7 @@ def margins(
         assert formula.overall is not None
         return formula.overall(record, k, chosen) - (formula.overall(minus, k, chosen) if minus else 0)
 
-    return jackknife_margins(from_queries, len(record.queries), record.n, level)
+    return jackknife_margins(from_queries, len(record.queries), record.plan.n_points, level)
 
 
 def interval(record: Record, measure: Measure, k: int | None, level: float) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from corank._core.errors import InputError
 from corank._core.origin import Origin
 from corank._core.record import Record
 from corank._core.types import Array, Floats, read_only
-from corank._measures import density, diagrams, readout
+from corank._measures import density, diagrams, readout, recall
 from corank._measures.table import MEASURES, max_k
 from corank._results import tables, text
 from corank._results.per_point import label_score, per_point, persistence_from
@@ -51,7 +52,22 @@ class Analysis:
     @property
     def n_ranked(self) -> int:
         """The number of points that were ranked: `n`, less any dropped rows."""
-        return self._record.n
+        return self._record.plan.n_points
+
+    @property
+    def n_reference(self) -> int | None:
+        """The number of reference points that new points were ranked against. None if they ranked each other."""
+        return self._record.plan.first_point or None
+
+    @cached_property
+    def reference_embedding(self) -> Floats | None:
+        """Where the reference set is drawn, with NaN in dropped rows. None unless it has three columns or fewer."""
+        arrays = self._record.arrays
+        if (points := arrays.get("reference.coordinates")) is None:
+            return None
+        rows = np.full((self._origin.options["reference_rows"], points.shape[1]), np.nan)
+        rows[arrays["reference.kept"]] = points
+        return read_only(rows)
 
     @cached_property
     def queries(self) -> Array:
@@ -64,13 +80,18 @@ class Analysis:
         return self._record.is_sampled
 
     @property
+    def approximate(self) -> bool:
+        """Whether each point's values are estimates, which `audit` checks."""
+        return self._record.plan.is_approximate
+
+    @property
     def local_k(self) -> tuple[int, ...]:
         """Where per-point values were kept."""
         return self._record.plan.local_k
 
     @cached_property
     def embedding(self) -> Floats | None:
-        """A copy of the coordinates, with NaN in dropped rows. None if they were precomputed or sparse."""
+        """A copy of the coordinates, with NaN in dropped rows. None if they were precomputed, sparse or bits."""
         points = self._origin.embedding
         if points is None:
             return None
@@ -125,6 +146,18 @@ class Analysis:
     def auc_log_rnx(self) -> float:
         return self.score("auc_log_rnx")
 
+    def recall(self, k: int | None = None, candidates: int | None = None) -> float:
+        """The share of the data's k nearest that are among the embedding's `candidates` nearest: by default, k."""
+        k, candidates = recall.check_recall(self._record.plan, k, candidates)
+        return float(recall.recall_curve(self._record, k)[candidates])
+
+    def recall_curve(self, k: int | None = None) -> Curve:
+        """`values[c]` is `recall(k, candidates=c)`."""
+        (k, _), candidates = recall.check_recall(self._record.plan, k, None), np.arange(self._record.n)
+        values, chance = recall.recall_curve(self._record, k), candidates / candidates[-1]
+        values[0] = chance[0] = np.nan
+        return Curve("recall", candidates, values, chance, int(candidates[-1]), self.sampled, None)
+
     def curve(self, name: str, *, confidence_level: float = 0.95) -> Curve:
         """A measure at every k."""
         record = self._record
@@ -153,7 +186,7 @@ class Analysis:
         """Where the score over all points lies, given the sampled queries. Zero width if nothing was sampled."""
         measure = readout.collected(self._record, name)
         if self.sampled and not measure._formula.has_interval:
-            raise InputError(f"{name} depends on where a curve peaks, and has no interval. Use auc_log_rnx.")
+            raise InputError(f"{name} is not made up of each query's own values, so a sample gives it no interval.")
         k = readout.resolve_k(self._record, measure, k)
         return Interval(*readout.interval(self._record, measure, k, confidence_level))
 
@@ -170,8 +203,9 @@ class Analysis:
         return label_score(self._record, self._origin, f"{name}_data" if in_data else name)
 
     def neighbors(self, point: int, k: int | None = None) -> Neighbors:
-        """Which of a row's k nearest are kept, false or missing, each nearest first."""
-        record, kept_rows = self._record, self._origin.kept
+        """Which of a row's k nearest are kept, false or missing, nearest first. A new point's are reference rows."""
+        record = self._record
+        kept_rows = record.arrays.get("reference.kept", self._origin.kept)
         point = check_whole(point, "point", 0, self.n - 1)
         most = record.plan.neighbors_kept
         k = check_whole(
@@ -199,7 +233,7 @@ class Analysis:
     def density_preservation(self, k: int | None = None, *, method: str = "pearson") -> Density:
         """The correlation of log radii, by `method` "pearson" or "spearman", with the radii themselves."""
         record = self._record
-        k = readout.resolve_k(record, MEASURES["density_preservation"], k)
+        k = readout.resolve_k(record, readout.collected(record, "density_preservation"), k)
         assert k is not None
         check_choice(method, "method", ("pearson", "spearman"))
         data, embedding = (
@@ -239,9 +273,9 @@ class Analysis:
         with np.errstate(over="ignore"):
             return np.ldexp(values, int(self._record.arrays[f"{space}.unit"][1]))
 
-    def summary(self) -> pd.DataFrame:
-        """Every measure at each `local_k`, with its chance level and 95% interval."""
-        return tables.summary_table(self._record)
+    def summary(self, k: int | Iterable[int] | None = None) -> pd.DataFrame:
+        """Every measure at each `local_k`, or else at `k`, with its chance level and 95% interval."""
+        return tables.summary_table(self._record, k)
 
     def points(self) -> pd.DataFrame:
         """All per-point values, under the input's own index."""

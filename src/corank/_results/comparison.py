@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -60,16 +60,16 @@ class Comparison(Mapping[str, Analysis]):
         below, above = readout.margins(one._record, measure, k, confidence_level, minus=other._record)
         return Difference(value, value - below, value + above)
 
-    def summary(self) -> pd.DataFrame:
+    def summary(self, k: int | Iterable[int] | None = None) -> pd.DataFrame:
         """One row an embedding. `wins` marks who keeps the most neighbors at a small and at a large k."""
         import pandas as pd
 
         rows = {
-            name: {tables.column_name(row.measure, row.k): row.value for row in tables.score_rows(analysis._record)}
+            name: {tables.column_name(row.measure, row.k): row.value for row in tables.score_rows(analysis._record, k)}
             for name, analysis in self.items()
         }
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("embedding")
-        leaders = {scale: self._leaders(k) for scale, k in self._scales().items()}
+        leaders = {scale: self._leaders(size) for scale, size in self._scales().items()}
         table["wins"] = [", ".join(scale for scale, names in leaders.items() if name in names) for name in self]
         return tables.marked(table, self._any._record)
 

@@ -9,6 +9,8 @@ import numpy as np
 from corank._core.origin import Origin
 from corank._core.record import Record
 from corank._measures import readout
+from corank._measures.intervals import UNKNOWN
+from corank._measures.measure import Measure
 from corank._results.per_point import class_means, per_point
 
 if TYPE_CHECKING:
@@ -26,16 +28,21 @@ class ScoreRow(NamedTuple):
     high: float
 
 
-def score_rows(record: Record) -> list[ScoreRow]:
+def score_rows(record: Record, wanted_k: Any = None) -> list[ScoreRow]:
+    def interval(measure: Measure, k: int | None) -> tuple[float, float]:
+        if readout.is_estimate(record, measure) and k not in (None, *record.plan.checkpoints):
+            return UNKNOWN
+        return readout.interval(record, measure, k, CONFIDENCE_LEVEL)
+
     return [
         ScoreRow(
             measure.name,
             k,
             readout.score(record, measure, k),
             readout.chance(record, measure, k),
-            *readout.interval(record, measure, k, CONFIDENCE_LEVEL),
+            *interval(measure, k),
         )
-        for measure, k in readout.available(record)
+        for measure, k in readout.available(record, wanted_k)
     ]
 
 
@@ -51,10 +58,10 @@ def marked(table: pd.DataFrame, record: Record) -> pd.DataFrame:
     return table
 
 
-def summary_table(record: Record) -> pd.DataFrame:
+def summary_table(record: Record, k: Any = None) -> pd.DataFrame:
     import pandas as pd
 
-    return marked(pd.DataFrame(score_rows(record)).astype({"k": "Int64"}), record)
+    return marked(pd.DataFrame(score_rows(record, k)).astype({"k": "Int64"}), record)
 
 
 def points_table(record: Record, origin: Origin) -> pd.DataFrame:
@@ -79,6 +86,8 @@ def class_table(record: Record, origin: Origin, k: int | None) -> pd.DataFrame:
     sizes = np.bincount(labels.codes + 1, minlength=count + 1)[1:]
     # A point has size - 1 classmates, so a class of exactly k cannot fill its neighborhoods either.
     columns: dict[str, Any] = {"size": sizes, "smaller_than_k": sizes <= k}
+    if record.plan.n_new:
+        columns["smaller_than_k"] = np.bincount(record.arrays["reference.codes"] + 1, minlength=count + 1)[1:] < k
     if record.is_sampled:
         columns["queries"] = np.bincount(labels.codes[origin.kept[record.queries]] + 1, minlength=count + 1)[1:]
     for measure, own_k in readout.available(record):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from corank._core.errors import counted
 from corank._core.metrics import ANGULAR_METRICS
 from corank._core.origin import Origin
 from corank._core.printable import printable
@@ -47,14 +48,20 @@ def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[s
 
 def scope(record: Record, origin: Origin) -> str:
     """What was scored, in one sentence."""
-    if record.is_sampled:
+    points = record.plan.n_points
+    if record.plan.n_new:
+        scored = f"Estimates from {len(record.queries):,} of" if record.is_sampled else "Exact scores for"
+        sentence = f"{scored} {counted(points, 'new point')}, each ranked against {record.n - 1:,} reference points"
+        if lost := origin.options["reference_rows"] - (record.n - 1):
+            sentence += f" ({lost:,} more were dropped)"
+    elif record.is_sampled:
         sentence = f"Estimates from {len(record.queries):,} sampled points, each ranked against all {record.n:,}"
     else:
         sentence = f"Exact scores for {record.n:,} points"
     if not record.plan.has_every_k:
         sentence += f", up to k = {record.plan.depth}"
-    if origin.n_rows > record.n:
-        sentence += f" ({origin.n_rows - record.n:,} of {origin.n_rows:,} rows dropped)"
+    if origin.n_rows > points:
+        sentence += f" ({origin.n_rows - points:,} of {origin.n_rows:,} rows dropped)"
     if "representation" in origin.options:
         sentence += printable(f": {origin.options['basis']} against {origin.options['representation']}")
     return sentence + "."
@@ -63,6 +70,9 @@ def scope(record: Record, origin: Origin) -> str:
 def metrics(origins: Mapping[str, Origin]) -> str:
     """How distances were measured, for embeddings by name."""
     pairs = {name: (origin.options["metric"], origin.options["embedding_metric"]) for name, origin in origins.items()}
+    if len(of_data := {data for data, _ in pairs.values()}) == 1 and len(set(pairs.values())) > 1:
+        each = (f"{own} for {name}" for name, (_, own) in pairs.items())
+        return printable(f"Distances: {of_data.pop()} in the data; {', '.join(each)}.")
     if len(set(pairs.values())) > 1:
         each = (f"for {name}, {data} in the data and {own} in the embedding" for name, (data, own) in pairs.items())
         return printable(f"Distances differ: {'; '.join(each)}.")
@@ -85,7 +95,10 @@ def notes(record: Record, origin: Origin) -> list[str]:
         if unlabeled := np.count_nonzero(record.codes < 0):
             lines.append(f"Unlabeled points, left out of the label measures: {unlabeled:,}.")
         if alone := np.count_nonzero(record.classmates == 0):
-            lines.append(f"Points alone in their class, which have no AUC: {alone:,}.")
+            who = (
+                "New points of a class that the reference lacks" if record.plan.n_new else "Points alone in their class"
+            )
+            lines.append(f"{who}, which have no AUC: {alone:,}.")
     metric, is_wide = origin.options["metric"], origin.embedding is not None and origin.embedding.shape[1] > 3
     if is_wide and metric != origin.options["embedding_metric"] == "euclidean" and metric in ANGULAR_METRICS:
         lines.append(
@@ -93,7 +106,7 @@ def notes(record: Record, origin: Origin) -> list[str]:
         )
     # Unit rows that are equal may still be a rounding error apart.
     at_zero = record.arrays.get("data.nearest", np.ones(1)) <= 1e-15 * (metric in ANGULAR_METRICS)
-    if at_zero.mean() >= _SHARE_OF_DUPLICATES_WORTH_A_NOTE:
+    if metric != "dot" and not record.plan.n_new and at_zero.mean() >= _SHARE_OF_DUPLICATES_WORTH_A_NOTE:
         lines.append(
             f"{at_zero.mean():.0%} of the points have a duplicate in the data. Duplicates have no order for a picture "
             "to keep, so they cap qnx and the other scores below 1. To lift the cap, score one point of each set."

@@ -16,12 +16,15 @@ def _mix(state: Array) -> Array:
     return state ^ (state >> 31)
 
 
-def shuffled(order: Array, tied: Array, queries: Array, salt: np.uint64) -> Array:
-    """In each group of tied points, the j-th trades places with a random one up to it. The first seeds the draws."""
-    points, places = order.flatten(), np.flatnonzero(tied)
-    firsts = np.maximum.accumulate(np.where(tied.ravel(), 0, np.arange(tied.size)))[places]
+def shuffled(points: Array, tied: Array, queries: Array, salt: np.uint64) -> Array:
+    """In each group of tied points, the j-th trades places with a random one up to it. The first seeds the draws.
+
+    Each point has a flag, for a tie with the one before it, and its query.
+    """
+    points, places = points.copy(), np.flatnonzero(tied)
+    firsts = np.maximum.accumulate(np.where(tied, 0, np.arange(tied.size)))[places]
     steps = places - firsts
-    seeds = _mix(salt + queries.astype(np.uint64) * _GOLDEN_GAMMA)[places // order.shape[1]]
+    seeds = _mix(salt + queries[places].astype(np.uint64) * _GOLDEN_GAMMA)
     states = _mix(seeds + points[firsts].astype(np.uint64) * _GOLDEN_GAMMA) + steps.astype(np.uint64) * _GOLDEN_GAMMA
     others = firsts + ((_mix(states) >> 11) * 2.0**-53 * (steps + 1)).astype(np.int64)
     # All groups take each step at once.
@@ -30,4 +33,4 @@ def shuffled(order: Array, tied: Array, queries: Array, salt: np.uint64) -> Arra
     for start, stop in pairwise(np.cumsum(np.bincount(steps)).tolist()):
         own, other = places[start:stop], others[start:stop]
         points[own], points[other] = points[other], points[own]
-    return points.reshape(order.shape)
+    return points

@@ -76,7 +76,8 @@ class Value:
         return Value(self.code, self.code.builder.bitcast(self.llvm, _llvm_type(dtype, self.lanes)), dtype)
 
     def count_ones(self) -> "Value":
-        return self._with(self.code.builder.ctpop(self.llvm))
+        name = f"llvm.ctpop.{f'v{self.lanes}' if self.lanes else ''}i{8 * self.dtype.itemsize}"
+        return self._with(self.code.call(name, self.llvm.type, self.llvm))
 
     def low_halves(self) -> "Value":
         """Of a vector of 64-bit integers. It takes fewer instructions than `astype`."""

@@ -17,7 +17,7 @@ UNIT_ROUNDOFF = 2.0**-53
 _BYTES_PER_POINT, _BYTES_PER_BLOCK = 1920, 64 << 20
 _FEWEST_QUERIES_PER_BLOCK = 16
 _MOST_TERMS_THAT_ROUND = 1 << 16
-_REPAIRS_PER_CALL = 1 << 14
+_REPAIRS_PER_CALL, _REPAIRS_PER_CALL_ON_A_DEVICE = 1 << 14, 1 << 24
 
 
 class Space:
@@ -117,10 +117,18 @@ class Distances:
     values: Any
     absolute_gaps: Floats
 
-    def exact(self, rows: Array, points: Array) -> Floats:
+    @property
+    def columns(self) -> Array:
+        """Each query's own."""
+        return self.space.own_columns(self.queries)
+
+    def exact(self, rows: Any, points: Any) -> Any:
+        """Of some pairs, all on the space's device."""
+        xp = self.space.xp
+        points = xp.astype(points, xp.int64)
         if self.space.is_exact and self.values.shape[1]:
-            return shim.to_host(self.values)[rows, points].astype(np.float64)
-        return self.space.exact(self.queries[rows], points.astype(np.int64))
+            return xp.astype(self.values[rows, points], xp.float64, copy=False)
+        return self.space.exact(shim.like(xp, rows, self.queries)[rows], points)
 
 
 def column_tiles(points: range, width: int, workspace: Workspace) -> Iterator[slice]:
@@ -130,6 +138,6 @@ def column_tiles(points: range, width: int, workspace: Workspace) -> Iterator[sl
         yield slice(start, min(start + width, points.stop))
 
 
-def repair_batches(pairs: int, workspace: Workspace) -> Iterator[slice]:
+def repair_batches(pairs: int, workspace: Workspace, xp: Any = np) -> Iterator[slice]:
     """Split the pairs that need exact values in the same way."""
-    return column_tiles(range(pairs), _REPAIRS_PER_CALL, workspace)
+    return column_tiles(range(pairs), _REPAIRS_PER_CALL if xp is np else _REPAIRS_PER_CALL_ON_A_DEVICE, workspace)

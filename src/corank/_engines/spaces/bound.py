@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from corank._core.types import Array, Floats
+from corank._core import shim
+from corank._core.types import Floats
 from corank._engines.spaces.base import UNIT_ROUNDOFF
 from corank._engines.spaces.rows import Rescaled
 
@@ -15,9 +16,9 @@ MOST_COLUMNS_FOR_THE_PLAIN_LOOP = 6
 _ROWS_FOR_THE_CENTER = 127
 
 
-def center_of(points: Array, whole_numbers: bool) -> Floats:
+def center_of(points: Any, whole_numbers: bool) -> Floats:
     """A mean without the extremes, so that outliers do not pull it. Whole numbers stay whole."""
-    sample = np.sort(points[:: max(1, len(points) // _ROWS_FOR_THE_CENTER)], axis=0)
+    sample = np.sort(shim.to_host(points[:: max(1, points.shape[0] // _ROWS_FOR_THE_CENTER), :]), axis=0)
     trimmed = len(sample) // 16
     center = sample[trimmed : len(sample) - trimmed].mean(axis=0, dtype=np.float64)
     return np.rint(center) if whole_numbers else center
@@ -53,3 +54,8 @@ class Bound:
 
     def absolute_gaps(self, squared_norms: Floats) -> Floats:
         return (1.05 if self.angular else 2.1) * (3 * self.error * squared_norms + self.floor)
+
+    def gaps_of_products(self, squared_norms: Floats, largest_squared_norm: float) -> Floats:
+        """For the bare product of x and y, whose error is in step with |x| |y|. They need no relative gap."""
+        longest = math.sqrt(largest_squared_norm + self.floor)
+        return 2.1 * (self.error * np.sqrt(squared_norms + self.floor) * longest + self.floor * (1 + longest))

@@ -41,7 +41,7 @@ class GenericSpace(Space):
         self._points, self._metric, self._argument = points, metric, argument
         self._dtype = bool if metric in BOOLEAN_METRICS else np.float64
         self._rows_at_once = max(1, _DENSE_VALUES_AT_ONCE // self._width)
-        self._parameters = self._fit_parameters() | weights
+        self._parameters = self._fit_parameters(self.n) | weights
         sample = self._dense(slice(0, min(8, self._rows_at_once)))
         started = time.perf_counter_ns()
         cdist(sample, sample, metric, **self._parameters)
@@ -49,6 +49,10 @@ class GenericSpace(Space):
         # On so small a sample, a compiled metric's time is all overhead.
         compiled = self._width ** (2 if metric == "mahalanobis" else 1)
         self.pair_cost = measured if callable(metric) else compiled
+
+    def keep_candidates(self, n: int) -> None:
+        super().keep_candidates(n)
+        self._parameters |= self._fit_parameters(n - 1)
 
     def block_height(self, n_queries: int) -> int:
         return min(32, super().block_height(n_queries))
@@ -59,7 +63,7 @@ class GenericSpace(Space):
             width = int(np.clip(_NANOSECONDS_PER_CALL / (self.pair_cost * len(own) + 1), 1, self._rows_at_once))
             for tile in column_tiles(range(self.n), width, workspace):
                 out[rows, tile] = cdist(own, self._dense(tile), self._metric, **self._parameters)
-        out[np.arange(len(queries)), queries] = 0
+        out[np.arange(len(queries)), self.own_columns(queries)] = 0
         if not out.min() >= -_ROUNDING_NOISE:
             row, point = np.argwhere(~(out >= -_ROUNDING_NOISE))[0]
             raise InputError(
@@ -72,11 +76,11 @@ class GenericSpace(Space):
         chosen = self._points[rows]
         return np.array(chosen if isinstance(chosen, np.ndarray) else chosen.toarray(), dtype=self._dtype)
 
-    def _fit_parameters(self) -> dict[str, Floats]:
-        """SciPy would fit these to each block, which makes a different metric of each."""
+    def _fit_parameters(self, n: int) -> dict[str, Floats]:
+        """To the first n points. SciPy would fit these to each block, which makes a different metric of each."""
         if self._metric not in FITTED_METRICS:
             return {}
-        chunks = [slice(start, start + self._rows_at_once) for start in range(0, self.n, self._rows_at_once)]
+        chunks = list(column_tiles(range(n), self._rows_at_once, Workspace()))
         first = self._dense(slice(0, 1))
         constant = np.all([(self._dense(chunk) == first).all(axis=0) for chunk in chunks], axis=0)
         if constant.any():
@@ -84,11 +88,11 @@ class GenericSpace(Space):
                 f"{self._argument} has constant columns ({first_few(np.flatnonzero(constant))}), and the "
                 f"{self._metric} metric divides by their spread. Remove them."
             )
-        mean = sum(self._dense(chunk).sum(axis=0) for chunk in chunks) / self.n
+        mean = sum(self._dense(chunk).sum(axis=0) for chunk in chunks) / n
         deviations = (self._dense(chunk) - mean for chunk in chunks)
         if self._metric == "seuclidean":
-            return {"V": np.asarray(sum(np.square(part).sum(axis=0) for part in deviations)) / (self.n - 1)}
-        covariance = np.asarray(sum(part.T @ part for part in deviations)) / (self.n - 1)
+            return {"V": np.asarray(sum(np.square(part).sum(axis=0) for part in deviations)) / (n - 1)}
+        covariance = np.asarray(sum(part.T @ part for part in deviations)) / (n - 1)
         spread = np.sqrt(np.diag(covariance))
         if np.linalg.matrix_rank(covariance / np.outer(spread, spread), hermitian=True) < self._width:
             raise InputError(

@@ -15,6 +15,8 @@ from corank._engines.spaces.base import Distances, Space, repair_batches
 # A rounded value is used as it is if it exceeds its error bound this many times.
 TRUSTED_MARGIN = 2.0**30
 
+_NEW_POINTS_FOR_A_UNIT = 8
+
 
 def lengths_between(space: Space, rows: Array, columns: Array) -> Floats:
     """Exact distances, short of the space's power of two. A point's own is 0."""
@@ -25,12 +27,17 @@ def lengths_between(space: Space, rows: Array, columns: Array) -> Floats:
             values = shim.to_host(space.distances(queries, workspace).values)[:, columns]
         else:
             values = shim.to_host(space.exact(queries.repeat(len(columns)), np.tile(columns, len(queries))))
-        found.append(np.where(queries[:, None] == columns, 0, space.lengths(values.reshape(len(queries), -1))))
+        found.append(
+            np.where(space.own_columns(queries)[:, None] == columns, 0, space.lengths(values.reshape(len(queries), -1)))
+        )
     return np.concatenate(found)
 
 
 def unit_of(space: Space) -> Unit:
     point, longest, everyone = 0, 0.0, np.arange(space.n)
+    if space.n_new:
+        some = space.n - 1 + np.unique(np.linspace(0, space.n_new - 1, _NEW_POINTS_FOR_A_UNIT).astype(np.int64))
+        return Unit(float(lengths_between(space, some, everyone).max()) or 1.0, space.exponent)
     for _ in range(2):
         [lengths] = lengths_between(space, np.array([point]), everyone)
         point = int(lengths.argmax())
@@ -41,8 +48,8 @@ def unit_of(space: Space) -> Unit:
 def exact_lengths(xp: Any, distances: Distances, points: Any) -> Any:
     """Of a few points for each query."""
     count, width = points.shape
-    values = distances.exact(np.arange(count).repeat(width), shim.to_host(points).ravel())
-    return xp.reshape(distances.space.lengths(shim.like(xp, points, values), xp), points.shape)
+    values = distances.exact(xp.arange(count * width, device=points.device) // width, xp.reshape(points, (-1,)))
+    return xp.reshape(distances.space.lengths(values, xp), points.shape)
 
 
 def trusted_values(xp: Any, distances: Distances, workspace: Workspace) -> Any:
@@ -58,16 +65,18 @@ def trusted_values(xp: Any, distances: Distances, workspace: Workspace) -> Any:
         )
     if not space.is_exact:
         floors = shim.like(xp, values, TRUSTED_MARGIN * distances.absolute_gaps)
-        repair(xp, distances, values, (values < floors[:, None]) & (values > -math.inf), workspace)
+        chosen = (values < floors[:, None]) & (values > -math.inf)
+        if xp.any(chosen):
+            rows, points = xp.nonzero(chosen)
+            values[chosen] = exact_values(distances, rows, points, workspace)
     return values
 
 
-def repair(xp: Any, distances: Distances, values: Any, chosen: Any, workspace: Workspace) -> None:
-    """Make the chosen values exact."""
-    rows, points = map(shim.to_host, xp.nonzero(chosen))
-    found = [distances.exact(rows[batch], points[batch]) for batch in repair_batches(len(rows), workspace)]
-    if found:
-        values[chosen] = xp.concat([shim.like(xp, values, part) for part in found])
+def exact_values(distances: Distances, rows: Any, points: Any, workspace: Workspace) -> Any:
+    """Of one pair or more."""
+    xp = distances.space.xp
+    batches = repair_batches(rows.shape[0], workspace, xp)
+    return xp.concat([distances.exact(rows[batch], points[batch]) for batch in batches])
 
 
 def all_lengths(xp: Any, distances: Distances, unit: Unit, workspace: Workspace) -> Any:

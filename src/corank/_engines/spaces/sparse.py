@@ -1,4 +1,4 @@
-"""Euclidean, cosine and correlation distances of sparse rows, equal to those of their dense form."""
+"""Distances of sparse rows under the tuned metrics, equal to those of their dense form."""
 
 from typing import Any
 
@@ -35,7 +35,9 @@ class Sums:
         for query, row in zip(queries, out, strict=True):
             _, own_columns, own = _entries(rows, np.array([query]))
             places, points, values = _entries(columns, own_columns.astype(np.int64))
-            row[:] = (squares[query] + squares) - weight * np.bincount(points, own[places] * values, len(row))
+            row[:] = (squares[query] + squares[: len(row)]) - weight * np.bincount(
+                points, own[places] * values, len(row)
+            )
 
     def squared_differences(self, rows: Compressed, width: int, first: Array, second: Array) -> Floats:
         out = np.empty(len(first))
@@ -79,6 +81,12 @@ class _SparseSpace(Space):
         self._squares, self._weight = squares, weight
         self.pair_cost = 1 + float(np.square(np.diff(self._columns[0]) / self.n).sum())
 
+    def keep_candidates(self, n: int) -> None:
+        super().keep_candidates(n)
+        starts, points, values = self._columns
+        is_kept = points < n
+        self._columns = np.append(0, is_kept.cumsum())[starts], points[is_kept], values[is_kept]
+
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
         self._sums.rows(self._rows, self._columns, self._squares, self._weight, queries, out)
 
@@ -87,6 +95,11 @@ class SparseCosine(_SparseSpace):
     def __init__(self, matrix: Any, sums: Sums) -> None:
         super().__init__(matrix, unit_entries(matrix.data, matrix.indptr), np.full(matrix.shape[0], 0.5), 1.0, sums)
         self.measure_in("cosine", 0, self._width)
+
+
+class SparseDot(_SparseSpace):
+    def __init__(self, matrix: Any, sums: Sums) -> None:
+        super().__init__(matrix, rescale(matrix.data).values, np.zeros(matrix.shape[0]), 1.0, sums)
 
 
 class SparseEuclidean(_SparseSpace):
@@ -136,9 +149,10 @@ class SparseCorrelation(_SparseSpace):
 
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
         super().fill(queries, out, workspace)
+        totals, blanks = self._totals[: self.n], self._blanks[: self.n]
         for row, query in zip(out, queries, strict=True):
             blank = self._blanks[query]
-            row -= blank * self._totals + (self._totals[query] + self._width * blank) * self._blanks
+            row -= blank * totals + (self._totals[query] + self._width * blank) * blanks
 
     def absolute_gaps(self, queries: Array) -> Floats:
         return (8 * self._width + 64) * UNIT_ROUNDOFF * self._parts[queries] * self._parts.max()
@@ -158,6 +172,8 @@ def sparse_space(given: Any, metric: str, sums: Sums | None = None) -> Space:
     matrix, sums = without_empty_columns(given), sums or Sums()
     if metric == "cosine":
         return SparseCosine(matrix, sums)
+    if metric == "dot":
+        return SparseDot(matrix, sums)
     if metric == "correlation":
         return SparseCorrelation(matrix, given.shape[1] - matrix.shape[1], sums)
     return SparseEuclidean(matrix, metric, sums)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from corank._core.containers import is_sparse
-from corank._core.metrics import FITTED_METRICS, SCIPY_METRICS, TUNED_METRICS
+from corank._core.metrics import FITTED_METRICS, GEOMETRIC_METRICS, SCIPY_METRICS
 from corank._core.types import Array
 
 _CELLS_OF_A_GRAPH, _NEIGHBORS_OF_A_CELL = 30, 30
@@ -17,7 +17,7 @@ _CLEAR_GAIN = 1.1
 
 
 def _can_test(data: Any, metric: Any) -> bool:
-    is_known = metric in (*TUNED_METRICS, *SCIPY_METRICS) and metric not in FITTED_METRICS
+    is_known = metric in (*GEOMETRIC_METRICS, *SCIPY_METRICS) and metric not in FITTED_METRICS
     return is_known and data.dtype.kind in "biuf"
 
 

@@ -62,7 +62,11 @@ def _naming(file: object) -> Iterator[None]:
 
 
 def gather(
-    locations: Sequence[Location], metrics: Sequence[object], hints: Hints, data: Table | None = None
+    locations: Sequence[Location],
+    metrics: Sequence[object],
+    hints: Hints,
+    data: Table | None = None,
+    fewest_rows: int = 2,
 ) -> Gathered:
     """The first location holds the data, unless that is given, and the others embeddings. Each has its metric."""
     read_once = cache(partial(read, hints=hints))
@@ -73,7 +77,7 @@ def gather(
     ]
     files[0].is_transposed = hints.transpose or locations[0].path.is_dir()  # a folder of Cell Ranger's always is
     everything = [*files, *_find_labels(files, locations, hints)]
-    _settle(everything, hints)
+    _settle(everything, hints, fewest_rows)
 
     rows, accounts = [], []
     for roles, metric in zip(files, metrics, strict=True):
@@ -138,11 +142,11 @@ def _labels_in_h5ad(locations: Sequence[Location], name: str, files: Sequence[Ro
     raise InputError(f"--labels {name} is neither a file nor a column of the files given.{choices}")
 
 
-def _settle(files: Sequence[Roles], hints: Hints) -> None:
+def _settle(files: Sequence[Roles], hints: Hints, fewest_rows: int) -> None:
     wanted = {"data": hints.columns, "embedding": hints.embedding_columns, "labels": ()}
     for roles in files:
         with _naming(roles.name):
-            if roles.purpose != "labels" and roles.table.array is None and roles.table.n_rows < 2:
+            if roles.purpose != "labels" and roles.table.array is None and roles.table.n_rows < fewest_rows:
                 raise InputError("it has no rows of data, or only one. Check that it is the right file.")
             roles.settle_alone(hints, wanted[roles.purpose])
     _check_all_were_found(files, hints)

@@ -90,7 +90,7 @@ def _typical_range(values: Floats, sample: Floats) -> tuple[float, float]:
         low, high = _whole_range(values)
         if low == high:
             return low - max(low, 1.0), high + max(high, 1.0)
-    return max(low - (high - low) / 2, 0.0), high + (high - low)
+    return max(low - (high - low) / 2, 0.0 if low >= 0 else -math.inf), high + (high - low)
 
 
 def _keys(values: Value, low: Value, scale: Value) -> Value:
@@ -289,7 +289,7 @@ def _sort_row(
     weight = _weigh_segments(samples, low, scale, scratch)
     _share_out_spots(((units - _SEGMENTS) << _SHARE_BITS) // weight, scratch.segments)
     gap += relative_gap * high
-    slack = _spots_in_gap(gap + _PRODUCT_ROUNDING * abs(high), scale, scratch.segments) if gap > 0 else 0.0
+    slack = _spots_in_gap(gap + _PRODUCT_ROUNDING * max(-low, high), scale, scratch.segments) if gap > 0 else 0.0
     slack = int(min(slack, (1 << fine_bits) - 1.0)) << (32 - fine_bits)
     spills = _deal(values, low, scale, fine_bits, buckets, scratch, upcoming)
     sort_buckets(scratch.table, buckets, scratch.loads, scratch.chunk, scratch.items)

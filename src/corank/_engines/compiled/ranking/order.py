@@ -56,7 +56,7 @@ class Ranker:
         if chosen is not None:
             _name_points(order, starts, chosen)
         if self.tie_salt is not None:
-            shuffle_ties(order, close, starts, distances.queries, self.tie_salt)
+            shuffle_ties(order, close, starts, distances.columns, self.tie_salt)
         return order, close.view(np.bool_), flags
 
 

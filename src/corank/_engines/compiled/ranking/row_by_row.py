@@ -75,6 +75,7 @@ def _order_ties_by_point(neighbors: Array, room: _Room, scratch: runs.Scratch) -
 def _rank_rows(
     embedding: tuple[Floats, bool],
     queries: Array,
+    columns: Array,
     salts: Array,
     data_order: Array,
     room: _Room,
@@ -85,17 +86,17 @@ def _rank_rows(
     (points, angular), data_order, room, scratch = borrowed((embedding, data_order, room, scratch))
     heads, (sums, weights, areas) = borrowed((heads, tallies))
     values, order, close, every_point, places_in_ties, data_ranks, bounds, in_embedding, in_data = room
-    n, follows_data = len(points), True
+    n, follows_data = len(values), True
     for row in range(len(queries)):
         held, query, neighbors = row % ROWS_AT_ONCE, queries[row], data_order[row]
         own_ranks, taken = in_data[held], neighbors if follows_data else every_point
         values_in_order(points, points.shape[1], int(angular), query, taken, n, values)
-        values[0 if follows_data else query] = -np.inf
+        values[0 if follows_data else columns[row]] = -np.inf
         buckets.sort_row(scratch.sort_row, (values, 0.0, 0.0, order, close, scratch.for_buckets, (values, order)))
         heads.ties[row] = ties = runs.sort_runs(scratch.sort_runs, (values, 0.0, 0.0, order, close, scratch))
         members = _order_ties_by_point(neighbors, room, scratch) if ties and follows_data else 0
         if ties and len(salts):
-            shuffle_ties(order, close, bounds, queries[row : row + 1], salts[0])
+            shuffle_ties(order, close, bounds, columns[row : row + 1], salts[0])
         if follows_data:
             for place in places_in_ties[:members]:
                 order[place] = data_ranks[order[place]]
@@ -148,6 +149,7 @@ def rank_and_cross(
     _rank_rows(
         (read_only(space.float64_points), space.angular),
         queries,
+        distances.columns,
         np.array([] if ranker.tie_salt is None else [ranker.tie_salt], np.uint64),
         data.points,
         once(_room_for, n),

@@ -52,7 +52,10 @@ def _lane_minima(row: Array, minima: Array) -> None:
 @helper
 def _cutoff_for(values: Array, count: int) -> float:
     """A value with at least `count` values at or below it, and seldom many more."""
-    low, high = 0.0, math.inf
+    floor = 0.0  # only inner products lie below it
+    for i in range(len(values)):
+        floor = min(floor, values[i] if values[i] > -math.inf else 0.0)
+    low, high = floor, math.inf
     trial = float(max(values[0], values[len(values) // 2]))
     for _ in range(_BISECTIONS):
         bound, below = values.dtype.type(trial), np.int32(0)
@@ -64,7 +67,7 @@ def _cutoff_for(values: Array, count: int) -> float:
                 break
         else:
             low = trial
-        trial = (low + high) / 2 if high < math.inf else 4 * trial
+        trial = (low + high) / 2 if high < math.inf else floor + 4 * (trial - floor)
     return high
 
 

@@ -1,11 +1,12 @@
-"""Choose the fastest way to dense Euclidean, cosine or correlation distances. Every way gives the same ranks."""
+"""Choose the fastest way to dense distances under a tuned metric. Every way gives the same ranks."""
 
 import numpy as np
 
 from corank._core.metrics import ANGULAR_METRICS
 from corank._core.types import Array
+from corank._engines.compiled.spaces.bits import CompiledBitSpace
 from corank._engines.compiled.spaces.direct import DirectSpace
-from corank._engines.compiled.spaces.product import ProductSpace
+from corank._engines.compiled.spaces.product import DotSpace, ProductSpace
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Space
 from corank._engines.spaces.bound import MOST_COLUMNS_FOR_THE_PLAIN_LOOP
@@ -18,7 +19,11 @@ _MOST_REPAIRS = 0.06
 
 def dense_space(points: Array, metric: str, nearest: int | None) -> Space:
     """`nearest` is the number of neighbors wanted, or None if whole rows are needed in float64."""
+    if metric == "bits":
+        return CompiledBitSpace(points, np.float32 if nearest else np.float64)
     coordinates = prepared(points, metric)
+    if metric == "dot":
+        return _fastest_dot(coordinates, nearest)
     space = _fastest(coordinates, metric in ANGULAR_METRICS, nearest)
     space.measure_in(metric, coordinates.exponent, points.shape[1])
     return space
@@ -35,6 +40,12 @@ def _fastest(coordinates: Rescaled, angular: bool, nearest: int | None) -> Space
             return space
         del space  # one copy of the points at a time
     return DirectSpace(coordinates.values, angular=angular)
+
+
+def _fastest_dot(coordinates: Rescaled, nearest: int | None) -> Space:
+    if nearest and _share_to_repair(space := DotSpace(coordinates, np.float32), nearest) <= _MOST_REPAIRS:
+        return space
+    return DotSpace(coordinates, np.float64)
 
 
 def _share_to_repair(space: Space, nearest: int | None) -> float:

@@ -37,11 +37,20 @@ def _sum_lanes(
 
 
 @kernel
-def pair_values(points: Array, angular: bool, first: Array, second: Array, out: Floats) -> None:
-    _sum_lanes(points, points.shape[1], int(angular), (first, second), len(out), out)
-    if angular:
-        for i in range(len(out)):
-            out[i] = 1.0 - out[i]
+def _write_sums(points: Array, of_products: bool, first: Array, second: Array, out: Floats) -> None:
+    _sum_lanes(points, points.shape[1], int(of_products), (first, second), len(out), out)
+
+
+def pair_sums(points: Array, of_products: bool, first: Array, second: Array) -> Floats:
+    """Of each pair's products, or else of its squared differences."""
+    sums = np.empty(len(second))
+    _write_sums(points, of_products, first, second, sums)
+    return sums
+
+
+def pair_values(points: Array, angular: bool, first: Array, second: Array) -> Floats:
+    sums = pair_sums(points, angular, first, second)
+    return 1 - sums if angular else sums
 
 
 class DirectSpace(CoordinateSpace):
@@ -63,6 +72,4 @@ class DirectSpace(CoordinateSpace):
             panels.sum_pairs(term, self.width, own, others, 0, tile.start, tile.stop, out)
 
     def exact(self, queries: Array, points: Array) -> Floats:
-        values = np.empty(len(points))
-        pair_values(self._points, self.angular, queries, points, values)
-        return values
+        return pair_values(self._points, self.angular, queries, points)

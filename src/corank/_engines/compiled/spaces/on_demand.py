@@ -11,7 +11,7 @@ from corank._engines.compiled.spaces.panels import sum_row
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Distances
 
-# The stored rows, or room for one; n; the queries; and the three parts of a recipe, empty if the rows are stored.
+# The stored rows, or room for one; n; the queries' own columns; and a recipe's parts, empty for stored rows.
 Source = tuple[Array, int, Array, int, Array, Array]
 
 
@@ -19,10 +19,10 @@ def source_of(distances: Distances, workspace: Workspace) -> Source:
     space, queries = distances.space, distances.queries
     if distances.values.size:
         no_recipe = 0, np.empty((0, 0), space.dtype), read_only(np.empty((0, 0, 0), space.dtype))
-        return distances.values, space.n, queries, *no_recipe
+        return distances.values, space.n, distances.columns, *no_recipe
     term, own, panels = space.recipe(queries, workspace)
     room = workspace.buffer("row on demand", (1, len(panels) * panels.shape[2]), space.dtype)
-    return room, space.n, queries, term, own, read_only(panels)
+    return room, space.n, distances.columns, term, own, read_only(panels)
 
 
 @helper

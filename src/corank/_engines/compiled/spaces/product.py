@@ -9,7 +9,7 @@ from corank._core.types import Array, Floats, read_only
 from corank._engines.compiled.jit import kernel, summing_kernel
 from corank._engines.compiled.spaces import panels
 from corank._engines.compiled.spaces.coordinates import NARROW, CoordinateSpace
-from corank._engines.compiled.spaces.direct import pair_values
+from corank._engines.compiled.spaces.direct import pair_sums, pair_values
 from corank._engines.compiled.vectors import VECTOR_BYTES
 from corank._engines.scheduling.workspace import Workspace, aligned_empty
 from corank._engines.spaces.base import column_tiles
@@ -42,7 +42,7 @@ class ProductSpace(CoordinateSpace):
         # Rounding grows with the length of a sum, so in float32 wide rows are multiplied in pieces.
         pieces = 1 if dtype == np.float64 or self.is_exact else math.ceil((width + 2) / _TERMS_PER_FLOAT32_SUM)
         self._terms_per_sum = math.ceil((width + 2) / pieces)
-        self._center = center_of(points, coordinates.whole_numbers)
+        self._center = self._center_of(coordinates)
         self._squared_norms = np.zeros(self.n)
         is_held = self.n * width * np.dtype(dtype).itemsize <= _MOST_BYTES_HELD
         self._held = self._find_norms_and_factors(is_held)
@@ -51,6 +51,9 @@ class ProductSpace(CoordinateSpace):
             longest_sum = min(width + 2, self._terms_per_sum) + (width + 1) // self._terms_per_sum
             self._bound = Bound.of(width, dtype, longest_sum, angular=angular, shift=shift)
             self.relative_gap = self._bound.relative_gap
+
+    def _center_of(self, coordinates: Rescaled) -> Floats:
+        return center_of(coordinates.values, coordinates.whole_numbers)
 
     def recipe(self, queries: Array, workspace: Workspace) -> tuple[int, Array, Array]:
         assert self._held is not None
@@ -90,9 +93,7 @@ class ProductSpace(CoordinateSpace):
         return self._bound.absolute_gaps(self._squared_norms[queries])
 
     def exact(self, queries: Array, points: Array) -> Floats:
-        values = np.empty(len(points))
-        pair_values(self._points, self.angular, queries, points, values)
-        return values
+        return pair_values(self._points, self.angular, queries, points)
 
     @property
     def _points_in_cache(self) -> int:
@@ -127,6 +128,30 @@ class ProductSpace(CoordinateSpace):
             elif held is not None:
                 self._pack(tile, held[tile.start // shape[-1] :])
         return held
+
+
+class DotSpace(ProductSpace):
+    """The negated inner product, as that of [-x, 0, 0] and [y, |y|^2, 1]."""
+
+    def __init__(self, coordinates: Rescaled, dtype: Any) -> None:
+        super().__init__(coordinates, dtype, angular=False)
+        self.relative_gap, self.has_recipe, self._largest_norm = 0.0, False, float(self._squared_norms.max())
+
+    def _center_of(self, coordinates: Rescaled) -> Floats:
+        return np.zeros(self.width)
+
+    def _own_factors(self, queries: Array, workspace: Workspace) -> Array:
+        own = -self._factors(queries, workspace)
+        own[:, -2:] = 0
+        return own
+
+    def absolute_gaps(self, queries: Array) -> Floats:
+        if self.is_exact:
+            return super().absolute_gaps(queries)
+        return self._bound.gaps_of_products(self._squared_norms[queries], self._largest_norm)
+
+    def exact(self, queries: Array, points: Array) -> Floats:
+        return -pair_sums(self._points, True, queries, points)
 
 
 @kernel
