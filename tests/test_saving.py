@@ -23,7 +23,7 @@ def test_a_comparison_comes_back_whole(tmp_path):
     spoiled = np.vstack([[np.nan, 0], EMBEDDING[1:]])
     options = {
         "labels": LABELS,
-        "extra": (*EXTRAS, "shepard", "coranking"),
+        "extra": ("all", "shepard", "coranking"),
         "n_queries": 25,
         "missing": "drop",
     }
@@ -84,7 +84,7 @@ def test_the_names_of_version_1_are_still_written_and_a_measure_that_a_file_lack
     with np.load(DATA / "saved" / "version-1.corank") as archive:
         old = {name: array for name, array in archive.items() if not name.endswith(("ties", "near_tie"))}
     options = {"labels": LABELS, "extra": (*EXTRAS, "shepard", "coranking")}
-    corank.compare(POINTS, {"first": EMBEDDING, "second": POINTS}, **options).save(tmp_path / "new")
+    corank.compare(POINTS, {"first": EMBEDDING, "second": POINTS[:, 2:4]}, **options).save(tmp_path / "new")
     with np.load(tmp_path / "new") as archive:
         members = dict(archive)
     assert {name: (array.ndim, array.dtype) for name, array in old.items()} == {

@@ -10,9 +10,10 @@ from corank._api.request import Request
 from corank._api.run import run
 from corank._core.checks import as_several, check_whole
 from corank._core.errors import InputError, first_few, import_extra, noting_warnings, warn
+from corank._core.neighbor_graph import Offered
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
-from corank._io.anndata.reference import Reference, choose_reference, find_basis, has_many_components
+from corank._io.anndata.reference import Reference, choose_reference, find_basis, has_many_components, recorded_graph
 from corank._results.analysis import Analysis
 from corank._results.diagnosis import Diagnosis
 
@@ -119,8 +120,17 @@ def _prepare(adata: Any, basis: str, choice: Choice, dimensions: Any, labels: An
         if dimensions is None:
             warn_if_not_a_picture(adata, basis, reference, "dimensions=(0, 1)")
         checked = Options.of(options | {"labels": labels, "metric": reference.metric})
+        checked = with_recorded_graph(checked, adata, choice)
         request = Request.check(reference.read(adata), {"embedding": embedding}, checked)
     return _Call(request, input_warnings, basis if dimensions is None else f"{basis}[:, {dimensions}]", reference)
+
+
+def with_recorded_graph(options: Options, cells: Any, choice: Choice) -> Options:
+    """For estimates. Whether it is a graph of the data that is scored shows when they begin."""
+    if not options.approximate or options.neighbors is not None:
+        return options
+    graph = recorded_graph(cells, choice.neighbors_key)
+    return options if graph is None else replace(options, neighbors=Offered(graph))
 
 
 def warn_if_not_a_picture(cells: Any, basis: str, reference: Reference, remedy: str) -> None:
@@ -165,10 +175,15 @@ def _store(adata: Any, key_added: str, call: _Call, analysis: Analysis, points: 
     adata.obs = adata.obs.drop(columns=earlier, errors="ignore").assign(
         **{name: points[name].values for name in points}
     )
-    adata.uns[key_added] = {
-        "params": {name: value for name, value in analysis.options.items() if value not in (None, [])}
-        | {"use_rep": call.reference.key},
-        "sampled": analysis.sampled,
-        "summary": analysis.summary().rename(index=str).rename_axis(columns=None),
-        "obs_columns": list(points.columns),
-    } | more
+    adata.uns[key_added] = (
+        {
+            "params": {name: value for name, value in analysis.options.items() if value not in (None, [])}
+            | {"use_rep": call.reference.key},
+            "sampled": analysis.sampled,
+            "approximate": analysis.approximate,
+            "summary": analysis.summary().rename(index=str).rename_axis(columns=None),
+            "obs_columns": list(points.columns),
+        }
+        | ({"audit": analysis.audit()} if analysis.approximate else {})
+        | more
+    )

@@ -1,17 +1,21 @@
-"""Warnings that a pass gives: before it, about its length, and after it, about ties."""
+"""Warnings that a pass gives: before it, about its length, and after it, about ties and poor estimates."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from corank._core.containers import is_sparse
 from corank._core.errors import TiesWarning, first_few, warn
+from corank._core.inputs import Inputs
 from corank._core.labels import UNLABELED, Labels
+from corank._core.metrics import GEOMETRIC_METRICS
+from corank._core.options import Options
 from corank._core.record import Record
 from corank._core.types import Array
 from corank._engines.job import Job
 from corank._engines.scheduling.scheduler import Scheduler
-from corank._measures import readout
+from corank._measures import audit, readout
 from corank._measures.measure import Survey
 from corank._measures.table import MEASURES, max_k, tallies_of
 
@@ -20,9 +24,31 @@ TIE_SENSITIVE = ("trustworthiness", "continuity", "qnx")
 _SECONDS_WORTH_A_WARNING = 180
 _NOTICEABLE_SHIFT = 0.02
 _QUERIES_TO_RESCORE = 256
+_POOR_MEAN_ERROR, _POOR_CORRELATION = 0.005, 0.97
 
 
-def warn_if_long(job: Job, n_queries: int, surveys: Sequence[Survey], scheduler: Scheduler) -> None:
+def why_not_approximate(inputs: Inputs, options: Options) -> str | None:
+    sample = "For estimates of the overall scores, pass n_queries=1000 instead."
+    if inputs.reference:
+        return "New points are ranked against a reference set exactly, in linear time. Leave approximate=True out."
+    if options.n_queries is not None:
+        return "approximate=True estimates every point's scores, and n_queries scores a few exactly. Choose one."
+    if options.ties == "random":
+        return (
+            f'Under approximate=True, ties go to the lower row number, not by ties="random". Shuffle the rows. {sample}'
+        )
+    for side in inputs.sides:
+        if side.metric not in GEOMETRIC_METRICS or (side.metric == "correlation" and is_sparse(side.points)):
+            return (
+                "approximate=True needs coordinates under the euclidean or cosine metric, or dense ones under "
+                f"correlation, and {side.argument} has others. {sample}"
+            )
+    return None
+
+
+def warn_if_long(
+    job: Job, n_queries: int, surveys: Sequence[Survey], scheduler: Scheduler, *, can_approximate: bool = False
+) -> None:
     n, threads = job.plan.n, scheduler.parallelism()
 
     def seconds(queries: float, nanoseconds: float) -> float:
@@ -37,12 +63,31 @@ def warn_if_long(job: Job, n_queries: int, surveys: Sequence[Survey], scheduler:
         warn(
             f"{what} {n:,} points will take roughly {_duration(of_pass)}. For unbiased estimates with confidence "
             f"intervals in a small part of that time, pass n_queries={min(1000, max(1, n_queries // 10))}."
+            + " For an estimate at every point, up to a small k, pass approximate=True."
+            * can_approximate
         )
     slow = {each.name: seconds(each.sweeps * n, each.nanoseconds) for each in surveys if each.sweeps}
     if sum(slow.values()) > _SECONDS_WORTH_A_WARNING:
         warn(
             f"Computing {' and '.join(slow)} will take roughly {_duration(sum(slow.values()))}: it uses all {n:,} "
             "points, even with n_queries. Leave it out, or run it on a random subset of the rows."
+        )
+
+
+def warn_if_audit_is_poor(record: Record, argument: str) -> None:
+    faults = []
+    for measure, k in readout.available(record):
+        if measure.name not in TIE_SENSITIVE:
+            continue
+        (estimate, exact), (spread, correlation) = audit.scores(record, measure, k), audit.agreement(record, measure, k)
+        if abs(estimate - exact) > _POOR_MEAN_ERROR:
+            faults.append(f"{measure.name} at k={k} is estimated at {estimate:.3f} but is {exact:.3f}")
+        elif spread > _POOR_MEAN_ERROR and not correlation >= _POOR_CORRELATION:
+            faults.append(f"each point's {measure.name} at k={k} is off by about {spread:.3f}")
+    if faults:
+        warn(
+            f"The estimates for {argument} are poor: on the audited points, {faults[0]}. Leave approximate=True out "
+            "for exact values, or pass n_queries=1000 for unbiased overall scores."
         )
 
 

@@ -53,7 +53,9 @@ def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) ->
     given = [] if options.local_k is None else [check_whole(each, "local_k", 1) for each in as_several(options.local_k)]
     k = check_k("trustworthiness", min(given, default=looked_at) if k is None else k, request.n)
     local_k = sorted({k, looked_at, *given})
-    needs_every_k = any("every_k" in needs_of(name) for name in request.extra | request.further)
+    needs_every_k = (
+        any("every_k" in needs_of(name) for name in request.extra | request.further) and not options.approximate
+    )
     max_k = options.max_k if keeps_max_k or needs_every_k else local_k[-1]
     if max_k is not None:
         check_whole(max_k, "max_k", local_k[-1], request.n - 1, ", since a diagnosis looks that far")

@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from corank._api.cautions import why_not_approximate
 from corank._api.placing import on_host, usable_place
 from corank._core import checks
 from corank._core.devices import Place, find_place
 from corank._core.errors import InputError, first_few
 from corank._core.inputs import Inputs, Side, check_inputs
+from corank._core.neighbor_graph import NeighborGraph, as_neighbor_graph
 from corank._core.options import Options
 from corank._core.origin import Origin
 from corank._core.plan import Plan, Tally, log_spaced
@@ -18,6 +20,7 @@ from corank._core.reference import check_new_points
 from corank._core.types import Array
 from corank._engines.scheduling.scheduler import Scheduler
 from corank._measures import neighbors, recall
+from corank._measures.audit import AUDITED_POINTS
 from corank._measures.limits import ruled_out
 from corank._measures.table import (
     MEASURES,
@@ -31,6 +34,8 @@ from corank._measures.table import (
 )
 from corank._version import __version__
 
+_LARGEST_APPROXIMATE_K = 1000  # each point's lists are that long
+
 
 @dataclass(frozen=True)
 class Request:
@@ -39,6 +44,7 @@ class Request:
     extra: frozenset[str]  # asked for by name, so refused if they cannot be had
     further: frozenset[str] = frozenset()  # collected as far as the input allows
     place: Place | None = None
+    graph: NeighborGraph | None = None
 
     @classmethod
     def check(
@@ -69,7 +75,12 @@ class Request:
         place = usable_place(place or find_place(options.device, [inputs.sides[0].points]), inputs, options)
         # A result keeps its embedding, and measures of the whole set work on the host.
         inputs = on_host(inputs, but_the_data=bool(place) and not surveys_of(extra | further))
-        request = cls(options, inputs, extra, further, place)
+        graph = None
+        if options.approximate and (reason := why_not_approximate(inputs, options)):
+            raise InputError(reason)
+        if options.neighbors is not None:
+            graph = as_neighbor_graph(options.neighbors, inputs.n_rows, inputs.kept)
+        request = cls(options, inputs, extra, further, place, graph)
         for name in sorted(extra):
             if reason := ruled_out(name, request._limits):
                 raise InputError(reason)
@@ -104,7 +115,9 @@ class Request:
         )  # fmt: skip
 
     def draw_queries(self) -> Array:
-        wanted, points = self.options.n_queries, len(self.inputs.kept)
+        """Those that are scored exactly."""
+        points = len(self.inputs.kept)
+        wanted = min(points, AUDITED_POINTS) if self.options.approximate else self.options.n_queries
         if wanted is None:
             return np.arange(points)
         count = checks.check_whole(wanted, "n_queries", 1, points, ", the number of points")
@@ -117,6 +130,8 @@ class Request:
             max_k = checks.check_whole(max_k, "max_k", 1, n - 1, f" for {n} points")
         local_k = checks.check_local_k(self.options.local_k, n, max_k)
         depth = max_k or (local_k[-1] if self.options.approximate else n - 1)
+        if self.options.approximate:
+            checks.check_whole(depth, "the largest k", 1, _LARGEST_APPROXIMATE_K, " under approximate=True")
         bands = [] if n_queries in (None, len(self.inputs.kept)) else [*log_spaced(depth), min(n // 2, depth)]
         plan = replace(self._limits, depth=depth, local_k=local_k, checkpoints=tuple(sorted({*local_k, *bands})))
         met = {need for need, holds in (("every_k", plan.has_every_k), ("labels", self.codes is not None)) if holds}

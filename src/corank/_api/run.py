@@ -17,10 +17,12 @@ from corank._engines.choose import choose_job, counting_time
 from corank._engines.job import Job
 from corank._engines.scheduling.blas import single_threaded_blas
 from corank._engines.surveying import JobSpaces
-from corank._measures import neighbors
+from corank._measures import audit, neighbors
 from corank._measures.measure import Survey
 from corank._measures.table import surveys_of
 from corank._results.analysis import Analysis
+
+_CANDIDATES_OF_AN_ESTIMATE = 20_000  # roughly, for choosing the engine
 
 
 def prepare(request: Request, plan: Plan, n_queries: int, surveys: Sequence[Survey] = ()) -> Job:
@@ -32,7 +34,8 @@ def prepare(request: Request, plan: Plan, n_queries: int, surveys: Sequence[Surv
         job: Job = DeviceJob.of(plan, placed, request.codes, options.tie_seed, False)
         cautions.warn_if_long(job, n_queries, (), scheduler)
         return job
-    pairs = request.n * (n_queries + request.n * any(survey.sweeps for survey in surveys))
+    n_compared = min(request.n, _CANDIDATES_OF_AN_ESTIMATE) if plan.is_approximate else n_queries
+    pairs = request.n * (n_compared + request.n * any(survey.sweeps for survey in surveys))
     job = choose_job(
         options.engine,
         plan,
@@ -41,7 +44,8 @@ def prepare(request: Request, plan: Plan, n_queries: int, surveys: Sequence[Surv
         scheduler.parallelism(),
         lambda engine: engine.of(plan, sides, request.codes, options.tie_seed, bool(surveys)),
     )
-    cautions.warn_if_long(job, n_queries, surveys, scheduler)
+    can_approximate = not (plan.is_approximate or cautions.why_not_approximate(request.inputs, options))
+    cautions.warn_if_long(job, n_queries, surveys, scheduler, can_approximate=can_approximate)
     return job
 
 
@@ -69,11 +73,13 @@ def run_with_spaces(
     queries, plan = request.draw_queries(), request.plan(tallies)
     surveys = surveys_of(plan.extra)
     with noting_warnings() as sample_warnings:
-        cautions.warn_if_classes_are_missed(request.inputs.labels, queries)
+        if not plan.is_approximate:
+            cautions.warn_if_classes_are_missed(request.inputs.labels, queries)
     job = prepare(request, plan, len(queries), surveys)
     with counting_time(job):
         outputs = job.run(queries, request.scheduler)
         surveyed = run_surveys(request, job, surveys)
+        estimates = _estimates(request, job)
     analyses = []
     for number, side in enumerate(request.inputs.sides[1:], 1):
         pair = replace(job, spaces=(job.spaces[0], job.spaces[number]), units=(job.units[0], job.units[number]))
@@ -84,15 +90,28 @@ def run_with_spaces(
         record = replace(
             record, plan=replace(record.plan, has_lengths="dot" not in (request.options.metric, side.metric))
         )
-        with noting_warnings() as tie_warnings:
+        with noting_warnings() as later_warnings:
             if watched and cautions.ties_may_matter(pair, outputs[number][neighbors.swayed.name]):
                 again, chosen = cautions.with_random_ties(pair, len(queries), request.options.seed)
                 _, rescored = again.run(queries[chosen], replace(request.scheduler, progress=False))
                 other = record_of(again, queries[chosen], {"embedding": rescored}, {})
                 cautions.warn_if_ties_matter(record, chosen, other, watched, side.argument)
-        warnings = (*input_warnings, *sample_warnings, *tie_warnings)
+            if estimates:
+                everyone = record_of(job, np.arange(plan.n), estimates[number - 1], {})
+                record = audit.with_estimates(record, everyone)
+                cautions.warn_if_audit_is_poor(record, side.argument)
+        warnings = (*input_warnings, *sample_warnings, *later_warnings)
         analyses.append(Analysis(record, replace(request.origin(plan, side), embedding=coordinates, warnings=warnings)))
     return analyses, JobSpaces(job, request.scheduler)
+
+
+def _estimates(request: Request, job: Job) -> list[dict[str, dict[str, Array]]]:
+    if not job.plan.is_approximate:
+        return []
+    from corank._engines.approximate.graphs import Steps
+    from corank._engines.approximate.job import estimate
+
+    return list(estimate(Steps(job, request.scheduler, request.options.seed), request.inputs.sides, request.graph))
 
 
 def _coordinates(request: Request, side: Side) -> tuple[Floats | None, dict[str, Array]]:

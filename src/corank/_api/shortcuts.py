@@ -7,10 +7,12 @@ from corank._api import cautions
 from corank._api.request import Request
 from corank._api.run import prepare, record_of, run, run_surveys
 from corank._core.checks import check_choice, check_whole
+from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._core.types import Array
 from corank._engines.choose import counting_time
 from corank._measures import clusters, neighbors, topology
+from corank._measures.limits import ruled_out
 from corank._measures.measure import Survey
 from corank._measures.table import MEASURES, check_k, tallies_of
 from corank._results.analysis import Analysis
@@ -27,6 +29,8 @@ def _at_k(name: str, data: Any, embedding: Any, k: int, options: dict[str, Any])
     if request.options.max_k is not None:
         check_whole(k, "k", 1, check_whole(request.options.max_k, "max_k", 1), ", which is max_k")
     request = replace(request, options=replace(request.options, local_k=k, max_k=k))
+    if request.options.approximate:  # the audit looks at the usual measures
+        return run(request)[0]
     if not (one_way := MEASURES[name]._formula.alone):
         return run(request, tallies=tallies_of([name]), watched=())[0]
     watched = _WATCHED.get(name, name) if k <= request.n // 2 else "qnx"
@@ -77,6 +81,8 @@ def density_preservation(data: Any, embedding: Any, *, k: int, method: str = "pe
 def auc_log_rnx(data: Any, embedding: Any, **options: Any) -> float:
     """The mean of `rnx` over all k, weighted by 1 / k: 1 is perfect, and chance is 0."""
     request = Request.check(data, {"embedding": embedding}, Options.of(options))
+    if reason := ruled_out("auc_log_rnx", request.plan(())):
+        raise InputError(reason)
     return run(request, tallies=(*tallies_of(["auc_log_rnx", *cautions.TIE_SENSITIVE]), neighbors.swayed))[
         0
     ].auc_log_rnx()

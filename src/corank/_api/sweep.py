@@ -125,6 +125,8 @@ def sweep_request(
     request = replace(request, extra=request.extra | {_NULL_MEASURE} if null else request.extra)
     if null and request.options.max_k not in (None, request.n - 1):
         raise InputError("The null baseline needs every k. Leave max_k out.")
+    if null and request.options.approximate:
+        raise InputError("The null baseline needs all pairs. Leave approximate=True out.")
     request.draw_queries()  # with the plan, this refuses bad options before the long work
     request.plan()
     points, data = _inputs_of_fits(request, given, null)

@@ -4,9 +4,10 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corank._api.anndata import warn_if_not_a_picture
+from corank._api.anndata import warn_if_not_a_picture, with_recorded_graph
 from corank._core.errors import InputError, noting_warnings, warn
 from corank._core.metrics import check_metric
+from corank._core.options import Options
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.reference import Reference, choose_reference, find_basis, has_record
 from corank._io.files.h5ad import opened, place_of
@@ -16,9 +17,9 @@ from corank._io.files.table import Table
 
 
 def follow_record(
-    file: Location, bases: Sequence[str], choice: Choice, hints: Hints
-) -> tuple[Reference, list[Location], Table]:
-    """What the bases were made from; where that and they are; and the data, ready to score."""
+    file: Location, bases: Sequence[str], choice: Choice, hints: Hints, options: Options
+) -> tuple[Reference, list[Location], Table, Options]:
+    """What the bases were made from; where that and they are; the data, ready to score; and how to score it."""
     if file.ending != ".h5ad" or file.key:
         raise InputError("--basis needs an .h5ad file, without :KEY. Choose the data in it with --use-rep.")
     with opened(file.path) as cells:
@@ -33,7 +34,8 @@ def follow_record(
         for key in () if hints.embedding_columns else keys:
             warn_if_not_a_picture(cells, key, reference, "--embedding-columns 1-2")
         data = Table([cells.names], array=reference.read(cells))
-    return reference, [replace(file, key=key) for key in (reference.key, *keys)], data
+        options = with_recorded_graph(replace(options, metric=reference.metric), cells, choice)
+    return reference, [replace(file, key=key) for key in (reference.key, *keys)], data, options
 
 
 def warn_if_record_differs(data: Location, embeddings: Sequence[Location], metric: object, hints: Hints) -> None:

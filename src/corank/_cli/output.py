@@ -73,6 +73,7 @@ def as_json(
             "warnings": analysis.warnings,
             "embedding_metric": analysis.options["embedding_metric"],
         }
+        | _audit(analysis)
         | ({"recall": _recall_rows(analysis, candidates)} if candidates else {})
         for name, analysis in comparison.items()
     }
@@ -80,6 +81,13 @@ def as_json(
     if len(set(metrics.values())) > 1:
         rest = {"options": comparison._any.options | {"embedding_metric": metrics}} | rest
     return _document(comparison._any, accounts, {"embeddings": embeddings} | rest)
+
+
+def _audit(analysis: Analysis) -> dict[str, Any]:
+    if not analysis.approximate:
+        return {}
+    tables = (analysis.audit(k).assign(k=k).reset_index() for k in analysis.local_k)
+    return {"audit": [row for table in tables for row in table.to_dict("records")]}
 
 
 def _recall_rows(analysis: Analysis, candidates: Sequence[int]) -> list[dict[str, Any]]:
@@ -99,7 +107,11 @@ def describe_recall(comparison: Comparison, candidates: Sequence[int]) -> str:
 
 def diagnosis_as_json(diagnosis: Diagnosis, accounts: Sequence[Account]) -> str:
     groups = diagnosis.groups().reset_index().to_dict("records")
-    rest = diagnosis._described() | {"groups": groups, "warnings": diagnosis.analysis.warnings}
+    rest = (
+        diagnosis._described()
+        | {"groups": groups, "warnings": diagnosis.analysis.warnings}
+        | _audit(diagnosis.analysis)
+    )
     return _document(diagnosis.analysis, accounts, rest)
 
 
@@ -147,6 +159,8 @@ def _stacked(comparison: Comparison, table_of: Callable[[Analysis], pd.DataFrame
 
 
 def with_identifiers(points: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
+    if analysis.approximate:
+        points["approximate"] = True
     if analysis.labels is not None:
         points.insert(0, "label", analysis.labels)
     name = points.index.name or ("row" if analysis._origin.index is None else "id")
@@ -167,6 +181,8 @@ def curves_table(comparison: Comparison) -> pd.DataFrame:
             if measure.has_curve and not readout.unmet_need(analysis._record, measure)
         )
         table = pd.DataFrame({name: analysis.curve(name).values for name in names})
+        if analysis.approximate:
+            table["approximate"] = True
         return table.rename_axis("k").iloc[1 : analysis._record.plan.depth + 1].reset_index()
 
     return _stacked(comparison, table_of)

@@ -64,8 +64,9 @@ class Sources:
         data, *embeddings = map(locate, self.files)
         reference, table, names = None, None, _names(embeddings)
         if self.bases:
-            reference, (data, *pictures), table = follow_record(data, self.bases, self.choice, self.hints)
-            options = replace(options, metric=reference.metric)
+            reference, (data, *pictures), table, options = follow_record(
+                data, self.bases, self.choice, self.hints, options
+            )
             embeddings, names = [*pictures, *embeddings], [*(str(each.key) for each in pictures), *names]
         elif replace(self.choice, metric=None) != Choice():
             raise InputError(

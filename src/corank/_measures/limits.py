@@ -25,4 +25,7 @@ def ruled_out(name: str, plan: Plan) -> str | None:
 
 
 def _is_local(name: str) -> bool:
-    return name in MEASURES and "every_k" not in MEASURES[name].needs
+    if name not in MEASURES or "every_k" in MEASURES[name].needs:
+        return False
+    survey = MEASURES[name]._formula.survey
+    return not (survey and survey.sweeps)

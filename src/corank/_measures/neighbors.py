@@ -26,6 +26,11 @@ def all_neighbors(block: Block) -> Any:
     return _without_query(block, block.order)
 
 
+@tally(Needs(in_embedding=Depth.MAX_K, in_data=Depth.MAX_K), all_in_embedding=Merge.ROWS, all_in_data=Merge.ROWS)
+def all_ranks(block: Block) -> tuple[Any, Any]:
+    return _without_query(block, block.in_embedding), _without_query(block, block.in_data)
+
+
 @tally(Needs(ties=True), swayed=Merge.SCRATCH)
 def swayed(block: Block) -> Any:
     return block.swayed

@@ -10,6 +10,7 @@ from corank._core.checks import as_several
 from corank._core.errors import InputError, first_few
 from corank._core.record import Record
 from corank._core.types import Floats
+from corank._measures import audit
 from corank._measures.intervals import UNKNOWN, jackknife_margins, mean_margins
 from corank._measures.limits import ruled_out
 from corank._measures.measure import Measure
@@ -99,8 +100,12 @@ def local(record: Record, measure: Measure, k: int | None) -> Floats:
     return measure._formula.local(record, k)
 
 
+def has_estimates(record: Record) -> bool:
+    return record.is_sampled or record.plan.is_approximate
+
+
 def is_estimate(record: Record, measure: Measure) -> bool:
-    return record.is_sampled and measure._formula.survey is None
+    return has_estimates(record) and measure._formula.survey is None
 
 
 def margins(
@@ -111,9 +116,13 @@ def margins(
         raise InputError(f"confidence_level must lie between 0 and 1, such as 0.95; got {level!r}.")
     formula = measure._formula
     if not is_estimate(record, measure):
-        return 0.0, 0.0
+        has_estimated_rival = minus and minus.plan.is_approximate and is_estimate(minus, measure)
+        return margins(minus, measure, k, level)[::-1] if minus and has_estimated_rival else (0.0, 0.0)
     if not formula.has_interval:
         return UNKNOWN
+    if record.plan.is_approximate:
+        resolve_k(record, measure, k, record.plan.checkpoints)
+        return audit.margins(record, measure, k, level, minus)
     if formula.local:
         resolve_k(record, measure, k, record.plan.checkpoints)
         values = local(record, measure, k) - (local(minus, measure, k) if minus else 0)

@@ -156,7 +156,7 @@ class Analysis:
         (k, _), candidates = recall.check_recall(self._record.plan, k, None), np.arange(self._record.n)
         values, chance = recall.recall_curve(self._record, k), candidates / candidates[-1]
         values[0] = chance[0] = np.nan
-        return Curve("recall", candidates, values, chance, int(candidates[-1]), self.sampled, None)
+        return Curve("recall", candidates, values, chance, int(candidates[-1]), self.sampled, None, self.approximate)
 
     def curve(self, name: str, *, confidence_level: float = 0.95) -> Curve:
         """A measure at every k."""
@@ -171,11 +171,11 @@ class Analysis:
         values, chance = np.full((2, record.n), np.nan)
         values[k], chance[k] = formula.curve(record, k), formula.chance(record, k)
         band = None
-        if self.sampled:
+        if readout.has_estimates(record):
             at = [each for each in record.plan.checkpoints if each <= k_max]
             low, high = np.array([readout.interval(record, measure, each, confidence_level) for each in at]).T
             band = Band(np.array(at), low, high)
-        return Curve(name, np.arange(record.n), values, chance, k_max, self.sampled, band)
+        return Curve(name, np.arange(record.n), values, chance, k_max, self.sampled, band, self.approximate)
 
     def local(self, name: str, k: int | None = None) -> Floats:
         """One value a row, whose `nanmean` is the score. Rows that were not scored are NaN."""
@@ -183,7 +183,7 @@ class Analysis:
         return per_point(self._record, self._origin, measure, readout.resolve_k(self._record, measure, k, self.local_k))
 
     def confidence_interval(self, name: str, k: int | None = None, *, confidence_level: float = 0.95) -> Interval:
-        """Where the score over all points lies, given the sampled queries. Zero width if nothing was sampled."""
+        """Where the score over all points lies, given the sampled or audited points. Zero width if it is exact."""
         measure = readout.collected(self._record, name)
         if self.sampled and not measure._formula.has_interval:
             raise InputError(f"{name} is not made up of each query's own values, so a sample gives it no interval.")
@@ -228,6 +228,7 @@ class Analysis:
         return Neighbors(
             point, k, real[kept], drawn[false], real[~kept],
             own_rank[kept], drawn_rank[kept], real_rank[false], own_rank[false], own_rank[~kept], drawn_rank[~kept],
+            self.approximate,
         )  # fmt: skip
 
     def density_preservation(self, k: int | None = None, *, method: str = "pearson") -> Density:
@@ -241,7 +242,7 @@ class Analysis:
             for space in ("data", "embedding")
         )
         value = density.density_correlation(record, k, readout.EVERY_QUERY, method)
-        return Density(value, k, data, embedding, self.sampled)
+        return Density(value, k, data, embedding, self.sampled, self.approximate)
 
     def coranking(self) -> Histogram:
         """The co-ranking matrix in log-spaced bins of rank. Needs `extra=("coranking",)`."""
@@ -276,6 +277,12 @@ class Analysis:
     def summary(self, k: int | Iterable[int] | None = None) -> pd.DataFrame:
         """Every measure at each `local_k`, or else at `k`, with its chance level and 95% interval."""
         return tables.summary_table(self._record, k)
+
+    def audit(self, k: int | None = None) -> pd.DataFrame:
+        """For an approximate analysis: each measure's estimate beside its exact value, on the audited points."""
+        if not self.approximate:
+            raise InputError("Only estimates have an audit, and this analysis was made without approximate=True.")
+        return tables.audit_table(self._record, k)
 
     def points(self) -> pd.DataFrame:
         """All per-point values, under the input's own index."""

@@ -82,8 +82,10 @@ class Comparison(Mapping[str, Analysis]):
     def _scales(self) -> dict[str, int]:
         """Both are among the k where a sampled pass has intervals."""
         plan = self._any._record.plan
-        usable = sorted({*plan.local_k, *log_spaced(min(plan.n // 3, plan.depth))})
+        usable = sorted({*plan.local_k, *log_spaced(0 if plan.is_approximate else min(plan.n // 3, plan.depth))})
         small, large = plan.local_k[0], usable[-1]
+        if small == large and plan.is_approximate:
+            return {"small k": small}
         return {"small k": small if small < large else usable[(len(usable) - 1) // 2], "large k": large}
 
     def _leaders(self, k: int) -> list[str]:
@@ -102,17 +104,25 @@ class Comparison(Mapping[str, Analysis]):
         return verdicts
 
     def _notes(self) -> list[str]:
-        return list(dict.fromkeys(line for each in self.values() for line in text.notes(each._record, each._origin)))
+        own = {name: text.notes(each._record, each._origin) for name, each in self.items()}
+        return list(
+            dict.fromkeys(
+                line if all(line in others for others in own.values()) else f"{printable(name)}: {line}"
+                for name, lines in own.items()
+                for line in lines
+            )
+        )
 
     def _metrics(self) -> str:
         return text.metrics({name: analysis._origin for name, analysis in self.items()})
 
     def __repr__(self) -> str:
         first = self._any
+        is_estimated = any(readout.has_estimates(each._record) for each in self.values())
         columns = [{row[:2]: row for row in tables.score_rows(analysis._record)} for analysis in self.values()]
         table = [["measure", "k", *map(printable, self), "chance", "better"]]
         for rows in ([column[key] for column in columns] for key in columns[0] if all(key in each for each in columns)):
-            cells = [text.number(row.value) + (f" ({text.span(row)})" if first.sampled else "") for row in rows]
+            cells = [text.number(row.value) + (f" ({text.span(row)})" if is_estimated else "") for row in rows]
             name, k, _, chance, *_ = rows[0]
             shared = len({text.number(row.chance) for row in rows}) == 1
             table.append(
@@ -127,7 +137,7 @@ class Comparison(Mapping[str, Analysis]):
         warnings = dict.fromkeys(message for analysis in self.values() for message in analysis.warnings)
         return "\n".join(
             [
-                text.scope(first._record, first._origin) + (" In brackets: 95% intervals." if first.sampled else ""),
+                text.scope(first._record, first._origin) + (" In brackets: 95% intervals." if is_estimated else ""),
                 self._metrics(),
                 *map(printable, self._verdicts()),
                 "",

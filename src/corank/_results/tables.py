@@ -8,9 +8,10 @@ import numpy as np
 
 from corank._core.origin import Origin
 from corank._core.record import Record
-from corank._measures import readout
+from corank._measures import audit, readout
 from corank._measures.intervals import UNKNOWN
 from corank._measures.measure import Measure
+from corank._measures.table import MEASURES
 from corank._results.per_point import class_means, per_point
 
 if TYPE_CHECKING:
@@ -52,9 +53,9 @@ def column_name(measure: str, k: int | None) -> str:
 
 def marked(table: pd.DataFrame, record: Record) -> pd.DataFrame:
     """Note on a table whether its numbers are estimates."""
-    table.attrs.update(sampled=record.is_sampled, n_queries=len(record.queries))
-    if record.is_sampled:
-        table.columns.name = "sampled"
+    table.attrs.update(sampled=record.is_sampled, n_queries=len(record.queries), approximate=record.plan.is_approximate)
+    if readout.has_estimates(record):
+        table.columns.name = "sampled" if record.is_sampled else "approximate"
     return table
 
 
@@ -62,6 +63,20 @@ def summary_table(record: Record, k: Any = None) -> pd.DataFrame:
     import pandas as pd
 
     return marked(pd.DataFrame(score_rows(record, k)).astype({"k": "Int64"}), record)
+
+
+def audit_table(record: Record, k: int | None) -> pd.DataFrame:
+    import pandas as pd
+
+    k = readout.resolve_k(record, MEASURES["qnx"], k, record.plan.local_k)
+    rows = {}
+    for measure, own_k in readout.available(record, k):
+        if readout.is_estimate(record, measure):
+            estimate, exact = audit.scores(record, measure, own_k)
+            rows[measure.name] = estimate, exact, estimate - exact, *audit.agreement(record, measure, own_k)
+    table = pd.DataFrame.from_dict(rows, "index", columns=["estimate", "exact", "error", "rms_error", "correlation"])
+    table.attrs.update(k=k, n_audited=len(audit.exact_record(record).queries))
+    return table.rename_axis("measure")
 
 
 def points_table(record: Record, origin: Origin) -> pd.DataFrame:

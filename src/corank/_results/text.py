@@ -11,7 +11,7 @@ from corank._core.metrics import ANGULAR_METRICS
 from corank._core.origin import Origin
 from corank._core.printable import printable
 from corank._core.record import Record
-from corank._measures import readout
+from corank._measures import audit, readout
 from corank._measures.table import MEASURES
 from corank._results.tables import ScoreRow, score_rows
 
@@ -54,6 +54,8 @@ def scope(record: Record, origin: Origin) -> str:
         sentence = f"{scored} {counted(points, 'new point')}, each ranked against {record.n - 1:,} reference points"
         if lost := origin.options["reference_rows"] - (record.n - 1):
             sentence += f" ({lost:,} more were dropped)"
+    elif record.plan.is_approximate:
+        sentence = f"Approximate scores for {points:,} points"
     elif record.is_sampled:
         sentence = f"Estimates from {len(record.queries):,} sampled points, each ranked against all {record.n:,}"
     else:
@@ -87,8 +89,30 @@ def kept_sentence(record: Record, k: int) -> str:
     return f"on average {kept:.1f} of each point's {k} neighbors are kept (by chance: {chance})"
 
 
+def _audit_notes(record: Record) -> list[str]:
+    k, audited = record.plan.local_k[0], len(audit.exact_record(record).queries)
+    errors = {
+        measure.name: abs(np.subtract(*audit.scores(record, measure, k)))
+        for measure, _ in readout.available(record, k)
+        if measure.name in ("trustworthiness", "continuity", "qnx")
+    }
+    lines = [
+        f"These are estimates. On {audited:,} points that were also scored exactly, they are off by "
+        + ", ".join(f"{error:.4f} in {name}" for name, error in errors.items())
+        + "."
+    ]
+    if (use := record.arrays.get("data.graph_use")) is not None:
+        fit, rows = use[0], int(use[1])
+        served = (
+            f"The neighbor graph served {rows:,} of {record.n:,} points" if rows else "The neighbor graph was not used"
+        )
+        lacks = f" (it has {fit:.0%} of the true neighbors, and 98% and a list of {record.plan.depth} are needed)"
+        lines.append(served + lacks * (rows < record.n) + ".")
+    return lines
+
+
 def notes(record: Record, origin: Origin) -> list[str]:
-    lines = []
+    lines = _audit_notes(record) if record.plan.is_approximate else []
     if record.plan.local_k[-1] > record.n // 2:
         lines.append(f"trustworthiness and continuity are defined only up to k = {record.n // 2:,}.")
     if record.codes is not None:
@@ -125,9 +149,9 @@ def describe_analysis(record: Record, origin: Origin) -> str:
     general = [row for row in rows if "labels" not in MEASURES[row.measure].needs]
     lines = [scope(record, origin), metrics({"": origin})]
     lines += [f"At k = {k}, {kept_sentence(record, k)}." for k in record.plan.local_k]
-    lines += ["", *_score_table(general, record.is_sampled)]
+    lines += ["", *_score_table(general, readout.has_estimates(record))]
     if record.codes is not None:
-        lines += ["", *_label_table([row for row in rows if row not in general], record.is_sampled)]
+        lines += ["", *_label_table([row for row in rows if row not in general], readout.has_estimates(record))]
     closing = [*notes(record, origin), *(f"Warning: {printable(message)}" for message in origin.warnings)]
     return "\n".join(lines + ([""] if closing else []) + closing)
 

@@ -29,7 +29,7 @@ class Band(Frozen):
 
 @dataclass(frozen=True, eq=False)
 class Curve(Frozen):
-    """`values[k]` is the score at k, and NaN at 0 and past `k_max`. `band` is None unless it is sampled."""
+    """`values[k]` is the score at k, and NaN at 0 and past `k_max`. `band` is None if it is exact."""
 
     name: str
     k: Array = field(repr=False)
@@ -38,6 +38,7 @@ class Curve(Frozen):
     k_max: int
     sampled: bool
     band: Band | None = field(repr=False)
+    approximate: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class Neighbors(Frozen):
     false_embedding_ranks: Array
     missing_data_ranks: Array
     missing_embedding_ranks: Array
+    approximate: bool = False  # then ranks past the largest k are estimates
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +100,7 @@ class Density(Frozen):
     data_radius: Floats = field(repr=False)
     embedding_radius: Floats = field(repr=False)
     sampled: bool
+    approximate: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import numpy as np
 from corank._core.block import Ranked
 from corank._core.plan import Needs, Plan, Tally
 from corank._core.types import Array
+from corank._engines.compiled import estimating
 from corank._engines.compiled.ranking import row_by_row, select
 from corank._engines.compiled.ranking.crossing import cross_ranks, ranks_by_point
 from corank._engines.compiled.ranking.order import Order, Ranker
@@ -58,7 +59,7 @@ class CompiledJob(Job):
         )
 
     def fastest(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return replacements.FUNCTIONS.get(function.__name__, function)
+        return (replacements.FUNCTIONS | estimating.KERNELS).get(function.__name__, function)
 
     def apply(self, tally: Tally, queries: Array, own: Ranked, data: Ranked, store: Store) -> None:
         assert isinstance(own, Strip)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import hstack
+from scipy.sparse import csr_array, hstack
 
 from corank._core.arrays import row_chunks
 from corank._core.types import Array, Floats
@@ -93,8 +93,16 @@ class _SparseSpace(Space):
 
 class SparseCosine(_SparseSpace):
     def __init__(self, matrix: Any, sums: Sums) -> None:
-        super().__init__(matrix, unit_entries(matrix.data, matrix.indptr), np.full(matrix.shape[0], 0.5), 1.0, sums)
+        self._unit = csr_array((unit_entries(matrix.data, matrix.indptr), matrix.indices, matrix.indptr), matrix.shape)
+        super().__init__(matrix, self._unit.data, np.full(matrix.shape[0], 0.5), 1.0, sums)
         self.measure_in("cosine", 0, self._width)
+
+    def exact(self, queries: Array, points: Array) -> Floats:
+        matrix, out = self._unit, np.empty(len(points))
+        for pairs in row_chunks(len(points), 1 + matrix.nnz // self.n):
+            products = matrix[queries[pairs]].multiply(matrix[points[pairs]]).tocoo()
+            out[pairs] = 1 - np.bincount(products.coords[0], products.data, products.shape[0])
+        return out
 
 
 class SparseDot(_SparseSpace):

@@ -62,6 +62,17 @@ def has_record(cells: Any, basis: str) -> bool:
     return bool(_graphs(cells) or _params(_entry(cells, basis)).keys() & {"perplexity", "zero_center"})
 
 
+def recorded_graph(cells: Any, neighbors_key: str | None) -> Any:
+    """The sparse distances of scanpy's neighbor graph, or None."""
+    entry = cells.uns.get(neighbors_key or "neighbors")
+    key = entry.get("distances_key", "distances") if isinstance(entry, Mapping) else "distances"
+    if key not in cells.obsp:
+        return None
+    graph = cells.obsp[key]
+    graph = graph.to_memory() if hasattr(graph, "to_memory") else graph
+    return graph if hasattr(graph, "tocsr") else None
+
+
 def has_many_components(cells: Any, basis: str) -> bool:
     """Whether it holds the leading vectors of a decomposition, of which a plot shows two."""
     record = _entry(cells, basis)

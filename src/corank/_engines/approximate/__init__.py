@@ -1,0 +1,1 @@
+"""Estimates for every point, in about linear time. `job.py` gives the order of the steps."""

@@ -1,0 +1,104 @@
+"""Blocks from estimates: find the neighbors in each space, estimate their ranks in the other, and tally as ever."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corank._core.block import Ranked
+from corank._core.inputs import Side
+from corank._core.neighbor_graph import NeighborGraph
+from corank._core.plan import Plan
+from corank._core.types import Array
+from corank._engines.approximate.graphs import Found, Steps, find_neighbors
+from corank._engines.approximate.ranks import RankEstimator
+from corank._engines.job import Job
+from corank._engines.scheduling.blas import single_threaded_blas
+from corank._engines.scheduling.workspace import Workspace
+from corank._engines.spaces.base import Distances, Space
+from corank._engines.store import Store
+from corank._measures.neighbors import all_neighbors, all_ranks
+
+_WORST_TO_REFINE = 128  # by false neighbors, and as many by missing ones
+_VALUES_PER_BLOCK = 1 << 16
+_QUERIES_PER_RANK_BLOCK = 2048
+
+
+class Lists(NamedTuple):
+    """A row for each point, from its first neighbor on."""
+
+    data: Array
+    embedding: Array
+    in_embedding: Array
+    in_data: Array
+
+
+@dataclass(frozen=True)
+class ApproximateJob(Job):
+    """Of the data and one embedding. It reads its blocks off lists, and its spaces only give distances."""
+
+    lists: Lists = field(kw_only=True)
+
+    @classmethod
+    def tuned_space(cls, points: Any, metric: str, plan: Plan | None) -> Space:
+        raise TypeError("An approximate job takes the spaces of an exact one.")
+
+    @property
+    def ranking_cost(self) -> float:
+        return 0.0
+
+    def block_height(self, n_queries: int) -> int:
+        return max(1, _VALUES_PER_BLOCK // self.plan.depth)
+
+    def rank(self, queries: Array, workspace: Workspace, stores: list[Store]) -> Iterator[Iterator[Ranked]]:
+        def ranked(number: int, neighbors: Array) -> Ranked:
+            order = np.column_stack([queries, neighbors[queries]])
+            distances = Distances(self.spaces[number], queries, np.empty((len(queries), 0)), np.zeros(len(queries)))
+            return Ranked(order, None, **self.lengths_of(distances, number, workspace))
+
+        data, own = ranked(0, self.lists.data), ranked(1, self.lists.embedding)
+        own.in_embedding, own.in_data = (np.pad(ranks[queries], ((0, 0), (1, 0))) for ranks in self.lists[2:])
+        own.swayed = np.zeros(len(queries), bool)  # the audit looks for ties
+        yield iter((data, own))
+
+
+def estimate(steps: Steps, sides: Sequence[Side], graph: NeighborGraph | None) -> Iterator[dict[str, dict[str, Array]]]:
+    """For each embedding, the outputs of the tallies for every point, by role. None depends on the others."""
+    job = steps.job
+    with single_threaded_blas():
+        data = find_neighbors(steps, 0, sides[0], graph)
+    for number, side in enumerate(sides[1:], 1):
+        with single_threaded_blas():
+            own = find_neighbors(steps, number, side)
+        lists = Lists(data.neighbors.copy(), own.neighbors, _ranks(steps, own, data), _ranks(steps, data, own))
+        _refine_the_worst(steps, number, lists)
+        spaces, units = (job.spaces[0], job.spaces[number]), (job.units[0], job.units[number])
+        tallying = ApproximateJob(job.plan, spaces, units, job.codes, lists=lists)
+        of_data, of_embedding = tallying.run(np.arange(job.plan.n), steps.scheduler, "Scoring")
+        yield {
+            "data": of_data | ({} if data.graph_use is None else {"graph_use": data.graph_use}),
+            "embedding": of_embedding,
+        }
+
+
+def _ranks(steps: Steps, space: Found, other: Found) -> Array:
+    """In one space, of the other's neighbors."""
+    cells, ranks = space.cells, np.empty_like(other.neighbors)
+
+    def receive(first_cell: int, block: Array) -> None:
+        ranks[cells.points[cells.starts[first_cell] :][: len(block)]] = block
+
+    estimator = RankEstimator(steps.job, cells, space.neighbors, other.neighbors, steps.seed)
+    height = max(1, _QUERIES_PER_RANK_BLOCK * len(cells.centers) // len(cells.points))
+    steps.scheduler.run(estimator, np.arange(len(cells.centers)), height, receive, "Estimating ranks")
+    return ranks
+
+
+def _refine_the_worst(steps: Steps, number: int, lists: Lists) -> None:
+    """They are the points that people look at, so they get their exact values."""
+    worst = np.unique([ranks.sum(axis=1).argsort(kind="stable")[-_WORST_TO_REFINE:] for ranks in lists[2:]])
+    data, own = steps.exactly([0, number], (all_neighbors, all_ranks), worst)
+    exact = data[all_neighbors.name], own[all_neighbors.name], *(own[name] for name in all_ranks.outputs)
+    for estimates, rows in zip(lists, exact, strict=True):
+        estimates[worst] = rows
