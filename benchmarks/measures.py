@@ -1,9 +1,10 @@
-"""Time the measures that papers report, beside zadu and scikit-learn: python benchmarks/measures.py [SECTION ...]
+"""Time the measures that papers report, beside zadu and scikit-learn: python benchmarks/measures.py [--only ...]
 
 Each case has its own process and a warm-up, as in run.py. Short cases count their best run, and long ones run once.
 The exit status is 1 if any values disagree.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -135,15 +136,16 @@ def memory():
 
 SECTIONS = {each.__name__: each for each in (single, silhouette, together, memory)}
 
-if __name__ == "__main__" and sys.argv[1:2] == ["--case"]:
-    name, rows, arguments = json.loads(sys.argv[2])
-    cases.serve(globals()[name], rows, arguments)
-elif __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(SECTIONS):
-        sys.exit(f"Unknown section {unknown.pop()!r}. Choose from: {', '.join(SECTIONS)}.")
-    inputs.prepare()
-    for section in sys.argv[1:] or SECTIONS:
-        print(section)
-        SECTIONS[section]()
-    if disagreements:
-        sys.exit(f"Values disagree: {disagreements}")
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument("--case", type=json.loads, help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.case:
+        cases.serve(globals()[given.case[0]], *given.case[1:])
+    else:
+        inputs.prepare()
+        for section in given.only:
+            print(section)
+            SECTIONS[section]()
+        sys.exit(f"Values disagree: {disagreements}" if disagreements else None)

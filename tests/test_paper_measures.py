@@ -29,7 +29,7 @@ TOLERANCES = {
 OF_RANKS = ("class_trustworthiness", "class_continuity", "neighbor_dissimilarity")
 OF_COORDINATES = (
     "procrustes", "gap_index", "distance_consistency", "calinski_harabasz", "davies_bouldin", "cluster_ari",
-    "label_continuity", "centroid_correlation", "class_neighbors", "class_angular_distortion",
+    "label_trustworthiness", "centroid_correlation", "class_neighbors", "class_angular_distortion",
 )  # fmt: skip
 BINNED = ("spearman_r", "non_metric_stress")
 POINTS, PICTURE, LABELS = blobs(60)

@@ -210,6 +210,14 @@ def test_methods_tell_apart_what_differs_and_name_the_baseline():
     assert "neighborhood_hit, roc_auc, pr_auc and silhouette in the reference space too" in text
 
 
+def test_methods_mention_a_reference_set_and_an_approximation():
+    new = corank.analyze(POINTS[50:], PICTURE[50:], reference=(POINTS[:50], PICTURE[:50]))
+    assert "Each of the 10 new points was ranked exactly against a reference set of 50 points" in methods_of({"": new})
+    rough = corank.table(corank.analyze(POINTS, PICTURE, approximate=True, extra="procrustes"), ["qnx", "procrustes"])
+    assert "Scores are estimates, from approximate neighbors" in rough.methods()
+    assert rough.estimates.iloc[0].tolist() == [True, False]
+
+
 def test_methods_of_a_diagnosis_and_of_an_old_file():
     assert "diagnosed at k = 15" in corank.diagnose(POINTS, PICTURE, LABELS).methods()
     assert "random sample of 30 of the 40 points" in methods_of(corank.load(DATA / "saved" / "version-1.corank"))

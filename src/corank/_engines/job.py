@@ -154,8 +154,10 @@ class Job(ABC):
         def of(space: Space, unit: Unit) -> Floats:
             return edges_of(self.plan.n, lambda rows, columns: lengths_between(space, rows, columns) / unit.size)
 
+        if not self.plan.needs.edges:
+            return [None] * len(self.spaces)
         with single_threaded_blas():
-            return [of(*each) if self.plan.needs.edges else None for each in zip(self.spaces, self.units, strict=True)]
+            return list(map(of, self.spaces, self.units))
 
     @cached_property
     def _codes(self) -> Any:

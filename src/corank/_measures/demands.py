@@ -8,7 +8,7 @@ from corank._core.arrays import row_chunks
 from corank._core.errors import InputError
 from corank._core.inputs import Inputs, Side
 from corank._core.options import Options
-from corank._core.precomputed import DistanceMatrix
+from corank._core.precomputed import DistanceMatrix, DistancesToReference
 from corank._core.types import Array, Floats
 
 
@@ -54,13 +54,14 @@ def _is_finite_and_symmetric(distances: DistanceMatrix) -> bool:
 
 
 def _parts(distances: DistanceMatrix) -> Iterator[tuple[Array, Floats]]:
-    for chunk in row_chunks(distances.n, distances.n):
-        points = np.arange(chunk.start, chunk.stop)
+    first = len(distances.chosen) if isinstance(distances, DistancesToReference) else 0
+    for chunk in row_chunks(distances.n - first, first or distances.n):
+        points = first + np.arange(chunk.start, chunk.stop)
         yield points, _rows(distances, points)
 
 
 def _rows(distances: DistanceMatrix, points: Array) -> Floats:
     """Whatever the diagonal holds, a point is at no distance from itself."""
     rows = distances.read(points)
-    rows[np.arange(len(points)), points] = 0
+    rows[np.arange(len(points)), np.minimum(points, rows.shape[1] - 1)] = 0
     return rows

@@ -68,13 +68,10 @@ class Survey:
     """Work on the whole set, which no pass over independent queries can do. It uses every point, even in a sample."""
 
     name: str  # of an array that it gives
-    demand: Check
+    check: Check
     compute: Callable[[Spaces, Sequence[Side], Options], Iterator[dict[str, Array]]]  # arrays for each embedding
     sweeps: float = 0  # about how often it visits every pair
     nanoseconds: float = 0  # what it adds to each visit
-
-    def check(self, sides: Sequence[Side], n: int, options: Options) -> None:
-        self.demand(self.name, Inputs(list(sides), None, n, np.arange(n), None), options)
 
 
 @dataclass(frozen=True)
@@ -137,7 +134,7 @@ class Measure:
     chance: str  # the score of a random embedding, in words
     needs: tuple[str, ...]  # of "labels", "every_k" (so no max_k) and "extra" (so named in extra=)
     _formula: Formula = field(repr=False, compare=False)
-    _comes_with: tuple[str, ...] = field(default=(), repr=False)  # what naming it in extra= also collects
+    _comes_with: tuple[str, ...] = field(default=(), repr=False)  # what naming it in extra= also collects, if it can
     _in_data: str | None = field(default=None, repr=False)  # the same measure of the data
     _is_of_data: bool = field(default=False, repr=False)
     family: str = field(default="", kw_only=True)  # in extra=, it stands for all of its measures

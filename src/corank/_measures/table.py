@@ -1,6 +1,6 @@
 """The table of measures, which drives the plan, validation, the summary, the command, the report and the tests."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -54,23 +54,15 @@ def find_measure(name: str) -> Measure:
 
 
 def check_extra(named: Iterable[str]) -> frozenset[str]:
-    """The measures and diagrams that are asked for by their own names, with the extras that the same work gives."""
-    names = {check_choice(name, "extra", (*GROUPS, *MEASURES, *DIAGRAMS)) for name in named}.difference(GROUPS)
-    free = (other.name for one, other in _companions(names) if other._formula.keys == one._formula.keys)
-    return frozenset(names.union(free))
+    """The measures and diagrams that are asked for by their own names."""
+    return frozenset(check_choice(name, "extra", (*GROUPS, *MEASURES, *DIAGRAMS)) for name in named) - set(GROUPS)
 
 
-def further_extras(named: Iterable[str]) -> frozenset[str]:
-    """What is wanted besides, if the input allows it: all of a group, and the same measure in the other space."""
-    named = list(named)
-    names = check_extra(named)
-    grouped = {row.name for row in _ROWS if "extra" in row.needs and ("all" in named or row.family in named)}
-    return frozenset(grouped.union(other.name for _, other in _companions(names)) - names)
-
-
-def _companions(names: Container[str]) -> list[tuple[Measure, Measure]]:
-    extras = [row for row in _ROWS if row.name in names and "extra" in row.needs]
-    return [(row, MEASURES[other]) for row in extras for other in row._comes_with]
+def further_extras(named: Collection[str]) -> frozenset[str]:
+    """What is wanted besides, if the input allows it: all of a group, and what comes with a named measure."""
+    extras = [row for row in _ROWS if "extra" in row.needs]
+    grouped = {row.name for row in extras if "all" in named or row.family in named}
+    return frozenset(grouped.union(*(row._comes_with for row in extras if row.name in named)) - set(named))
 
 
 def check_input(name: str, inputs: Inputs, options: Options) -> None:
@@ -78,7 +70,7 @@ def check_input(name: str, inputs: Inputs, options: Options) -> None:
     if any(tally.needs.lengths for tally in tallies_of([name])):
         check_finite(name, inputs)
     if name in MEASURES and (survey := MEASURES[name]._formula.survey):
-        survey.demand(name, inputs, options)
+        survey.check(name, inputs, options)
 
 
 def why_not(name: str, inputs: Inputs, options: Options) -> str | None:

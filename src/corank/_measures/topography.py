@@ -26,7 +26,7 @@ def topographic(block: Block) -> Any:
 
 
 ROWS = [
-    Measure("topographic_product", "Is the picture folded (above 0) or torn (below 0)?",
+    Measure("topographic_product", "Do false neighbors stray farther (above 0), or missing ones (below 0)?",
             (-math.inf, math.inf), None, "none", ("extra",),
             Formula((topographic,), largest_k=all_others,
                     local=lambda record, k: at_local_k(record, "embedding.topographic", k))),

@@ -47,15 +47,9 @@ def _in_a_row(parts: Sequence[str]) -> str:
 
 def is_estimate(record: Record, measure: Measure) -> bool:
     """For any reason: sampled queries, approximate neighbors, or a sample of the measure's own."""
-    formula = measure._formula
     if readout.unmet_need(record, measure):
         return False
-    uses_neighbors = formula.survey is None or bool(formula.survey.sweeps)
-    return (
-        readout.is_estimate(record, measure)
-        or (record.plan.is_approximate and uses_neighbors)
-        or formula.is_sampled(record)
-    )
+    return readout.is_estimate(record, measure) or measure._formula.is_sampled(record)
 
 
 def columns_in_common(records: Sequence[Record], names: Iterable[str], sizes: Sequence[Any]) -> list[Column]:
