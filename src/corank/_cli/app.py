@@ -11,7 +11,9 @@ from corank._cli.console import note, plain_messages
 from corank._cli.flags import with_flags
 from corank._cli.gate_flags import GateFlags
 from corank._cli.outputs import Outputs
+from corank._cli.paper_flags import PaperFlags
 from corank._cli.reference_flags import ReferenceFiles
+from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
 from corank._io.files.hints import Hints
@@ -107,6 +109,7 @@ def score(
     scheduler: Address = None,
     reference: ReferenceFiles,
     gate: GateFlags,
+    paper: PaperFlags,
     outputs: Outputs,
     options: Options,
     hints: Hints,
@@ -126,6 +129,7 @@ def score(
       corank score cells.h5ad --basis umap --labels leiden --points cells.csv
       corank score counts.tsv map.csv --transpose --embedding-columns 'UMAP*'
       corank score tfidf.npz map.npy --metric cosine --queries 1000 --json
+      corank score data.csv umap.csv tsne.csv --latex --measures trustworthiness,spearman_r
       corank score new.npy new_umap.npy --reference train.npy --reference-embedding train_umap.npy
       corank score v.npy pca.npy bits.npy --metric cosine --embedding-metric bits=bits --candidates 40
       corank score data.csv umap.csv --fail-under trustworthiness=0.9 --max-dropped 0.01
@@ -141,6 +145,7 @@ def score(
         options,
         outputs,
         gate,
+        paper,
         curves=curves,
         candidates=candidates or [],
         baseline=baseline,
@@ -221,9 +226,14 @@ def report_saved(
         from corank._io.files.writers import check_outputs
         from corank._report.page import report
         from corank._results.loading import load
+        from corank._results.paper_table import Table
 
         check_outputs([], [output], [saved])
-        report(load(saved), output)
+        if isinstance(result := load(saved), Table):
+            raise InputError(
+                f"{saved} holds a table for a paper. Save the results that it was made of, and report those."
+            )
+        report(result, output)
         note(f"Wrote {output}.")
 
 

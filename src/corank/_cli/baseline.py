@@ -9,10 +9,9 @@ from corank._core.errors import InputError, first_few
 from corank._core.origin import Origin
 from corank._core.types import Array
 from corank._results.analysis import Analysis
-from corank._results.comparison import as_mapping
+from corank._results.comparison import Comparison, as_mapping
 from corank._results.diagnosis import Diagnosis
 from corank._results.loading import load
-from corank._results.runs import Runs
 
 # Rounding, as in a CSV, reorders a few near-ties, and an approximate search misses a few neighbors.
 _AGREEMENT, _AGREEMENT_OF_ESTIMATES = 0.999, 0.9
@@ -22,8 +21,8 @@ _MOST_POINTS_COMPARED = 20_000
 def load_baselines(path: Path, names: Sequence[str]) -> dict[str, Analysis]:
     """For each embedding: the only one that was saved, or else the one of its name."""
     result = load(path)
-    if isinstance(result, Runs):
-        raise InputError(f"{path} holds a sweep. --against takes a file from corank score --save.")
+    if not isinstance(result, Analysis | Comparison | Diagnosis):
+        raise InputError(f"{path} holds a sweep or a table. --against takes a file from corank score --save.")
     saved = as_mapping(result.analysis if isinstance(result, Diagnosis) else result)
     if len(saved) == 1:
         return dict.fromkeys(names, next(iter(saved.values())))

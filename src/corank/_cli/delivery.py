@@ -52,7 +52,7 @@ def _write_report(result: Any, path: Path) -> None:
 
 
 def deliver(
-    result: Any, outputs: Outputs, writers: Sequence[Writer], as_json: str | None, reported: Any = None
+    result: Any, outputs: Outputs, writers: Sequence[Writer], instead: str | None, reported: Any = None
 ) -> None:
     """Files come first, and whatever fails, the rest of the long work is not lost."""
     failures = []
@@ -69,6 +69,6 @@ def deliver(
             failures.append(f"Cannot write {path}: {getattr(error, 'strerror', None) or error}.")
     # Warnings have gone to standard error already.
     lines = [line for line in str(result).splitlines() if not line.startswith("Warning: ")]
-    print(as_json or "\n".join(in_flags(line) if " pass " in line else line for line in lines).rstrip(), flush=True)
+    print(instead or "\n".join(in_flags(line) if " pass " in line else line for line in lines).rstrip(), flush=True)
     if failures:
         raise InputError(f"{' '.join(failures)} Choose another place, or make room there.")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +15,16 @@ from corank._cli.delivery import Writer, deliver, on_cluster
 from corank._cli.gate import Gate
 from corank._cli.gate_flags import GateFlags
 from corank._cli.outputs import Outputs
+from corank._cli.paper_flags import PaperFlags
 from corank._cli.reading import Sources
 from corank._core.checks import check_choice, check_whole
 from corank._core.containers import is_sparse
 from corank._core.errors import InputError, noting_warnings
 from corank._core.inputs import Side
 from corank._core.options import Options
+from corank._core.printable import printable
 from corank._io.files.writers import check_outputs, write_table
+from corank._measures.table import find_measure
 from corank._results.comparison import Comparison
 
 
@@ -29,6 +33,7 @@ def run_score(
     options: Options,
     outputs: Outputs,
     gate_flags: GateFlags,
+    paper: PaperFlags,
     *,
     curves: Path | None,
     candidates: Sequence[int],
@@ -37,12 +42,15 @@ def run_score(
 ) -> bool:
     """Whether the gate passed."""
     gate = Gate.of(gate_flags)
+    if outputs.as_json and paper.has_table:
+        raise InputError("Choose one of --json, --latex and --markdown.")
+    in_table = [name for name in paper.measures if find_measure(name).needs]
     if baseline is not None:
         check_choice(baseline.lower(), "--baseline", ["pca"])
     tables, others = filter(None, [outputs.points, curves]), filter(None, [outputs.save, outputs.report])
     check_outputs(tables, others, [*sources.paths(), *filter(None, [gate_flags.against])])
 
-    with on_cluster(replace(options, extra=[*options.extra, *gate.extra]), scheduler) as options:
+    with on_cluster(replace(options, extra=[*options.extra, *gate.extra, *in_table]), scheduler) as options:
         with noting_warnings() as input_warnings:
             read = sources.read(options)
         names = read.names
@@ -58,12 +66,19 @@ def run_score(
         (outputs.points, lambda path: write_table(output.points_table(comparison), path)),
         (curves, lambda path: write_table(output.curves_table(comparison), path)),
     ]
-    judged = {"gate": verdict.described()} if verdict else {}
-    as_json = output.as_json(comparison, read.accounts, candidates, judged) if outputs.as_json else None
-    deliver(comparison if len(comparison) > 1 else comparison[names[0]], outputs, writers, as_json, comparison)
-    if candidates and not as_json:
+    more: dict[str, Any] = {"gate": verdict.described()} if verdict else {}
+    instead = None
+    if outputs.as_json:
+        more |= {"methods": comparison.methods()} if paper.methods else {}
+        instead = output.as_json(comparison, read.accounts, candidates, more)
+    elif paper.has_table:
+        instead = _for_a_paper(comparison, paper)
+    deliver(comparison if len(comparison) > 1 else comparison[names[0]], outputs, writers, instead, comparison)
+    if candidates and not instead:
         print(f"\n{output.describe_recall(comparison, candidates)}", flush=True)
-    if not (as_json or request.inputs.reference) and any(comparison[name]._is_a_picture for name in names):
+    if paper.methods and not instead:
+        print(f"\n{printable(comparison.methods())}", flush=True)
+    if not (instead or request.inputs.reference) and any(comparison[name]._is_a_picture for name in names):
         note("To learn in words which gaps, groups and points mislead, run corank diagnose on the same files.")
     if verdict:
         for line in [
@@ -72,6 +87,16 @@ def run_score(
         ]:
             note(line)
     return not verdict or verdict.passed
+
+
+def _for_a_paper(comparison: Comparison, paper: PaperFlags) -> str:
+    """The paragraph goes to standard error, so that the table alone can be sent to a file."""
+    from corank._api.papers import table
+
+    made = table(comparison, paper.measures or None, list(comparison._any.local_k))
+    if paper.methods:
+        note(made.methods())
+    return (made.to_latex() if paper.latex else made.to_markdown()).rstrip()
 
 
 def _with_pca(request: Request) -> Request:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from corank._core.types import Array, Floats
 from corank._diagnosis import claims
@@ -70,14 +71,14 @@ def examine(analysis: Analysis, k: int, looked_at: int, lengths: Callable[[Array
         "distances": claims.distances_claim(findings, layout),
         "sizes": claims.sizes_claim(findings, layout),
     }
-    kept = analysis._origin.kept
+    rows, places = analysis._origin.kept[scene.points], np.argsort(scene.points)
     tables = {
-        "islands": islands,
-        "bridges": bridges(scene, islands, gaps),
+        "islands": islands[places].astype(np.int64),
+        "bridges": scene.points[bridges(scene, islands, gaps)],
         **{f"pairs.{kind}": _pairs(own, set(faulty_pairs[kind])) for kind, own in contacts.items()},
-        "size_factors": _by_point(scene, layout),
+        "size_factors": _by_point(scene, layout)[places],
     }
-    in_rows = tuple(replace(finding, rows=kept[finding.rows]) for finding in findings)
+    in_rows = tuple(replace(finding, rows=np.sort(rows[finding.rows])) for finding in findings)
     return Diagnosis(analysis, k, verdicts, in_rows, tuple(notes), tuple(names.islands), tables)
 
 
@@ -87,18 +88,21 @@ def _scene(analysis: Analysis, k: int, lengths: Callable[[Array, Array], Floats]
     # In a unit near its own size, where no square overflows.
     picture = picture / np.abs(picture).max()
     picture = picture - np.median(picture, axis=0)
-    drawn, real = (record.arrays[f"{space}.neighbors"][:, :k] for space in ("embedding", "data"))
+    points = KDTree(picture, balanced_tree=False).indices
+    places = np.argsort(points).astype(np.int32)
+    drawn, real = (places[record.arrays[f"{space}.neighbors"][points, :k]] for space in ("embedding", "data"))
     radii = record.arrays["data.radii"][:, record.plan.local_k.index(k)]
     radii = np.minimum(radii, 2 * radii.max(where=np.isfinite(radii), initial=0))
-    classes = np.full(record.n, NO_GROUP) if record.codes is None else record.codes.astype(np.int64)
+    classes = np.full(record.n, NO_GROUP, np.int32) if record.codes is None else record.codes
     return Scene(
-        picture / np.abs(picture).max(),
+        points,
+        picture[points] / np.abs(picture).max(),
         drawn,
         real,
-        radii,
-        np.minimum(record.arrays["data.nearest"], radii),
-        classes,
-        lengths,
+        radii[points],
+        np.minimum(record.arrays["data.nearest"], radii)[points],
+        classes[points],
+        lambda rows, columns: lengths(points[rows], points[columns]),
         analysis.options["seed"],
     )
 

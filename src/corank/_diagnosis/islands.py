@@ -18,7 +18,7 @@ _GAP_OVER_PICTURE, _GAP_OVER_RADIUS = 0.02, 0.25
 def find_islands(scene: Scene) -> Array:
     """Join points, closest first, unless that would bridge a gap between two groups that are large enough."""
     n, picture, drawn = scene.n, scene.picture, scene.drawn
-    lengths = np.linalg.norm(picture[drawn] - picture[:, None], axis=2) + 1e-12  # a sparse graph has no zero edge
+    lengths = scene.drawn_lengths + 1e-12  # a sparse graph has no zero edge
     spacing = np.sort(lengths, axis=1)[:, min(_NEIGHBORS_FOR_SPACING, scene.k) - 1]
     # A stray point in a gap is no bridge, since a step to it is as long as its own spacing.
     steps = np.maximum(lengths, np.maximum(spacing[:, None], spacing[drawn]))
@@ -54,4 +54,8 @@ def find_islands(scene: Scene) -> Array:
             scatters[a] += scatters[b] + sizes[a] * share * math.dist(centers[a], centers[b]) ** 2
             centers[a] = [own + share * (other - own) for own, other in zip(centers[a], centers[b], strict=True)]
             leaders[b], sizes[a], log_spacings[a] = a, sizes[a] + sizes[b], log_spacings[a] + log_spacings[b]
-    return largest_first(joined(n, tree.row[is_kept], tree.col[is_kept]))
+    islands = joined(n, tree.row[is_kept], tree.col[is_kept])
+    # Islands of one size are numbered in the order of the input's rows.
+    first_points = np.full(islands.max() + 1, n)
+    np.minimum.at(first_points, islands, scene.points)
+    return largest_first(np.argsort(np.argsort(first_points))[islands])

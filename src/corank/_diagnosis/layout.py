@@ -33,7 +33,7 @@ class Layout:
     def of(cls, scene: Scene, names: Sequence[str], members: Sequence[Array]) -> "Layout":
         count, random = len(members), np.random.default_rng(scene.seed)
         spreads, squares = np.zeros((2, count)), np.zeros((2, count, count))
-        samples = [random.permutation(own)[:_SAMPLED] for own in members]
+        samples = [random.permutation(own[scene.points[own].argsort()])[:_SAMPLED] for own in members]
         everyone, ends = np.concatenate([np.zeros(0, int), *samples]), np.cumsum([len(own) for own in samples])[:-1]
         for group, own in enumerate(samples if count > 1 else ()):
             queries = own[: max(_FEWEST_QUERIES, _QUERIES_IN_ALL // count)]

@@ -33,12 +33,14 @@ def _in_another_region(scene: Scene, regions: Array, homes: Array) -> Array:
 
 def _far_from_neighbors(scene: Scene) -> Array:
     """This needs no groups, so it sees within an island too."""
-    places = scene.picture[scene.real]
-    middle = np.median(places, axis=1)
-    radius = np.quantile(np.linalg.norm(places - middle[:, None], axis=2), _NEARLY_ALL, axis=1)
-    own_reach = np.linalg.norm(scene.picture[scene.drawn[:, -1]] - scene.picture, axis=1)
-    is_far = np.linalg.norm(scene.picture - middle, axis=1) > np.maximum(_FAR * radius, 2 * own_reach)
-    return is_far & (scene.radii <= 1.5 * np.quantile(scene.radii[scene.real], _NEARLY_ALL, axis=1))
+    middle = np.column_stack([np.median(column[scene.real], axis=1) for column in scene.picture.T.copy()])
+    away = np.linalg.norm(scene.picture - middle, axis=1)
+    far = np.flatnonzero(away > 2 * scene.drawn_lengths[:, -1])
+    around = np.linalg.norm(scene.picture[scene.real[far]] - middle[far, None], axis=2)
+    far = far[away[far] > _FAR * np.quantile(around, _NEARLY_ALL, axis=1)]
+    is_far = np.zeros(scene.n, bool)
+    is_far[far] = scene.radii[far] <= 1.5 * np.quantile(scene.radii[scene.real[far]], _NEARLY_ALL, axis=1)
+    return is_far
 
 
 def _among_another_class(scene: Scene) -> Array:

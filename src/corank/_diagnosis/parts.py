@@ -16,9 +16,8 @@ _SMOOTHING_STEPS = 12
 
 def find_parts(scene: Scene, islands: Array) -> Array:
     """From each point's climb to where the data is densest, join clusters along their strongest links."""
-    n, graph = scene.n, scene.graph.tocoo()
-    inside = (islands[graph.row] == islands[graph.col]) & (graph.row < graph.col)
-    first, second, weights = graph.row[inside], graph.col[inside], graph.data[inside]
+    n, inside = scene.n, islands[scene.pairs[0]] == islands[scene.pairs[1]]
+    first, second, weights = (each[inside] for each in scene.pairs)
     radii = np.where(islands[scene.real] == islands[:, None], scene.radii[scene.real], np.inf)
     is_denser = radii < scene.radii[:, None]
     climbers = np.flatnonzero(is_denser.any(axis=1))
@@ -62,15 +61,15 @@ def _settled(scene: Scene, islands: Array, parts: Array) -> Array:
 
 def _widths(scene: Scene, parts: Array, first: Array, second: Array, weights: Any) -> Floats:
     """The links across the thinnest of a few cuts that halve each cluster: as drawn, and along its own graph."""
-    graph = csr_array((weights, (first, second)), (scene.n, scene.n))
-    graph = graph + graph.T
-    along = np.column_stack([scene.picture[:, :2], np.random.default_rng(scene.seed).normal(size=scene.n)])
-    degrees = graph.sum(axis=1)[:, None] + 1
-    for _ in range(_SMOOTHING_STEPS):
-        along = (graph @ along + along) / degrees
-    sizes = sizes_of(parts)
+    starts = np.append(0, np.bincount(first, minlength=scene.n).cumsum()).astype(second.dtype)  # pairs come sorted
+    upper = csr_array((weights.astype(np.float64), second, starts), (scene.n, scene.n))
+    noise = np.random.default_rng(scene.seed).normal(size=scene.n)[scene.points]
+    degrees, sizes = upper.sum(axis=0) + upper.sum(axis=1) + 1, sizes_of(parts)
     cuts = []
-    for values in along.T:
+    for values in (*scene.picture.T[:2], noise):
+        for _ in range(_SMOOTHING_STEPS):
+            values = (upper @ values + upper.T @ values + values) / degrees
         is_upper = values > values[np.lexsort((values, parts))][sizes.cumsum() - (sizes + 1) // 2][parts]
-        cuts.append(np.bincount(parts[first], weights * (is_upper[first] != is_upper[second]), len(sizes)))
+        is_cut = is_upper[first] != is_upper[second]
+        cuts.append(np.bincount(parts[first[is_cut]], weights[is_cut], len(sizes)))
     return np.min(cuts, axis=0)

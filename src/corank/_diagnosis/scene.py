@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array, csr_array, triu
 from scipy.sparse.csgraph import connected_components
 
 from corank._core.types import Array, Floats
@@ -16,8 +16,9 @@ NO_GROUP = -1
 
 @dataclass(frozen=True)
 class Scene:
-    """Points are numbered without the rows that were dropped."""
+    """Points are numbered by where they are drawn, so that neighbors lie together in memory."""
 
+    points: Array  # each one's number among those that were ranked
     picture: Floats
     drawn: Array  # each point's nearest in the picture
     real: Array  # and in the data
@@ -44,14 +45,29 @@ class Scene:
         """Of the data: 1 where one point has the other as a neighbor, and 2 where both have."""
         ones, starts = np.ones(self.real.size, np.float32), np.arange(0, self.real.size + 1, self.k)
         chosen = csr_array((ones, self.real.flatten(), starts), (self.n, self.n))
+        chosen.sort_indices()
         return chosen + chosen.T
+
+    @cached_property
+    def pairs(self) -> tuple[Array, Array, Array]:
+        """Of the graph, each once: the lower point, the higher, and 1 or 2."""
+        upper = triu(self.graph, 1)
+        return upper.row, upper.col, upper.data
+
+    @cached_property
+    def drawn_lengths(self) -> Floats:
+        return np.sqrt(sum((column[self.drawn] - column[:, None]) ** 2 for column in self.picture.T.copy()))
 
 
 def links(neighbors: Array, groups: Array) -> Any:
     """A sparse table: how many neighbors of the points of each group are in each group."""
-    own, other = groups.repeat(neighbors.shape[1]), groups[neighbors].ravel()
-    both, count = (own != NO_GROUP) & (other != NO_GROUP), int(groups.max()) + 1
-    return coo_array((np.ones(both.sum()), (own[both], other[both])), (count, count)).tocsr()
+    groups = groups.astype(np.int32)
+    count, found = int(groups.max()) + 1, groups[neighbors]
+    is_inner = found == groups[:, None]
+    rows, slots = np.nonzero(~is_inner & (found != NO_GROUP) & (groups != NO_GROUP)[:, None])
+    inner = np.bincount(groups + 1, np.count_nonzero(is_inner, axis=1))[1:]
+    ends = np.append(groups[rows], np.arange(count)), np.append(found[rows, slots], np.arange(count))
+    return coo_array((np.append(np.ones(len(rows)), inner), ends), (count, count)).tocsr()
 
 
 def entries(table: Any, rows: Array, columns: Array) -> Floats:
@@ -75,12 +91,15 @@ def members_of(groups: Array) -> list[Array]:
 
 def commonest(rows: Array) -> tuple[Array, Floats]:
     """The commonest value of each row, and its share of the row."""
-    ordered = np.sort(rows, axis=1)
-    places = np.arange(rows.shape[1])
+    values, shares = rows[:, 0].copy(), np.ones(len(rows))
+    mixed = np.flatnonzero((rows != rows[:, :1]).any(axis=1))
+    ordered, places = np.sort(rows[mixed], axis=1), np.arange(rows.shape[1], dtype=np.int16)
     is_first = np.diff(ordered, axis=1, prepend=ordered[:, :1] - 1) != 0
     run_lengths = places + 1 - np.maximum.accumulate(is_first * places, axis=1)
     best = run_lengths.argmax(axis=1)[:, None]
-    return np.take_along_axis(ordered, best, 1)[:, 0], np.take_along_axis(run_lengths, best, 1)[:, 0] / rows.shape[1]
+    values[mixed], counts = (np.take_along_axis(each, best, 1)[:, 0] for each in (ordered, run_lengths))
+    shares[mixed] = counts / rows.shape[1]
+    return values, shares
 
 
 def joined(count: int, a: Any, b: Any) -> Array:
@@ -91,5 +110,4 @@ def joined(count: int, a: Any, b: Any) -> Array:
 
 def largest_first(groups: Array) -> Array:
     """Numbered anew, from 0 and without gaps."""
-    _, compact, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    return np.argsort(np.argsort(-sizes, kind="stable"))[compact]
+    return np.argsort(np.argsort(-np.bincount(groups), kind="stable")).astype(np.int32)[groups]

@@ -51,13 +51,13 @@ def _inner_cut(scene: Scene, own: Array, other: Array) -> float:
 
 def mutual_neighbors(scene: Scene) -> tuple[Array, Array]:
     """Each pair once."""
-    graph = scene.graph.tocoo()
-    chosen = (graph.data == _MUTUAL) & (graph.row < graph.col)
-    return graph.row[chosen], graph.col[chosen]
+    first, second, weights = scene.pairs
+    return first[weights == _MUTUAL], second[weights == _MUTUAL]
 
 
 def mutual_links(scene: Scene, groups: Array) -> list[tuple[int, int, int]]:
     """Each two groups that have mutual neighbors, the lower number first, and how many they have."""
-    pairs = np.sort([groups[ends] for ends in mutual_neighbors(scene)], axis=0)
-    pairs, counts = np.unique(pairs[:, pairs[0] != pairs[1]], axis=1, return_counts=True)
-    return list(zip(*pairs.tolist(), counts.tolist(), strict=True))
+    a, b = (groups[ends] for ends in mutual_neighbors(scene))
+    (a, b), size = (a[a != b], b[a != b]), np.int64(groups.max()) + 1
+    pairs, counts = np.unique(np.minimum(a, b) * size + np.maximum(a, b), return_counts=True)
+    return list(zip((pairs // size).tolist(), (pairs % size).tolist(), counts.tolist(), strict=True))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from corank._core.types import Array
+from corank._core.arrays import row_chunks
+from corank._core.types import Array, Floats
 from corank._diagnosis.names import Names, percent, sentence
 from corank._diagnosis.scene import Scene, joined, members_of
 from corank._results.findings import Finding, severity
@@ -18,10 +19,10 @@ _EVEN_IN_THE_DATA, _MANY_DIMENSIONS = 0.24, 0.4  # the nearest's distance over t
 
 def speck_findings(scene: Scene, regions: Array, names: Names) -> list[Finding]:
     """`regions` are the islands, with false gaps closed."""
-    offsets = scene.picture[scene.drawn] - scene.picture[:, None]
-    lengths = np.sort(np.linalg.norm(offsets, axis=2), axis=1)
-    offsets -= offsets.mean(axis=1, keepdims=True)
-    variances = np.linalg.eigvalsh(offsets.transpose(0, 2, 1) @ offsets)
+    lengths = np.sort(scene.drawn_lengths, axis=1)
+    variances = np.concatenate(
+        [_variances(scene.picture[scene.drawn[chunk]]) for chunk in row_chunks(scene.n, 8 * scene.k)]
+    )
     is_round = (variances[:, -2] > _ROUND**2 * variances[:, -1]) & (lengths[:, -1] > 0)
     even = np.sqrt((np.arange(1, _CLOSEST + 1) - 0.3) / (scene.k - 0.3)).mean()  # the medians for a plane
     broken, worst = [], 1.0
@@ -39,6 +40,13 @@ def speck_findings(scene: Scene, regions: Array, names: Names) -> list[Finding]:
     return [_finding(scene, np.sort(np.concatenate(broken)), lengths, worst, names)] if broken else []
 
 
+def _variances(places: Floats) -> Array:
+    """Of each row's places, along their principal axes."""
+    offsets = places - places[:, :1]
+    offsets -= offsets.mean(axis=1, keepdims=True)
+    return np.linalg.eigvalsh(offsets.transpose(0, 2, 1) @ offsets)
+
+
 def _share_in_common(one: Array, other: Array) -> float:
     return float((one[:, :, None] == other[:, None]).any(axis=2).mean())
 
@@ -51,8 +59,7 @@ def _has_specks_in_the_data(scene: Scene, points: Array) -> bool:
 
 
 def _finding(scene: Scene, points: Array, lengths: Array, closeness: float, names: Names) -> Finding:
-    reach = np.linalg.norm(scene.picture[scene.drawn[points]] - scene.picture[points, None], axis=2)
-    owners, places = np.nonzero(reach <= lengths[points, -1:] / 4)
+    owners, places = np.nonzero(scene.drawn_lengths[points] <= lengths[points, -1:] / 4)
     specks = joined(scene.n, points[owners], scene.drawn[points[owners], places])
     count = len(np.unique(specks[points]))
     across = float((specks[scene.real[points]] != specks[points, None]).mean())

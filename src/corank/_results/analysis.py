@@ -18,6 +18,7 @@ from corank._core.types import Array, Floats, read_only
 from corank._measures import density, diagrams, readout, recall
 from corank._measures.table import MEASURES, max_k
 from corank._results import tables, text
+from corank._results.methods import methods_of
 from corank._results.per_point import label_score, per_point, persistence_from
 from corank._results.values import (
     Band,
@@ -291,6 +292,10 @@ class Analysis:
     def by_label(self, k: int | None = None) -> pd.DataFrame:
         """One row a class: its size, and the mean of each per-point measure."""
         return tables.class_table(self._record, self._origin, k)
+
+    def methods(self, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> str:
+        """A paragraph for a paper, which says how the scores were computed. By default it covers all of them."""
+        return methods_of({"embedding": self}, measures, k)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `corank.load` reads. A failed write leaves an older file whole."""

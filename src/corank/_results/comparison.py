@@ -17,6 +17,7 @@ from corank._measures import readout
 from corank._measures.table import MEASURES
 from corank._results import tables, text
 from corank._results.analysis import Analysis
+from corank._results.methods import methods_of
 from corank._results.values import Difference
 
 if TYPE_CHECKING:
@@ -72,6 +73,10 @@ class Comparison(Mapping[str, Analysis]):
         leaders = {scale: self._leaders(size) for scale, size in self._scales().items()}
         table["wins"] = [", ".join(scale for scale, names in leaders.items() if name in names) for name in self]
         return tables.marked(table, self._any._record)
+
+    def methods(self, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> str:
+        """A paragraph for a paper, which says how the scores were computed. By default it covers all of them."""
+        return methods_of(self, measures, k)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `corank.load` reads. A failed write leaves an older file whole."""

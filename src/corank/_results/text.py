@@ -135,6 +135,8 @@ def notes(record: Record, origin: Origin) -> list[str]:
             f"{at_zero.mean():.0%} of the points have a duplicate in the data. Duplicates have no order for a picture "
             "to keep, so they cap qnx and the other scores below 1. To lift the cap, score one point of each set."
         )
+    if "class_angular_distortion" in record.arrays:
+        lines.append("class_angular_distortion is an estimate, from random triplets of points.")
     if len(landmarks := record.arrays.get("topological_h1.points", range(record.n))) < record.n:
         lines.append(f"topological_h1 is from {len(landmarks):,} landmarks.")
     return lines
@@ -183,9 +185,13 @@ def _label_table(rows: list[ScoreRow], sampled: bool) -> list[str]:
     ]
     for row in rows:
         measure = MEASURES[row.measure]
-        if measure._is_of_data:
+        blank = row._replace(value=math.nan, low=math.nan)
+        if not measure._is_of_data:
+            baseline = by_name.get((measure._in_data or "", row.k), blank)
+        elif (row.measure.removesuffix("_data"), row.k) in by_name:
             continue
-        baseline = by_name.get((measure._in_data or "", row.k), row._replace(value=math.nan, low=math.nan))
+        else:
+            row, baseline = blank, row
         scores = [cell for each in (row, baseline) for cell in (number(each.value), *[span(each)] * sampled)]
         question = measure.question.replace(" in the embedding", "").replace(",?", "?")
         table.append([row.measure, k_text(row.k), *scores, number(row.chance), measure.direction or "-", question])
