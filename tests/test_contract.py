@@ -75,14 +75,17 @@ def test_every_measure_has_a_twin_and_agrees_with_it(measure, kind, engine):
             assert_allclose(analysis.local(measure.name, k), expected, rtol=0, atol=tolerance)
 
 
+@cache
+def summary_and_text(analysis):
+    return analysis.summary(), str(analysis)
+
+
 @every_measure
 def test_score_is_in_range_and_in_the_summary(measure):
-    value = scored().score(measure.name)
+    value, (summary, text) = scored().score(measure.name), summary_and_text(scored())
     assert measure.range[0] <= value <= measure.range[1]
-    assert scored().summary().query("measure == @measure.name")["value"].iloc[0] == value
-    line = next(
-        line.split() for line in str(scored()).splitlines() if line.split()[:1] == [measure.name.removesuffix("_data")]
-    )
+    assert summary["value"][summary["measure"] == measure.name].iloc[0] == value
+    line = next(line.split() for line in text.splitlines() if line.split()[:1] == [measure.name.removesuffix("_data")])
     assert f"{value:z.4f}" in line
     assert (measure.direction or "-") in line
 
@@ -148,19 +151,20 @@ def test_k_is_checked(measure):
         assert curve.values[1 : limit + 1].tolist() == [scored().score(measure.name, k) for k in range(1, limit + 1)]
 
 
+@cache
+def without(need):
+    data, embedding, labels = blobs(N)
+    return corank.analyze(
+        data, embedding, labels=None if need == "labels" else labels, max_k=5 if need == "every_k" else None
+    )
+
+
 @every_measure
 def test_an_unmet_need_names_its_option(measure):
-    data, embedding, labels = blobs(N)
+    data, embedding, _ = blobs(N)
     for need in measure.needs:
-        option = "max_k" if need == "every_k" else need
-        analysis = corank.analyze(
-            data,
-            embedding,
-            labels=None if need == "labels" else labels,
-            max_k=5 if need == "every_k" else None,
-        )
-        with pytest.raises(corank.InputError, match=option):
-            analysis.score(measure.name)
+        with pytest.raises(corank.InputError, match="max_k" if need == "every_k" else need):
+            without(need).score(measure.name)
     if not measure.needs:
         assert corank.analyze(data, embedding, max_k=7).score(measure.name) == scored().score(measure.name, 7)
 

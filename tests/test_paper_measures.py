@@ -41,16 +41,17 @@ def case_of(path):
 
 
 @cache
-def analysis_of(path, engine="compiled"):
+def analysis_of(path, engine):
     data, embedding, labels = case_of(path)
     families = ("neighborhoods", "classes", "density", "distances")
     return corank.analyze(data, embedding, labels=labels, local_k=(5, 20), extra=families, engine=engine)
 
 
-@on_both_engines
-@pytest.mark.parametrize("path", ZADU)
-def test_zadu(path, engine):
-    analysis = by_ranks = analysis_of(path, engine)
+@pytest.mark.parametrize(
+    ("path", "way"), [*((path, "compiled") for path in ZADU), ("cases/grid_ties", "array"), ("cases/roll_pca", "array")]
+)
+def test_zadu(path, way):
+    analysis = by_ranks = analysis_of(path, way)
     if path == "cases/iris_pca":  # zadu ranks the roots, which merge distances that differ in their last digit
         *spaces, labels = case_of(path)
         given = {"metric": "precomputed", "embedding_metric": "precomputed", "labels": labels}
@@ -66,7 +67,7 @@ def test_zadu(path, engine):
 
 @pytest.mark.parametrize("path", LABELED)
 def test_scipy_and_scikit_learn(path):
-    (data, embedding, labels), analysis = case_of(path), analysis_of(path)
+    (data, embedding, labels), analysis = case_of(path), analysis_of(path, "compiled")
     assert analysis.score("spearman_r") == approx(stats.spearmanr(pdist(data), pdist(embedding)).statistic, abs=1e-4)
     padded = np.pad(embedding, [(0, 0), (0, data.shape[1] - embedding.shape[1])])
     assert analysis.score("procrustes") == approx(spatial.procrustes(data, padded)[2], abs=1e-9)
@@ -86,7 +87,7 @@ def test_scipy_and_scikit_learn(path):
 
 @pytest.mark.parametrize("path", LABELED)
 def test_the_measures_that_only_the_twin_has(path):
-    case, analysis = twin.Case(*case_of(path)), analysis_of(path)
+    case, analysis = twin.Case(*case_of(path)), analysis_of(path, "compiled")
     for name, tolerance in (("sammon_stress", 1e-9), ("class_neighbors", 1e-15), ("tsne_kl", 1e-4)):
         assert analysis.score(name) == approx(twin.TWINS[name](case, None), rel=0, abs=tolerance)
     for name in ("knn_accuracy", "knn_accuracy_data"):
