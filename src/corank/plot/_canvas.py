@@ -1,7 +1,6 @@
-"""Axes, legends and titles, with the user's text drawn as typed."""
+"""Axes and titles, with the user's text drawn as typed."""
 
 import io
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -20,7 +19,6 @@ from corank._results.comparison import Comparison, as_mapping
 Result = Analysis | Comparison
 
 _PANELS_PER_ROW = 3
-_LEGEND_ROWS = 16
 
 
 def one_axes(ax: Any, size: tuple[float, float] = (5.6, 4.0)) -> Any:
@@ -40,9 +38,7 @@ def panels(result: Result, ax: Any, margin: float = 1.2) -> list[tuple[Analysis,
         if len(axes) != len(analyses):
             raise InputError(f"ax has {len(axes)} axes, but there are {len(analyses)} embeddings to draw.")
     for (name, analysis), own in zip(analyses.items(), axes, strict=True):
-        title = [name] * isinstance(result, Comparison) + [sampled_note(analysis)] * analysis.sampled
-        if title:
-            as_typed(own.set_title("", fontsize="medium"), *title)
+        set_title(own, analysis, *[name] * isinstance(result, Comparison))
     return list(zip(analyses.values(), axes, strict=True))
 
 
@@ -50,13 +46,24 @@ def axes_of(result: Result, drawn: list[tuple[Analysis, Any]]) -> Any:
     return np.array([ax for _, ax in drawn]) if isinstance(result, Comparison) else drawn[0][1]
 
 
-def sampled_note(analysis: Analysis) -> str:
-    return f"{len(analysis.queries):,} sampled queries of {analysis.n_ranked:,}"
+def scoring_note(analysis: Analysis) -> str:
+    """What every figure of this analysis says of how it was scored. Nothing, if that was exact and of all points."""
+    if analysis.approximate:
+        return "approximate scores"
+    return f"{len(analysis.queries):,} sampled queries of {analysis.n_ranked:,}" if analysis.sampled else ""
+
+
+def set_title(ax: Any, analysis: Analysis, *lines: str) -> None:
+    if lines := tuple(filter(None, (*lines, scoring_note(analysis)))):
+        as_typed(ax.set_title("", fontsize="medium"), *lines)
 
 
 @cache
 def _characters(path: str) -> frozenset[int]:
-    return frozenset(FT2Font(path).get_charmap())
+    try:
+        return frozenset(FT2Font(path).get_charmap())
+    except (OSError, RuntimeError):  # Matplotlib's list outlives a font that was removed or damaged
+        return frozenset()
 
 
 @cache
@@ -78,19 +85,6 @@ def as_typed(text: Text, *lines: object) -> None:
     lacking = {ord(character) for character in content if not character.isascii()}
     if lacking := lacking and lacking - _characters(str(font_manager.findfont(text.get_fontproperties()))):
         text.set_fontfamily([*text.get_fontfamily(), *dict.fromkeys(filter(None, map(_family_with, sorted(lacking))))])
-
-
-def legend(ax: Any, handles: Sequence[Any], labels: Sequence[object], *, beside: bool = False, **options: Any) -> None:
-    if beside:
-        options |= {
-            "loc": "center left",
-            "bbox_to_anchor": (1, 0.5),
-            "ncols": -(-len(labels) // _LEGEND_ROWS),
-        }
-    # Matplotlib would hide a label that starts with an underscore, so the texts are set afterwards.
-    drawn = ax.legend(handles, ["-"] * len(labels), **{"fontsize": "small", "frameon": False} | options)
-    for text, label in zip(drawn.get_texts(), labels, strict=True):
-        as_typed(text, label)
 
 
 def open_frame(ax: Any) -> None:

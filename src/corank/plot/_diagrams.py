@@ -8,11 +8,12 @@ from matplotlib.ticker import StrMethodFormatter
 
 from corank._core.errors import counted
 from corank._core.types import Floats
-from corank._results import display
+from corank._results import display, text
 from corank._results.analysis import Analysis
 from corank._results.comparison import as_mapping
 from corank._results.values import Histogram, Persistence
-from corank.plot._canvas import Result, axes_of, legend, one_axes, open_frame, panels
+from corank.plot._canvas import Result, axes_of, one_axes, open_frame, panels
+from corank.plot._legends import Place, add_legend
 
 
 def _heat_maps(
@@ -48,12 +49,12 @@ def coranking(a: Result, *, ax: Any = None) -> Any:
         )
         for axis in (own.xaxis, own.yaxis):
             axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        for place, text, sides in (
+        for place, label, sides in (
             ((0.03, 0.97), "missing neighbors", ("left", "top")),
             ((0.97, 0.03), "false neighbors", ("right", "bottom")),
         ):
             box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 2}
-            own.text(*place, text, transform=own.transAxes, ha=sides[0], va=sides[1], fontsize="small", bbox=box)
+            own.text(*place, label, transform=own.transAxes, ha=sides[0], va=sides[1], fontsize="small", bbox=box)
     return axes_of(a, drawn)
 
 
@@ -67,24 +68,26 @@ def shepard(a: Result, *, ax: Any = None) -> Any:
     return axes_of(a, drawn)
 
 
-def persistence(result: Persistence | Result, dimension: int | None = None, *, ax: Any = None) -> Any:
+def persistence(
+    result: Persistence | Result, dimension: int | None = None, *, legend: Place = "auto", ax: Any = None
+) -> Any:
     """Both spaces' loops as a diagram (H1), or their spanning-tree edges by length (H0).
 
     For an analysis, `dimension` chooses; by default H1 is drawn if it was collected.
     """
     if isinstance(result, Persistence):
-        return _draw_persistence(result, one_axes(ax, (4.6, 4.2)))
+        return _draw_persistence(result, one_axes(ax, (4.6, 4.2)), legend)
     analyses = as_mapping(result).values()
     if dimension is None:
         dimension = int("topological_h1" in next(iter(analyses)).options["extra"])
     found = [analysis.persistence(dimension) for analysis in analyses]
     drawn = panels(result, ax, margin=0.4)
     for (_, own), each in zip(drawn, found, strict=True):
-        _draw_persistence(each, own)
+        _draw_persistence(each, own, legend)
     return axes_of(result, drawn)
 
 
-def _draw_persistence(found: Persistence, ax: Any) -> Any:
+def _draw_persistence(found: Persistence, ax: Any, legend: Place) -> Any:
     diagrams = found.data_diagram, found.embedding_diagram
     styles: list[dict[str, Any]] = [
         {"marker": "o", "markersize": 5.5, "markeredgewidth": 0.7, "color": "0.2", "markerfacecolor": "none"},
@@ -113,16 +116,10 @@ def _draw_persistence(found: Persistence, ax: Any) -> Any:
         labels = [
             f"{name}: {counted(len(each), 'loop')}" for name, each in zip(("data", "embedding"), diagrams, strict=True)
         ]
-    title = f"H{found.dimension} bottleneck distance {found.value:.3f}"
+    title = f"H{found.dimension} bottleneck distance {text.number(found.value)}"
     if found.landmarks is not None:
         title += f"\nfrom {len(found.landmarks):,} landmarks"
     open_frame(ax)
-    legend(
-        ax,
-        handles,
-        labels,
-        loc="lower right" if found.dimension else "upper right",
-        title=title,
-        title_fontsize="small",
-    )
+    usual = "lower right" if found.dimension else "upper right"
+    add_legend(ax, handles, labels, legend, usual, title=title, title_fontsize="small")
     return ax

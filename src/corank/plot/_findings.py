@@ -16,7 +16,8 @@ from corank._core.types import Array, Floats
 from corank._results import display
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import Finding
-from corank.plot._canvas import as_typed, legend, one_axes, open_frame
+from corank.plot._canvas import as_typed, one_axes, open_frame, set_title
+from corank.plot._legends import Place, add_legend
 from corank.plot._points import draw_dots, frame_picture, plane_of
 
 _MOST_FINDINGS, _MOST_ISLANDS_NAMED, _MOST_PAIRS_NAMED = 6, 16, 8
@@ -36,7 +37,14 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
-def findings(d: Diagnosis, *, most: int = _MOST_FINDINGS, dimensions: tuple[int, int] = (0, 1), ax: Any = None) -> Any:
+def findings(
+    d: Diagnosis,
+    *,
+    most: int = _MOST_FINDINGS,
+    dimensions: tuple[int, int] = (0, 1),
+    legend: Place = "auto",
+    ax: Any = None,
+) -> Any:
     """The picture, with its worst findings colored, numbered and spelled out, and its false gaps bridged."""
     analysis, shown = _checked(d).analysis, d.findings[: check_whole(most, "most", 1)]
     kept, plane = analysis._origin.kept, plane_of(analysis, dimensions)
@@ -61,26 +69,14 @@ def findings(d: Diagnosis, *, most: int = _MOST_FINDINGS, dimensions: tuple[int,
     _name_islands(ax, d, plane[kept], {name for finding in shown for name in finding.groups})
     frame_picture(ax, analysis, dimensions)
     if not shown:
-        ax.set_title("No fault was found", fontsize="medium")
+        set_title(ax, analysis, "No fault was found")
         return ax
-    if len(d.findings) > len(shown):
-        ax.set_title(f"The worst {len(shown)} of {len(d.findings)} findings", fontsize="medium")
+    set_title(ax, analysis, f"The worst {len(shown)} of {len(d.findings)} findings" * (len(d.findings) > len(shown)))
     handles = [
         Line2D([], [], color=color, marker="X" if each.kind == "misplaced" else "o", linestyle="")
         for each, color in zip(shown, colors, strict=True)
     ]
-    drawn = ax.legend(
-        handles,
-        ["-"] * len(shown),
-        loc="upper left",
-        bbox_to_anchor=(0, -0.06),
-        fontsize="small",
-        frameon=False,
-        borderaxespad=0,
-        handletextpad=0.3,
-    )
-    for text, lines in zip(drawn.get_texts(), texts, strict=True):
-        as_typed(text, *lines)
+    add_legend(ax, handles, texts, legend, "below", ncols=1, handletextpad=0.3)
     return ax
 
 
@@ -128,7 +124,7 @@ def _name_islands(ax: Any, d: Diagnosis, plane: Floats, spoken_of: set[str]) -> 
             as_typed(label, _short(name if name in spoken_of else re.sub(r" \(island \d+\)$", "", name)))
 
 
-def pairs(d: Diagnosis, *, ax: Any = None) -> Any:
+def pairs(d: Diagnosis, *, legend: Place = "auto", ax: Any = None) -> Any:
     """How mixed each two groups are in the data and in the picture. A faithful picture keeps them on the diagonal."""
     table, ax = _checked(d).pairs(), one_axes(ax, (5.6, 5.2))
     ax.plot([0, 1], [0, 1], color="0.75", linewidth=1, zorder=1)
@@ -142,9 +138,10 @@ def pairs(d: Diagnosis, *, ax: Any = None) -> Any:
                 own["mixing_in_data"],
                 own["mixing_in_picture"],
                 24,
-                color=color,
+                facecolor=color if finding else "none",
+                edgecolor=color,
                 marker=marker,
-                linewidths=0,
+                linewidths=0.8,
                 alpha=0.85,
             )
         )
@@ -168,8 +165,7 @@ def pairs(d: Diagnosis, *, ax: Any = None) -> Any:
     ax.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
     ax.set(xlabel="mixing in the data (0 is apart, 1 is shuffled)", ylabel="mixing in the picture")
     open_frame(ax)
+    set_title(ax, d.analysis, "" if handles else "No two groups touch in either space")
     if handles:
-        legend(ax, handles, labels, loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=2)
-    else:
-        ax.set_title("No two groups touch in either space", fontsize="medium")
+        add_legend(ax, handles, labels, legend, "below")
     return ax

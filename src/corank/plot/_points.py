@@ -15,7 +15,8 @@ from corank._measures.table import MEASURES
 from corank._results import display
 from corank._results.analysis import Analysis
 from corank._results.comparison import as_mapping
-from corank.plot._canvas import Result, axes_of, legend, panels
+from corank.plot._canvas import Result, axes_of, panels
+from corank.plot._legends import Place, add_legend
 
 _BY_CLASS = ("label", "labels", "class")
 _MARKERS = "o^s"
@@ -54,6 +55,7 @@ def scatter(
     *,
     scale: str = "measure",
     dimensions: tuple[int, int] = (0, 1),
+    legend: Place = "auto",
     ax: Any = None,
 ) -> Any:
     """The embedding colored by a per-point measure, with the worst points on top, or by class if `name` is "label".
@@ -64,7 +66,7 @@ def scatter(
     analyses = list(as_mapping(a).values())
     planes = [plane_of(analysis, dimensions) for analysis in analyses]
     if name in _BY_CLASS:
-        return _scatter_classes(a, planes, dimensions, ax)
+        return _scatter_classes(a, planes, dimensions, legend, ax)
     values = [analysis.local(name, k) for analysis in analyses]
     measure, lowest = MEASURES[name], float(np.nanmin(values))
     label = name + (f" at $k$ = {k or analyses[0].local_k[0]}" if measure.takes_k else "")
@@ -72,10 +74,10 @@ def scatter(
         norm, palette = Normalize(lowest, float(np.nanmax(values))), "inferno"
         label += "\n(fitted scale: colors compare only within this plot)"
     else:
-        norm, palette = (
-            Normalize(*display.color_range(measure)),
-            "viridis" if measure.direction else "coolwarm",
-        )
+        # A measure without bounds has no scale of its own.
+        reach = np.nanmax(np.abs(values))
+        norm = Normalize(*np.nan_to_num(display.color_range(measure), neginf=-reach, posinf=reach))
+        palette = "viridis" if measure.direction else "coolwarm"
     # The palest end of a sequential palette vanishes on white.
     colors = ListedColormap(colormaps[palette](np.linspace(0, 1 if palette == "coolwarm" else 0.9, 256)))
 
@@ -94,7 +96,7 @@ def scatter(
     return axes_of(a, drawn)
 
 
-def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int], ax: Any) -> Any:
+def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int], legend: Place, ax: Any) -> Any:
     first = next(iter(as_mapping(a).values()))
     labels = first._origin.labels(first._record)
     if labels is None:
@@ -121,12 +123,18 @@ def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int
     if (slots[labels.codes[first._origin.kept]] < 0).any():
         keys.append((display.BACKGROUND, "o", "other" if len(largest) < np.count_nonzero(sizes) else "unlabeled"))
     handles = [Line2D([], [], color=color, marker=marker, linestyle="") for color, marker, _ in keys]
-    legend(own, handles, [label for *_, label in keys], beside=True, handletextpad=0.2, columnspacing=0.6)
+    add_legend(own, handles, [label for *_, label in keys], legend, "beside", handletextpad=0.2, columnspacing=0.6)
     return axes_of(a, drawn)
 
 
 def neighbors(
-    a: Result, point: int, k: int | None = None, *, dimensions: tuple[int, int] = (0, 1), ax: Any = None
+    a: Result,
+    point: int,
+    k: int | None = None,
+    *,
+    dimensions: tuple[int, int] = (0, 1),
+    legend: Place = "auto",
+    ax: Any = None,
 ) -> Any:
     """One row's kept, false and missing neighbors, with a line to each missing one."""
     analyses = as_mapping(a).values()
@@ -156,15 +164,7 @@ def neighbors(
         )
         frame_picture(own, analysis, dimensions)
         labels.append(f"row {point}, k = {found.k}")
-        legend(
-            own,
-            handles,
-            labels,
-            loc="upper center",
-            bbox_to_anchor=(0.5, -0.06),
-            ncols=2,
-            fontsize="x-small",
-            handletextpad=0.1,
-            columnspacing=0.8,
+        add_legend(
+            own, handles, labels, legend, "below", ncols=2, fontsize="x-small", handletextpad=0.1, columnspacing=0.8
         )
     return axes_of(a, drawn)

@@ -8,10 +8,11 @@ from corank._core.errors import InputError
 from corank._core.printable import printable
 from corank._results import display
 from corank._results.runs import Runs
-from corank.plot._canvas import as_typed, legend, one_axes, open_frame
+from corank.plot._canvas import as_typed, one_axes, open_frame, set_title
+from corank.plot._legends import Place, add_legend
 
 
-def runs(r: Runs, name: str | None = None, k: int | None = None, *, ax: Any = None) -> Any:
+def runs(r: Runs, name: str | None = None, k: int | None = None, *, legend: Place = "auto", ax: Any = None) -> Any:
     """A dot for each run, by how well it keeps neighbors and the layout, or by one measure. The best are filled."""
     if not isinstance(r, Runs):
         raise InputError(f"Expected the result of corank.sweep or corank.compare_runs; got a {type(r).__name__}.")
@@ -38,5 +39,6 @@ def runs(r: Runs, name: str | None = None, k: int | None = None, *, ax: Any = No
     ax.grid(axis="x", color="0.92")
     ax.set_axisbelow(True)
     open_frame(ax)
-    legend(ax, handles, list(series), loc="lower center", bbox_to_anchor=(0.5, 1))
+    set_title(ax, r.analysis(r.settings[0]))
+    add_legend(ax, handles, list(series), legend, "below")
     return ax

@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from corank._core.checks import check_choice
+from corank._core.errors import InputError
 from corank._core.printable import printable
+from corank._core.types import Array, Floats
 from corank._measures import readout
+from corank._measures.measure import Measure
 from corank._measures.table import MEASURES
 from corank._results import display
-from corank._results.comparison import Comparison, as_mapping
-from corank.plot._canvas import Result, as_typed, legend, one_axes, open_frame, sampled_note
+from corank._results.analysis import Analysis
+from corank._results.comparison import as_mapping
+from corank.plot._canvas import Result, as_typed, one_axes, open_frame, set_title
+from corank.plot._legends import Place, add_legend
 
 _AXIS_NAMES = {
     "qnx": r"$Q_\mathrm{NX}(k)$",
@@ -20,9 +24,10 @@ _AXIS_NAMES = {
     "bnx": r"$B_\mathrm{NX}(k)$",
     "lcmc": "LCMC",
 }
-_LINE_STYLES = ("-", "--", "-.")
+# Seven styles beside ten colors, so that a pair comes again only after seventy curves.
+_DASHES = ((), (4, 1.6), (5, 1.4, 1.2, 1.4), (2, 2), (9, 2), (5, 1.2, 1, 1.2, 1, 1.2), (3, 4))
 _MARKERS = "osD^vP"
-_CLASS_MEASURES = {
+_CLASS_AXIS_NAMES = {
     "roc_auc": "ROC AUC",
     "pr_auc": "precision-recall AUC",
     "neighborhood_hit": "neighborhood hit",
@@ -31,21 +36,18 @@ _MOST_CLASSES = 60
 _MOST_CURVES_BESIDE_A_LEGEND = 4
 
 
-def curves(result: Result, name: str = "rnx", *, ax: Any = None) -> Any:
+def curves(result: Result, name: str = "rnx", *, legend: Place = "auto", ax: Any = None) -> Any:
     """A measure against k, on an axis from chance to perfect. Sampled results get 95% bands."""
     analyses = as_mapping(result)
     found = [analysis.curve(name) for analysis in analyses.values()]
     crowded = len(found) > _MOST_CURVES_BESIDE_A_LEGEND
     ax, k = one_axes(ax, (7.4 if crowded else 5.6, 4.0)), display.drawn_k(found[0])
     handles, labels = [], []
-    for number, ((title, analysis), curve) in enumerate(zip(analyses.items(), found, strict=True)):
-        turn, color = divmod(number, len(display.COLORS))
-        style = {"color": display.COLORS[color], "marker": "o" if len(k) == 1 else ""}
-        handles += ax.plot(k, curve.values[k], linestyle=_LINE_STYLES[turn % 3], linewidth=1.8, **style)
+    styles = zip(cycle(display.COLORS), cycle(_DASHES), cycle(_MARKERS))
+    for (title, analysis), curve, (color, dashes, marker) in zip(analyses.items(), found, styles, strict=False):
+        handles += ax.plot(k, curve.values[k], color=color, dashes=dashes, marker=marker * (len(k) == 1), linewidth=1.8)
         if curve.band:
-            ax.fill_between(
-                curve.band.k, curve.band.low, curve.band.high, color=style["color"], alpha=0.25, linewidth=0
-            )
+            ax.fill_between(curve.band.k, curve.band.low, curve.band.high, color=color, alpha=0.25, linewidth=0)
         has_area = name == "rnx" and analysis._record.plan.has_every_k
         labels.append(f"{title} (area {analysis.auc_log_rnx():.3f})" if has_area else title)
     handles += ax.plot(k, found[0].chance[k], color="0.35", linestyle=":", linewidth=1.2)
@@ -57,51 +59,65 @@ def curves(result: Result, name: str = "rnx", *, ax: Any = None) -> Any:
     ax.xaxis.set_minor_formatter(NullFormatter() if k[-1] >= 10 else StrMethodFormatter("{x:.0f}"))
     ax.grid(color="0.92")
     open_frame(ax)
-    if found[0].sampled:
-        ax.set_title(f"{sampled_note(next(iter(analyses.values())))}, with 95% bands", fontsize="medium")
-    legend(ax, handles, [*labels, "chance"], beside=crowded)
+    set_title(ax, next(iter(analyses.values())), "With 95% bands" * any(curve.band for curve in found))
+    add_legend(ax, handles, [*labels, "chance"], legend, "beside" if crowded else "best")
     return ax
 
 
-def by_label(a: Result, name: str | None = None, k: int | None = None, *, ax: Any = None) -> Any:
-    """How well each class holds in the data and in each embedding: "roc_auc", "pr_auc" or "neighborhood_hit"."""
+def by_label(
+    a: Result, name: str | None = None, k: int | None = None, *, legend: Place = "auto", ax: Any = None
+) -> Any:
+    """Each class's mean of a per-point measure in each embedding, and in the data if it is measured there too."""
     analyses = as_mapping(a)
     first = next(iter(analyses.values()))
     usual = "roc_auc" if first._record.plan.has_every_k and k is None else "neighborhood_hit"
-    name = check_choice(name or usual, "measure", _CLASS_MEASURES)
-    k = readout.resolve_k(first._record, readout.collected(first._record, name), k, first.local_k)
+    measure = readout.collected(first._record, name := name or usual)
+    if not measure.per_point:
+        having = ", ".join(each.name for each in MEASURES.values() if each.per_point)
+        raise InputError(f"{name} has no value for each class. These have: {having}.")
+    k = readout.resolve_k(first._record, measure, k, first.local_k)
     tables = [analysis.by_label(k) for analysis in analyses.values()]
     shown = np.sort(np.argsort(-tables[0]["size"].to_numpy(), kind="stable")[:_MOST_CLASSES])
     sizes, rows = tables[0]["size"].to_numpy(), np.arange(len(shown))
     ax = one_axes(ax, (6.4, 1.3 + 0.27 * len(shown)))
 
-    others = first.n_ranked - 1 if name == "neighborhood_hit" else sizes.sum() - 1
-    chance = np.full(len(shown), 0.5) if name == "roc_auc" else (sizes[shown] - 1) / others
-    series = np.array([tables[0][f"{name}_data"], *(table[name] for table in tables)])[:, shown]
+    in_data = name if measure._is_of_data else measure._in_data
+    columns = [tables[0][in_data]] if in_data else []
+    columns += [] if measure._is_of_data else [table[name] for table in tables]
+    series, chance = np.array(columns)[:, shown], _chance_by_class(first, measure, k, sizes)[shown]
     ax.hlines(rows, np.fmin.reduce(series), np.fmax.reduce(series), color="0.8", zorder=1)
-    handles = [ax.scatter(series[0], rows, 70, facecolor="white", edgecolor="0.15", zorder=2)]
-    for values, color, marker in zip(series[1:], cycle(display.COLORS), cycle(_MARKERS)):
-        handles.append(ax.scatter(values, rows, 26, color=color, marker=marker, zorder=3))
-    handles.append(ax.scatter(chance, rows, 90, color="0.35", marker="|", linewidth=1))
+    keys = []
+    if in_data:
+        keys.append((ax.scatter(series[0], rows, 70, facecolor="white", edgecolor="0.15", zorder=2), "data"))
+    for values, title, color, marker in zip(series[len(keys) :], analyses, cycle(display.COLORS), cycle(_MARKERS)):
+        keys.append((ax.scatter(values, rows, 26, color=color, marker=marker, zorder=3), title))
+    if not np.isnan(chance).all():
+        keys.append((ax.scatter(chance, rows, 90, color="0.35", marker="|", linewidth=1), "chance"))
 
     names = [printable(f"{label} ({size:,})") for label, size in zip(tables[0].index[shown], sizes[shown], strict=True)]
     ax.set_yticks(rows, names)
     for tick in ax.get_yticklabels():
         as_typed(tick, tick.get_text())
-    ax.set(xlim=(min(np.nanmin(series), chance.min()) - 0.03, 1.03), ylim=(len(rows) - 0.4, -0.6))
-    ax.set_xlabel(_CLASS_MEASURES[name] + (f" at $k$ = {k}" if k else ""))
+    ends = np.append([*series, chance], [np.nan if measure.best is None else measure.best])
+    low, high = (pick(ends[np.isfinite(ends)].tolist(), default=0) for pick in (min, max))
+    margin = 0.04 * (high - low or 1)
+    ax.set(xlim=(low - margin, high + margin), ylim=(len(rows) - 0.4, -0.6))
+    ax.set_xlabel((_CLASS_AXIS_NAMES | _AXIS_NAMES).get(name, name) + (f" at $k$ = {k}" if k else ""))
     ax.set_ylabel(
         "class (size)" if len(shown) == len(sizes) else f"the {len(shown)} largest of {len(sizes):,} classes (size)"
     )
     ax.grid(axis="x", color="0.92")
     ax.set_axisbelow(True)
     open_frame(ax)
-    if first.sampled:
-        ax.set_title(sampled_note(first), fontsize="medium")
-    legend(
-        ax,
-        handles,
-        ["data", *(analyses if isinstance(a, Comparison) else ["embedding"]), "chance"],
-        beside=True,
-    )
+    set_title(ax, first)
+    add_legend(ax, [handle for handle, _ in keys], [title for _, title in keys], legend, "beside")
     return ax
+
+
+def _chance_by_class(analysis: Analysis, measure: Measure, k: int | None, sizes: Array) -> Floats:
+    """NaN where it depends on the class in a way that is not known here."""
+    name = measure.name.removesuffix("_data")
+    if name in ("neighborhood_hit", "pr_auc"):
+        return (sizes - 1) / ((analysis.n_ranked if name == "neighborhood_hit" else sizes.sum()) - 1)
+    is_same_for_all = name == "roc_auc" or "labels" not in measure.needs
+    return np.full(len(sizes), readout.chance(analysis._record, measure, k) if is_same_for_all else np.nan)
