@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+VENDOR := src/corank/_report/vendor
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-libraries lint bench
+.PHONY: demo test test-libraries lint vendor bench
 
 demo: .venv/.base
 	$(BIN)/corank demo --report corank-demo.html
@@ -17,10 +18,16 @@ test-libraries:
 	.venv-libraries/bin/python -m pip install --quiet --editable ".[libraries]"
 	.venv-libraries/bin/pytest -q tests/libraries
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	node_modules/.bin/biome ci --error-on-warnings
+
+# The report's copy of D3, with the licenses of all that is in it.
+vendor: node_modules/.installed
+	cp node_modules/d3/dist/d3.min.js $(VENDOR)
+	cd node_modules && tail -n +1 $(addsuffix /LICENSE,d3 d3-* delaunator internmap robust-predicates) > ../$(VENDOR)/d3.LICENSE
 
 bench: .venv/.bench
 	$(BIN)/python benchmarks/run.py $(ONLY)
@@ -35,3 +42,7 @@ $(BIN)/python:
 .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[$*]"
 	@touch $@ .venv/.base
+
+node_modules/.installed: package.json
+	npm install --silent --no-package-lock --ignore-scripts --no-audit --no-fund
+	@touch $@

@@ -1,9 +1,11 @@
-"""Draw the pictures in this folder, and print the numbers that docs/choosing.md quotes. Needs the topology extra."""
+"""Draw the pictures in this folder, and print the numbers that docs/choosing.md quotes. Needs the dev extra."""
 
+import shutil
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from playwright.sync_api import sync_playwright
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
@@ -13,6 +15,7 @@ import corank
 HERE = Path(__file__).parent
 GALLERY = HERE.parents[1] / "tests" / "data" / "gallery"
 K = 10
+METHODS = {"PCA": PCA(2, random_state=0), "t-SNE": TSNE(max_iter=500, random_state=0)}
 
 
 def three_panels():
@@ -26,8 +29,7 @@ def save(figure, name):
 
 def overview():
     pixels = load_digits().data
-    methods = {"PCA": PCA(2, random_state=0), "t-SNE": TSNE(max_iter=500, random_state=0)}
-    comparison = corank.compare(pixels, {name: method.fit_transform(pixels) for name, method in methods.items()})
+    comparison = corank.compare(pixels, {name: method.fit_transform(pixels) for name, method in METHODS.items()})
     figure, axes = three_panels()
     corank.plot.scatter(comparison, "trustworthiness", ax=axes[:2])
     corank.plot.curves(comparison, "rnx", ax=axes[2])
@@ -68,7 +70,29 @@ def diagnosis():
     save(figure, "diagnosis")
 
 
+def reports():
+    """The first screens of a comparison of the digits, and of a diagnosis of a t-SNE whose zeros were torn apart."""
+    pixels, digits = load_digits(return_X_y=True)
+    pictures = {name: method.fit_transform(pixels) for name, method in METHODS.items()}
+    torn = pictures["t-SNE"].copy()
+    torn[(digits == 0) & (torn[:, 0] > np.median(torn[digits == 0, 0]))] += [45, 5]
+    results = {
+        "report": corank.compare(pixels, pictures, labels=digits),
+        "report_finding": corank.diagnose(pixels, torn, digits),
+    }
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for name, result in results.items():
+            page = browser.new_page(viewport={"width": 1280, "height": 1000})
+            page.set_content(corank.report(result).html)
+            page.wait_for_selector("body[aria-busy=false]")
+            box = page.locator("#pictures").bounding_box()
+            clip = {"x": 20, "y": 0, "width": 1240, "height": box["y"] + box["height"] + 12}
+            page.screenshot(path=HERE / f"{name}.png", clip=clip)
+
+
 if __name__ == "__main__":
+    reports()
     diagnosis()
     overview()
     fault("circle_cut", lambda analysis, ax: corank.plot.persistence(analysis, 1, ax=ax))

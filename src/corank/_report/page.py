@@ -1,95 +1,105 @@
 """Fill the report's template."""
 
 import base64
+import hashlib
+import html
 import os
 from collections.abc import Mapping
-from importlib.resources import files
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Any, overload
 
 from corank._core.alignment import align, index_of
 from corank._core.atomic import replacing
-from corank._core.errors import InputError
-from corank._measures.table import MEASURES
+from corank._core.errors import InputError, counted
+from corank._report import answer, bundle, diagrams, tables
+from corank._report.account import account_of, dimensions_note
+from corank._report.packing import parts_of
 from corank._report.payload import build_payload
+from corank._report.subject import Subject
 from corank._results import text
 from corank._results.analysis import Analysis
-from corank._results.comparison import Comparison, as_mapping
+from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import CLAIMS
 from corank._results.runs import Runs
-from corank._results.tables import ScoreRow, score_rows
 
-_MOST_CLASSES_LISTED = 500
-_HEADLINES = (
-    "trustworthiness",
-    "continuity",
-    "qnx",
-    "density_preservation",
-    "auc_log_rnx",
-    "roc_auc",
-    "roc_auc_data",
-)
+Result = Analysis | Comparison | Diagnosis | Runs
 
 
-def report(
-    result: Analysis | Comparison | Diagnosis | Runs, path: str | os.PathLike[str], *, hover: Any = None
-) -> None:
-    """Write one interactive HTML file that needs no network. `hover` is a text for each point."""
+@dataclass(frozen=True, repr=False)
+class Page:
+    """A report that a notebook shows inline."""
+
+    html: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as stream:
+            stream.write(self.html.encode())
+
+    def __repr__(self) -> str:
+        return f"<corank report of {len(self.html) / 1e6:.1f} MB: show it in a notebook, or call save(path)>"
+
+    def _repr_html_(self) -> str:
+        # The frame keeps the page's styles and scripts apart from the notebook's.
+        return (
+            '<iframe title="corank report" sandbox="allow-scripts allow-downloads" '
+            f'style="width: 100%; height: 820px; border: 1px solid #dde1e5" srcdoc="{html.escape(self.html)}"></iframe>'
+        )
+
+
+@overload
+def report(result: Result, path: None = None, *, hover: Any = None) -> Page: ...
+@overload
+def report(result: Result, path: str | os.PathLike[str], *, hover: Any = None) -> None: ...
+def report(result: Result, path: str | os.PathLike[str] | None = None, *, hover: Any = None) -> Page | None:
+    """Write one interactive HTML file that needs no network. `hover` is a text for each point.
+
+    Without a `path`, return the page, which a notebook shows inline.
+    """
+    page = page_of(Subject.of(result), hover)
+    if path is None:
+        return page
+    page.save(path)
+    return None
+
+
+def page_of(subject: Subject, hover: Any = None) -> Page:
     import jinja2
-    from plotly.offline import get_plotlyjs
 
-    diagnosis = result if isinstance(result, Diagnosis) else None
-    runs = result if isinstance(result, Runs) else None
-    scored = result.analysis if isinstance(result, Diagnosis) else result._first if isinstance(result, Runs) else result
-    analyses = as_mapping(scored)
-    first, together = next(iter(analyses.values())), Comparison(dict(analyses))
-    payload = build_payload(analyses, None if hover is None else _hover_texts(hover, first))
-    scores = list(zip(*(score_rows(each._record) for each in analyses.values()), strict=True))
-    folder = files(__package__)
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"allow_nan": False}
-    environment.filters.update(number=text.number, span=text.span)
-    page = environment.from_string((folder / "page.html").read_text("utf-8")).render(
-        analyses=analyses,
-        first=first,
-        diagnosis=diagnosis,
-        claims=CLAIMS,
-        advice=runs and runs._advice(),
-        figure=_figure(result) if isinstance(result, Diagnosis | Runs) else None,
-        scope=text.scope(first._record, first._origin),
-        kept={name: text.kept_sentence(each._record, first.local_k[0]) for name, each in analyses.items()},
-        verdicts=result._verdicts() if isinstance(result, Comparison) and len(result) > 1 else [],
-        notes=[together._metrics(), *together._notes()],
-        warnings=list(dict.fromkeys(message for each in analyses.values() for message in each.warnings)),
-        headline_scores=[rows for rows in scores if _is_headline(rows[0], first)],
-        other_scores=[rows for rows in scores if not _is_headline(rows[0], first)],
-        measures=MEASURES,
-        classes=None if first.labels is None else _class_table(analyses),
-        version=first._origin.version,
-        payload=payload,
-        style=(folder / "page.css").read_text("utf-8"),
-        scripts=[
-            get_plotlyjs(),
-            *((folder / name).read_text("utf-8") for name in ("shared.js", "curves.js", "points.js")),
-        ],
+    hover_texts = None if hover is None else _hover_texts(hover, subject.first)
+    aims = answer.aims_of(subject)
+    payload = build_payload(subject, hover_texts, [aim.k for aim in aims])
+    parts = {part: number for number, part in enumerate(parts_of(payload.content))}
+    scripts = [bundle.library_script(), bundle.own_script()]
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    with replacing(path) as stream:
-        stream.write(page.encode("utf-8", "backslashreplace"))
-
-
-def _figure(result: Diagnosis | Runs) -> str:
-    """As PNG in base64."""
-    from corank import plot
-    from corank.plot._canvas import as_image
-
-    ax = plot.runs(result) if isinstance(result, Runs) else plot.findings(result)
-    return base64.b64encode(as_image(ax, "png", dpi=130)).decode()
-
-
-def _is_headline(row: ScoreRow, analysis: Analysis) -> bool:
-    return row.k in (None, analysis.local_k[0]) and row.measure in (*_HEADLINES, *analysis.options["extra"])
+    environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "default": parts.__getitem__}
+    environment.filters.update(number=text.number, span=text.span, counted=counted, grouped="{:,}".format)
+    filled = environment.get_template("page.html").render(
+        subject=subject,
+        several=len(subject.pictures) > 1,
+        account=account_of(subject),
+        aims=aims,
+        judges_the_layout=answer.judges_the_layout(aims),
+        claims=CLAIMS,
+        dimensions_note=dimensions_note,
+        scores=tables.score_table(subject),
+        classes=tables.class_table(subject),
+        settings=subject.runs and tables.settings_table(subject.runs),
+        runs_image=subject.runs and diagrams.image("runs", subject.runs),
+        diagrams=list(diagrams.diagrams_of(subject)),
+        payload=payload,
+        parts=parts,
+        scripts=scripts,
+        digests=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
+    )
+    return Page(filled.encode("utf-8", "backslashreplace").decode())
 
 
 def _hover_texts(hover: Any, analysis: Analysis) -> list[str]:
@@ -106,27 +116,3 @@ def _hover_texts(hover: Any, analysis: Analysis) -> list[str]:
     _, order = align({"the analysis": own_index, "hover": index_of(hover)})
     texts = pd.Series(list(hover), dtype=object).iloc[order.get("hover", slice(None))]
     return texts.where(texts.notna(), "").map(str).tolist()
-
-
-def _class_table(analyses: Mapping[str, Analysis]) -> dict[str, Any]:
-    tables = [analysis.by_label() for analysis in analyses.values()]
-    measures = [MEASURES[name] for name in tables[0] if name in MEASURES]
-    names = [each.name for each in measures if "labels" in each.needs and not each._is_of_data]
-    names.sort(key=lambda name: MEASURES[name].takes_k)
-    no_baseline = tables[0]["size"] * np.nan
-    columns = [
-        column
-        for name in names
-        for column in (tables[0].get(MEASURES[name]._in_data, no_baseline), *(table[name] for table in tables))
-    ]
-    listed = np.sort(np.argsort(-tables[0]["size"].to_numpy(), kind="stable")[:_MOST_CLASSES_LISTED])
-    rows = [
-        {
-            "label": tables[0].index[row],
-            "size": tables[0]["size"].iloc[row],
-            "small": tables[0]["smaller_than_k"].iloc[row],
-            "scores": [column.iloc[row] for column in columns],
-        }
-        for row in listed
-    ]
-    return {"measures": names, "rows": rows, "count": len(tables[0])}

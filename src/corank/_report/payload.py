@@ -1,151 +1,147 @@
-"""What the report's script draws, as JSON with arrays in base64."""
+"""What the page's scripts draw. Every point is in it; values, texts and neighbors give way to a limit on weight."""
 
-import base64
-import json
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from corank._core.types import Array, Floats
-from corank._measures import readout
-from corank._measures.table import MEASURES
+from corank._core.errors import first_few
+from corank._core.types import Array
+from corank._report import colorings
+from corank._report.curves import curves_of
+from corank._report.findings import drawing_of
+from corank._report.packing import Packed, digest, pack_array, pack_counts, pack_json, weight
+from corank._report.subject import Subject
 from corank._results import display
 from corank._results.analysis import Analysis
-from corank._results.tables import column_name
 
-MOST_POINTS_DRAWN = 20_000
+MOST_BYTES = 54_000_000
 
-_MOST_BYTES = 16_000_000
-_FEWEST_POINTS_DRAWN = 200
-_SHARE_FOR_THE_WORST = 0.1
-
-
-def _packed(array: Array, dtype: str) -> dict[str, str]:
-    return {
-        "type": dtype,
-        "base64": base64.b64encode(np.ascontiguousarray(array, f"<{dtype}").tobytes()).decode(),
-    }
+# Each is a share of the bytes that are still free. Neighbors get the rest.
+_SHARE_FOR_VALUES, _SHARE_FOR_A_TEXT = 0.4, 0.55
+_ROWS_TO_WEIGH_BY = 4000
+_MOST_POINTS_UNROUNDED = 200_000
+_STEPS_ACROSS = 2**16
 
 
-def _listed(values: Array) -> list[float | None]:
-    return [None if math.isnan(value) else round(value, 6) for value in values.tolist()]
+@dataclass(frozen=True)
+class Payload:
+    content: dict[str, Any]  # JSON, with `Packed` parts. A point is known by its row in the input
+    left_out: list[str]  # in sentences
 
 
-def build_payload(analyses: Mapping[str, Analysis], hover: Sequence[str] | None) -> dict[str, Any]:
-    scores = [
-        {
-            (measure.name, k): analysis.local(measure.name, k)
-            for measure, k in readout.available(analysis._record)
-            if measure.per_point
-        }
-        for analysis in analyses.values()
-    ]
-    curves, count = _curves(analyses), MOST_POINTS_DRAWN
-    while True:
-        points = _points(analyses, scores, hover, count)
-        size = len(json.dumps(points))
-        if size <= _MOST_BYTES or count == _FEWEST_POINTS_DRAWN:
-            return points | {"curves": curves}
-        count = max(_FEWEST_POINTS_DRAWN, int(min(count, points["nScored"]) * 0.85 * _MOST_BYTES / size))
-
-
-def _curves(analyses: Mapping[str, Analysis]) -> dict[str, Any]:
-    record, written = next(iter(analyses.values()))._record, {}
-    for measure in MEASURES.values():
-        if measure.has_curve and not readout.unmet_need(record, measure):
-            found = [analysis.curve(measure.name) for analysis in analyses.values()]
-            k = display.drawn_k(found[0])
-            written[measure.name] = {
-                "question": measure.question,
-                "k": k.tolist(),
-                "chance": _listed(found[0].chance[k]),
-                "range": _listed(np.array(display.curve_range(measure, found))),
-                "values": [_listed(curve.values[k]) for curve in found],
-                "bands": [
-                    curve.band and [_listed(part) for part in (curve.band.k, curve.band.low, curve.band.high)]
-                    for curve in found
-                ],
-            }
-    return written
-
-
-def _sample(queries: Array, scores: list[dict[tuple[str, Any], Floats]], count: int) -> Array:
-    """Places among the queries: the worst by every measure in every embedding, and others at random."""
-    if len(queries) <= count:
-        return np.arange(len(queries))
-    columns = [display.badness(MEASURES[name], values[queries]) for own in scores for (name, _), values in own.items()]
-    each = max(1, int(_SHARE_FOR_THE_WORST * count / len(columns)), min(20, count // (2 * len(columns))))
-    worst = np.unique([np.argsort(-column, kind="stable")[:each] for column in columns])
-    others = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(queries)), worst))
-    return np.sort(np.concatenate([worst, others[: max(0, count - len(worst))]]))
-
-
-def _points(
-    analyses: Mapping[str, Analysis],
-    scores: list[dict[tuple[str, Any], Floats]],
-    hover: Sequence[str] | None,
-    count: int,
-) -> dict[str, Any]:
-    """Points are numbered for the page: first the scored ones that it draws, then unscored ones, then neighbors."""
-    first = next(iter(analyses.values()))
-    record, origin = first._record, first._origin
-    places = _sample(first.queries, scores, count)
-    scored = first.queries[places]
-    unscored = np.random.default_rng(0).permutation(np.setdiff1d(origin.kept, first.queries))[
-        : max(0, count - len(scored))
-    ]
-    drawn = np.concatenate([scored, unscored])
-    real = origin.kept[record.arrays["data.neighbors"][places]]
-    shown = [origin.kept[analysis._record.arrays["embedding.neighbors"][places]] for analysis in analyses.values()]
-    rows = np.concatenate([drawn, np.setdiff1d([real, *shown], drawn)])
-    page_number = np.zeros(first.n, np.int32)
-    page_number[rows] = np.arange(len(rows))
-    labels = origin.labels(record)
-    return {
-        "nScored": len(scored),
-        "nDrawn": len(drawn),
-        "rows": _packed(rows, "i4"),
-        "ids": None if origin.index is None else list(map(str, origin.index[rows])),
-        "hover": hover and [hover[row] for row in rows],
-        "classes": labels and list(map(str, labels.classes)),
-        "codes": labels and _packed(labels.codes[rows], "i4"),
-        "localK": list(first.local_k),
-        "nNeighbors": real.shape[1],
-        "realNeighbors": _packed(page_number[real], "i4"),
-        "measures": {
-            name: {
-                "question": MEASURES[name].question,
-                "takesK": MEASURES[name].takes_k,
-                "signed": MEASURES[name].direction is None,
-                "worse": 1 if MEASURES[name].direction == "lower" else -1,
-                "range": display.color_range(MEASURES[name]),
-            }
-            for name, _ in scores[0]
+def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Iterable[int]) -> Payload:
+    first, left_out = subject.first, []
+    content: dict[str, Any] = {
+        "n": first.n,
+        "nDrawn": first.n_ranked,
+        "localK": subject.local_k,
+        "scored": pack_counts(np.isin(np.arange(first.n), subject.queries)),
+        "pictures": [_picture(subject, name) for name in subject.pictures],
+        "kinds": colorings.by_kind(subject),
+        "curves": curves_of(subject, quoted_k),
+        "colors": {
+            "series": display.COLORS,
+            "groups": colorings.KIND_COLORS,
+            "background": display.BACKGROUND,
+            **display.NEIGHBOR_COLORS,
         },
-        "colors": {"series": display.COLORS, "background": display.BACKGROUND, **display.NEIGHBOR_COLORS},
         "meanings": display.NEIGHBOR_MEANINGS,
-        "embeddings": [
-            {
-                "name": name,
-                "dimensions": 0 if analysis.embedding is None else analysis.embedding.shape[1],
-                "plane": _plane(analysis, rows),
-                "neighbors": _packed(page_number[neighbors], "i4"),
-                "ranksInData": _packed(analysis._record.arrays["embedding.ranks_in_data"][places], "i4"),
-                "ranksInEmbedding": _packed(analysis._record.arrays["embedding.ranks_in_embedding"][places], "i4"),
-                "scores": {column_name(*key): _packed(values[scored], "f4") for key, values in own.items()},
-            }
-            for (name, analysis), neighbors, own in zip(analyses.items(), shown, scores, strict=True)
-        ],
+    }
+    if first.n > _MOST_POINTS_UNROUNDED:
+        left_out.append(f"Positions are rounded to {_STEPS_ACROSS:,} steps across the bulk of a picture.")
+
+    def free_bytes() -> int:
+        return MOST_BYTES - weight(content)
+
+    content["scales"], columns = colorings.by_measure(subject, _SHARE_FOR_VALUES * free_bytes())
+    if columns:
+        left_out.append(f"Points cannot be colored by {first_few(columns, 12)}.")
+
+    worst = np.array(colorings.worst_rows(content["scales"]), int)
+    shuffled = np.random.default_rng(0).permutation(first.n)
+    by_priority = np.concatenate([worst, shuffled[~np.isin(shuffled, worst)]])
+
+    def add(name: str, called: str, pack: Callable[[Array], dict[str, Any]], rows: Array, share: float) -> None:
+        content[name], count = _as_many_as_fit(pack, rows, len(worst), share * free_bytes())
+        content[name]["isWhole"] = count == len(rows)
+        if count < len(rows):
+            left_out.append(
+                f"{called} are here for {count:,} of {len(rows):,} points: the worst, and others chosen at random."
+            )
+
+    for name, called, texts in (("ids", "Identifiers", first._origin.index), ("hover", "Hover texts", hover)):
+        if texts is not None:
+            as_array = np.fromiter(map(str, texts), object, first.n)
+            add(name, called, partial(_texts, as_array), by_priority, _SHARE_FOR_A_TEXT)
+    scored = by_priority[np.isin(by_priority, subject.queries)]
+    add("neighbors", "Lists of neighbors", partial(_neighbors, subject), scored, 1)
+    content["opening"] = {"coloring": next(iter(content["scales"])), "k": subject.k, "curve": "rnx"}
+    if "rnx" not in content["curves"]:
+        content["opening"]["curve"] = next(iter(content["curves"]))
+    content["digest"] = digest(content)
+    return Payload(content, left_out)
+
+
+def _as_many_as_fit(
+    pack: Callable[[Array], dict[str, Any]], rows: Array, fewest: int, most_bytes: float
+) -> tuple[dict[str, Any], int]:
+    """What `pack` gives for as many of the first rows as fit, and their number."""
+    count, fewest = len(rows), max(1, fewest)
+    if count > _ROWS_TO_WEIGH_BY:
+        # A few rows compress less well than many, so all are tried unless they are far too heavy.
+        estimate = weight(pack(np.sort(rows[-_ROWS_TO_WEIGH_BY:]))) / _ROWS_TO_WEIGH_BY
+        if estimate * count > 2 * most_bytes:
+            count = max(fewest, int(0.95 * most_bytes / estimate))
+    while True:
+        chosen = np.sort(rows[:count])
+        packed = pack(chosen) | {"steps": pack_counts(np.diff(chosen, prepend=0))}
+        if weight(packed) <= most_bytes or count <= fewest:
+            return packed, count
+        count = max(fewest, int(0.95 * count * most_bytes / weight(packed)))
+
+
+def _texts(texts: Array, rows: Array) -> dict[str, Any]:
+    return {"texts": pack_json(texts[rows].tolist())}
+
+
+def _neighbors(subject: Subject, rows: Array) -> dict[str, Any]:
+    depth = min(analysis._record.plan.neighbors_kept for analysis in subject.analyses)
+
+    def lists_of(analysis: Analysis) -> dict[str, Packed]:
+        slots, arrays, kept = analysis.queries.searchsorted(rows), analysis._record.arrays, analysis._origin.kept
+        return {
+            "real": pack_counts(kept[arrays["data.neighbors"][slots, :depth]]),
+            "drawn": pack_counts(kept[arrays["embedding.neighbors"][slots, :depth]]),
+            "ranksInData": pack_counts(arrays["embedding.ranks_in_data"][slots, :depth]),
+            "ranksInPicture": pack_counts(arrays["embedding.ranks_in_embedding"][slots, :depth]),
+        }
+
+    return {"depth": depth, "lists": list(map(lists_of, subject.analyses))}
+
+
+def _picture(subject: Subject, name: str) -> dict[str, Any]:
+    diagnosis = subject.diagnoses.get(name)
+    return {
+        "name": name,
+        "plane": _plane(subject.pictures[name]),
+        "findings": [drawing_of(diagnosis, finding) for finding in diagnosis.findings] if diagnosis else [],
     }
 
 
-def _plane(analysis: Analysis, rows: Array) -> list[dict[str, str]] | None:
+def _plane(analysis: Analysis) -> list[Packed] | None:
+    """x and y, with NaN in dropped rows."""
     if analysis.embedding is None:
         return None
     # Centered and scaled, or float32 would lose a layout that lies far from the origin.
-    points = analysis.embedding[rows, :2]
-    points = points - np.median(points, axis=0)
-    points = points / (np.abs(points).max() or 1)
-    return [_packed(points[:, 0], "f4"), _packed(points[:, 1] if points.shape[1] > 1 else rows, "f4")]
+    points = analysis.embedding[:, :2] / (np.nanmax(np.abs(analysis.embedding[:, :2])) or 1)
+    points = points - np.nanmedian(points, axis=0)
+    points = points / (np.nanmax(np.abs(points)) or 1)
+    if points.shape[1] == 1:
+        points = np.column_stack([points, np.linspace(0, np.nanmax(points) - np.nanmin(points) or 1, analysis.n)])
+    if analysis.n > _MOST_POINTS_UNROUNDED:
+        bulk = np.ptp(np.nanquantile(points, [0.001, 0.999], axis=0), axis=0).max()
+        points = np.rint(points * (_STEPS_ACROSS / max(bulk, 1e-30)))
+    return [pack_array(axis, "f4") for axis in points.T]

@@ -1,0 +1,53 @@
+"""How a result was scored and drawn, in words."""
+
+from dataclasses import dataclass
+
+from corank._core.errors import counted
+from corank._report.subject import Subject
+from corank._results import text
+from corank._results.analysis import Analysis
+
+
+@dataclass(frozen=True)
+class Account:
+    scope: str  # under the page's title, and on every image that it exports
+    drawn: str  # under the pictures
+    method: list[str]  # in "How this was computed"
+    warnings: list[str]
+
+
+def account_of(subject: Subject) -> Account:
+    first, runs = subject.first, subject.runs
+    scope = " ".join(dict.fromkeys(text.scope(each._record, each._origin) for each in subject.analyses))
+    drawn = f"All {first.n_ranked:,} points are drawn."
+    if first.sampled:
+        drawn += f" {len(first.queries):,} of them, chosen at random, were scored."
+    ranking = (
+        f"corank {first._origin.version} ranked all other points by their distance from each "
+        f"{'sampled ' * first.sampled}point, in the data and in the embedding, and compared those ranks. "
+        "The ranks are exact."
+    )
+    if any(analysis.approximate for analysis in subject.analyses):
+        drawn += " Their scores, neighbors and ranks are estimates."
+        ranking = (
+            f"corank {first._origin.version} searched for each point's neighbors approximately, and estimated far "
+            "ranks from a sample."
+        )
+    analyses, failures = subject.analyses, []
+    if runs:
+        analyses = [run.analysis for own in runs._runs.values() for run in own]
+        scope = f"{counted(len(analyses), 'run')} of {counted(len(runs.settings), 'setting')}. {scope}"
+        drawn += " Each picture is the first run of its setting."
+        failures = [f"{each.setting} failed with seed {each.seed}: {each.message}" for each in runs.failures]
+    warnings = [message for analysis in analyses for message in analysis.warnings]
+    method = [ranking, subject.pictures._metrics(), *subject.pictures._notes()]
+    return Account(scope, drawn, method, list(dict.fromkeys(warnings + failures)))
+
+
+def dimensions_note(analysis: Analysis) -> str:
+    if analysis.embedding is None:
+        return "This embedding was precomputed or sparse, so there are no coordinates to draw."
+    width = analysis.embedding.shape[1]
+    if width == 1:
+        return "Its one dimension is drawn across, against the row number."
+    return f"Dimensions 1 and 2 of {width} are drawn. The scores use all {width}." if width > 2 else ""

@@ -1,0 +1,81 @@
+"""The first screen: how much each picture keeps of neighbors and of the layout, and which to use for which."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corank._measures import readout
+from corank._measures.table import MEASURES
+from corank._report.subject import Subject
+from corank._results import text
+
+_NEIGHBORS, _LAYOUT, _WIDER = "neighbors", "the layout", "wider neighborhoods"
+_SHARE_THAT_IS_LAYOUT = 0.1  # of all points. A smaller neighborhood says nothing of where groups lie
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    share: float
+    is_best: bool
+    spread: str  # over the sample or the runs
+
+
+@dataclass(frozen=True)
+class Aim:
+    """One thing that a picture is used for, judged by the share of the k nearest that it keeps."""
+
+    name: str
+    k: int
+    verdict: str
+    bars: list[Bar]  # the best first
+    chance: float
+
+
+def aims_of(subject: Subject) -> list[Aim]:
+    if subject.runs:
+        small, *larger = subject.runs._aims().values()
+    else:
+        scales = subject.pictures._scales().values()
+        small, large = min(scales), max(scales)
+        is_in_reach = all(large <= analysis._record.plan.depth for analysis in subject.analyses)
+        if is_in_reach and _is_layout(subject, large):
+            larger = [large] * (large > small)
+        else:
+            small, larger = subject.k, [large] * (is_in_reach and large >= 2 * subject.k)
+    aims = {_NEIGHBORS: small} | {_LAYOUT if _is_layout(subject, k) else _WIDER: k for k in larger}
+    return [_aim(subject, name, k) for name, k in aims.items()]
+
+
+def _is_layout(subject: Subject, k: int) -> bool:
+    return k >= _SHARE_THAT_IS_LAYOUT * subject.first.n_ranked
+
+
+def judges_the_layout(aims: list[Aim]) -> bool:
+    return aims[-1].name == _LAYOUT
+
+
+def _aim(subject: Subject, name: str, k: int) -> Aim:
+    best = subject.runs.best("qnx", k) if subject.runs else subject.pictures._leaders(k)
+    is_a_choice = len(subject.pictures) > 1
+    bars = [_bar(subject, each, k, is_a_choice and each in best) for each in subject.pictures]
+    bars.sort(key=lambda bar: -bar.share)
+    if not is_a_choice:
+        verdict = f"{name.capitalize()}: {k * bars[0].share:,.1f} of {k:,} are kept"
+    elif len(best) == len(bars):
+        verdict = f"For {name}, there is no clear winner"
+    else:
+        verdict = f"For {name}, {'choose' if subject.runs else 'use'} {' or '.join(best)}"
+    return Aim(name, k, verdict, bars, readout.chance(subject.first._record, MEASURES["qnx"], k))
+
+
+def _bar(subject: Subject, name: str, k: int, is_best: bool) -> Bar:
+    analysis = subject.pictures[name]
+    scores = subject.runs.scores(name, "qnx", k) if subject.runs else np.array([analysis.qnx(k)])
+    spread = ""
+    if len(scores) > 1:
+        spread = f"{len(scores)} runs: {text.number(scores.min())} to {text.number(scores.max())}"
+    elif readout.has_estimates(analysis._record):
+        interval = analysis.confidence_interval("qnx", k)
+        spread = f"95% interval: {text.number(interval.low)} to {text.number(interval.high)}"
+    return Bar(name, float(scores.mean()), is_best, spread)

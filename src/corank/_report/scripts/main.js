@@ -1,0 +1,74 @@
+// Start the page, and keep all its parts in step with the state.
+
+import { loadColoring } from "./coloring.js";
+import { setUpControls, showControls } from "./controls.js";
+import { loadCurve, setUpCurves, showCurve } from "./curves.js";
+import { byId } from "./dom.js";
+import { neighborLists, showNeighborLists, worstLists } from "./lists.js";
+import { loadNeighbors } from "./neighbors.js";
+import { scrollToPicture, setUpPictures, showPictures } from "./pictures.js";
+import { downloadRows } from "./rows.js";
+import { loadSelection } from "./selection.js";
+import { onChange, state } from "./state.js";
+
+// A function of the state that works anew only when these fields change.
+function following(fields, compute) {
+  let last = {};
+  return () => {
+    const key = JSON.stringify(fields.map((field) => state[field]));
+    if (key !== last.key) last = { key, value: compute({ ...state }) };
+    return last.value;
+  };
+}
+
+const coloringNow = following(["coloring", "k", "fitted"], loadColoring);
+const selectionNow = following(["selection", "k"], loadSelection);
+const worstNow = following(["coloring", "k"], worstLists);
+const neighborsNow = following(["selection", "k"], async () => neighborLists(await selectionNow()));
+const curveNow = following(["curve", "k"], loadCurve);
+const ready = setUpPictures();
+let latest = 0;
+let onPage = {};
+
+// Focus that was on something that has now gone moves to the words about the selection.
+function keepingFocus(update) {
+  const before = document.activeElement;
+  update();
+  if (before !== document.body && !before.getClientRects().length) byId("status").focus({ preventScroll: true });
+}
+
+async function render({ reveal = false } = {}) {
+  const turn = ++latest;
+  document.body.setAttribute("aria-busy", true);
+  const [coloring, selection] = await Promise.all([coloringNow(), selectionNow(), ready]);
+  if (turn !== latest) return;
+  if (reveal || coloring !== onPage.coloring || selection !== onPage.selection) {
+    keepingFocus(() => showPictures(coloring, selection, reveal));
+  }
+  onPage = { ...onPage, coloring, selection };
+  showControls();
+  if (reveal) scrollToPicture(state.selection.picture ?? 0);
+  performance.mark("pictures drawn");
+
+  const [worst, neighbors, curve] = await Promise.all([worstNow(), neighborsNow(), curveNow()]);
+  if (turn !== latest) return;
+  keepingFocus(() => {
+    if (worst !== onPage.worst) byId("worst").replaceChildren(...worst);
+    if (neighbors !== onPage.neighbors) showNeighborLists(neighbors);
+  });
+  if (curve !== onPage.curve) showCurve(curve);
+  onPage = { ...onPage, worst, neighbors, curve };
+  document.body.setAttribute("aria-busy", false);
+}
+
+addEventListener("unhandledrejection", ({ reason }) => {
+  byId("failure").textContent = `This browser could not draw the pictures (${reason}). The words and tables hold.`;
+  byId("failure").hidden = false;
+});
+// After Back, a browser may put its own idea of the controls in place.
+addEventListener("pageshow", () => setTimeout(showControls));
+byId("download").addEventListener("click", async () => downloadRows(await selectionNow(), state));
+setUpControls();
+setUpCurves();
+onChange(render);
+render().then(loadNeighbors);

@@ -1,0 +1,87 @@
+"""The rows of the page's tables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from corank._measures.measure import Measure
+from corank._report.subject import Subject
+from corank._results.runs import Runs
+from corank._results.tables import ScoreRow, score_rows
+
+_MOST_CLASSES_LISTED = 500
+_GENERAL_MEASURES_BY_CLASS = 2
+_FEWEST_TO_BE_WORST = 10  # scored points. The mean of fewer is mostly luck
+
+
+def score_table(subject: Subject) -> list[tuple[Measure, list[ScoreRow]]]:
+    """Each measure at each k, with a score for each picture."""
+    columns = [{(row.measure, row.k): row for row in score_rows(each._record)} for each in subject.analyses]
+    return [(measure, [column[measure.name, k] for column in columns]) for measure, k in subject.scored]
+
+
+@dataclass(frozen=True)
+class ClassRow:
+    code: int  # as in the payload
+    label: str
+    size: int
+    scored: int
+    is_small: bool
+    scores: list[list[float]]  # for each measure: in the data if it is measured there, and then in each picture
+
+
+@dataclass(frozen=True)
+class ClassTable:
+    measures: list[Measure]  # the first decides which class is worst
+    rows: list[ClassRow]
+    count: int
+    worst: dict[str, tuple[ClassRow, float]]  # in each picture
+    fewest: int  # scored points of a class that could be named worst; 0 if that ruled none out
+
+
+def class_table(subject: Subject) -> ClassTable | None:
+    if not subject.has_classes:
+        return None
+    tables = [analysis.by_label(subject.k) for analysis in subject.analyses]
+    first = tables[0]
+    if first.empty or not all(table.index.equals(first.index) for table in tables):
+        return None
+    offered = [each for each, k in subject.scored if each.per_point and k in (subject.k, None) and not each._is_of_data]
+    general = [each for each in offered if "labels" not in each.needs and each.direction == "higher"]
+    measures = general[:_GENERAL_MEASURES_BY_CLASS] + [each for each in offered if "labels" in each.needs]
+    columns = [
+        np.column_stack([*([first[each._in_data]] if each._in_data else []), *(table[each.name] for table in tables)])
+        for each in measures
+    ]
+    all_codes = subject.first._record.codes
+    assert all_codes is not None
+    codes = np.unique(all_codes[all_codes >= 0])
+    sizes, scored = first["size"].to_numpy(), first.get("queries", first["size"]).to_numpy()
+
+    def row(place: int) -> ClassRow:
+        label, is_small = str(subject.first._origin.classes[codes[place]]), first["smaller_than_k"].iloc[place]
+        scores = [column[place].tolist() for column in columns]
+        return ClassRow(int(codes[place]) + 1, label, sizes[place], scored[place], is_small, scores)
+
+    is_candidate = scored >= _FEWEST_TO_BE_WORST
+    places = [int(np.where(is_candidate, own, np.inf).argmin()) for own in columns[0].T] * int(is_candidate.sum() > 1)
+    worst = {
+        name: (row(place), columns[0][place, number])
+        for number, (name, place) in enumerate(zip(subject.pictures, places, strict=False))
+    }
+    listed = sorted({*np.argsort(-sizes, kind="stable")[:_MOST_CLASSES_LISTED].tolist(), *places})
+    fewest = 0 if is_candidate.all() else _FEWEST_TO_BE_WORST
+    return ClassTable(measures, list(map(row, listed)), len(first), worst, fewest)
+
+
+def settings_table(runs: Runs) -> list[dict[str, Any]]:
+    """Each setting's overview, and its findings with the runs that have them."""
+    return [
+        {
+            "setting": setting,
+            **runs._overview(setting),
+            "faults": runs.findings(setting).to_dict("records") if all(run.diagnosis for run in own) else [],
+        }
+        for setting, own in runs._runs.items()
+    ]
