@@ -1,9 +1,10 @@
 PYTHON ?= python3
+DEVICES ?= torch:cuda
 BIN := .venv/bin
 VENDOR := src/corank/_report/vendor
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-libraries lint vendor bench
+.PHONY: demo test test-libraries gpu lint vendor bench
 
 demo: .venv/.base
 	$(BIN)/corank demo --report corank-demo.html
@@ -17,6 +18,13 @@ test-libraries:
 	$(PYTHON) -m venv .venv-libraries
 	.venv-libraries/bin/python -m pip install --quiet --editable ".[libraries]"
 	.venv-libraries/bin/pytest -q tests/libraries
+	CORANK_TEST_DEVICES=torch:cpu .venv-libraries/bin/pytest -q tests/test_devices.py
+
+# In the Python that has PyTorch or CuPy for this machine's GPU, as with DEVICES="torch:cuda cupy:cuda".
+gpu:
+	$(PYTHON) -m pip install --quiet --editable . array-api-strict hypothesis pytest
+	CORANK_TEST_DEVICES="$(DEVICES)" $(PYTHON) -m pytest -q tests/test_devices.py
+	$(PYTHON) benchmarks/gpu.py $(DEVICES)
 
 lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Recall among candidates, and the metrics of compressed vectors."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -108,3 +109,10 @@ def test_each_embedding_has_its_own_metric(tmp_path):
     assert "bits for bits" in str(comparison)
     with pytest.raises(corank.InputError, match="names 'bit', which is no embedding"):
         corank.compare(VECTORS, embeddings, embedding_metric={"bit": "bits"})
+
+
+def test_recall_is_drawn_against_candidates():
+    comparison = corank.compare(VECTORS, {"cut": VECTORS[:, :9], "bits": BITS}, embedding_metric={"bits": "bits"})
+    ax = corank.plot.recall(comparison, 10)
+    assert ax.lines[1].get_xydata()[39].tolist() == [40, comparison["bits"].recall(10, 40)]
+    plt.close(ax.figure)

@@ -39,6 +39,7 @@ def client(running_client):
         (DATA, {"extra": "stress", "n_queries": 200, "engine": "array"}),
         (DATA, {"extra": (*PASS_EXTRAS, "topological_h0")}),
         (DATA, {"max_k": 20, "ties": "random"}),
+        (DATA, {"approximate": True}),
         (sparse.csr_array(DATA), {"metric": "cosine", "n_queries": 300}),
         (DATA, {"metric": lambda a, b: abs(a - b).max(), "n_queries": 20}),
     ],

@@ -1,6 +1,6 @@
 """The array engine gives the same ranks wherever it runs.
 
-CORANK_TEST_DEVICES names real devices to test, as in "torch:cpu" or "torch:cuda,cupy:cuda". Without it, these tests
+CORANK_TEST_DEVICES names real devices to test, as in "torch:cpu" or "torch:cuda cupy:cuda". Without it, these tests
 use array-api-strict's pretend device, whose arrays refuse to mix with the host's.
 """
 
@@ -25,7 +25,7 @@ from support import KINDS, allow_ties, awkward, blobs
 
 pytestmark = [allow_ties, pytest.mark.filterwarnings("ignore:.*square and symmetric")]
 
-DEVICES = os.environ.get("CORANK_TEST_DEVICES", "pretend").split(",")
+DEVICES = os.environ.get("CORANK_TEST_DEVICES", "pretend").split()
 OF_THE_PASS = [name for name, row in corank.MEASURES.items() if row._formula.tallies] + ["coranking", "shepard"]
 OF_LENGTHS = {name for each in tallies_of(OF_THE_PASS) if each.needs.lengths for name in each.outputs}
 DATA, EMBEDDING, LABELS = blobs(150)

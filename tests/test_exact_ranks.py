@@ -13,7 +13,7 @@ import corank
 import twin
 from corank._engines.compiled.ranking import row_by_row, select
 from corank._engines.compiled.ranking.order import Ranker
-from corank._engines.compiled.spaces import dense, mirrored, product
+from corank._engines.compiled.spaces import dense, mirrored, product, tree
 from corank._engines.scheduling.workspace import Workspace
 from support import KINDS, RANK_MEASURES, allow_ties, assert_identical, assert_matches_twin, awkward, on_both_engines
 
@@ -204,3 +204,19 @@ def test_rounding_stays_inside_its_bound(kind, metric, nearest):
         assert (np.maximum.accumulate(truth[order])[:-1] < np.minimum.accumulate(truth[order][::-1])[-2::-1])[
             apart
         ].all()
+
+
+@pytest.mark.parametrize(("number", "kind"), list(enumerate(KINDS)))
+def test_a_tree_gives_the_ranks_of_whole_rows(number, kind):
+    n, columns = 700 + 37 * number, 1 + number % 3
+    data, embedding = awkward(KINDS[number - 3], n, 3 + number % 2, 0), awkward(kind, n, columns, 1)
+    options = {"max_k": 12, "local_k": [1, 12], "ties": ("index", "random")[number % 2]}
+    with (
+        patch.object(tree, "_ROW_LENGTH_PER_NEIGHBOR", 1),
+        patch.object(tree, "TreeSpace", wraps=tree.TreeSpace) as made,
+    ):
+        in_trees = corank.analyze(data, embedding, **options)
+    assert made.called or kind in ("grid", "tenths", "binary", "collapsed")
+    assert_identical(in_trees, corank.analyze(data, embedding, **options))
+    if options["ties"] == "index":
+        assert_matches_twin(in_trees, twin.distances(data), twin.distances(embedding))

@@ -1,5 +1,6 @@
 """A new point has the values that it would have as the last row of the reference set."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -190,3 +191,16 @@ def test_what_needs_a_whole_picture_says_so():
         corank.diagnose(DATA[NEW], EMBEDDING[NEW], reference=REFERENCE)
     with pytest.raises(corank.InputError, match="describes a whole set"):
         scored().score("cohesiveness")
+
+
+def test_plots_draw_the_reference_set():
+    new = scored(**LABELED)
+    ax = corank.plot.neighbors(new, 3)
+    drawn = [each.get_offsets() for each in ax.collections]
+    for rows in (new.neighbors(3).missing, new.neighbors(3).false, range(120)):
+        assert any(np.array_equal(each, EMBEDDING[rows]) for each in drawn)
+    assert ax.get_title() == "10 new against 120 reference points"
+    assert sorted(len(each.get_offsets()) for each in corank.plot.scatter(new).collections) == [10, 120]
+    chance = corank.plot.by_label(new, "neighborhood_hit").collections[-1].get_offsets()[:, 0]
+    assert_allclose(chance, [1 / 3] * 3)
+    plt.close("all")

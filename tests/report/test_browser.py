@@ -551,3 +551,18 @@ def test_a_notebook_shows_pages_inline_and_apart(read):
     expect(one.locator("#method h2")).to_be_in_viewport()
     expect(other.locator("#status-text")).to_contain_text("Click a point")
     assert reader.page.locator("h1").evaluate("heading => getComputedStyle(heading).fontSize") == "32px"
+
+
+def test_new_points_are_drawn_on_their_reference_set(read):
+    labels = {"labels": CLASSES[CODES[:30]], "reference_labels": CLASSES[CODES[30:]]}
+    new = corank.analyze(DATA[:30], EMBEDDING[:30], reference=(DATA[30:], EMBEDDING[30:]), **labels)
+    reader, both = read(new), corank.analyze(DATA, EMBEDDING)
+    lone = apart(reader.places(both))
+    is_gray = has_color(reader.colors(both)[lone], display.BACKGROUND)
+    assert is_gray.tolist() == (lone >= 30).tolist()
+    reader.click_point(both, int(lone[0]))
+    missing = new.neighbors(lone[0]).missing
+    assert reader.rows("#neighbor-lists tr[data-kind=missing]") == (30 + missing).tolist()
+    assert f"reference row {missing[0]} {CLASSES[CODES[30 + missing[0]]]}" in reader.text("#neighbor-lists")
+    rows = pd.read_csv(reader.download("#download")).set_index("role")
+    assert rows.loc["missing", "reference_row"].tolist() == missing.tolist()

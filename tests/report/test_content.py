@@ -133,8 +133,4 @@ def test_bad_arguments_write_nothing(tmp_path):
         corank.report(corank.analyze(DATA, EMBEDDING), tmp_path / "report.html", hover=["text"] * 149)
     with pytest.raises(corank.InputError, match="got a ndarray"):
         corank.report(EMBEDDING, tmp_path / "report.html")
-    with pytest.raises(corank.InputError, match="reference set"):
-        corank.report(
-            corank.analyze(DATA[:9], EMBEDDING[:9], reference=(DATA[9:], EMBEDDING[9:])), tmp_path / "new.html"
-        )
     assert not list(tmp_path.iterdir())

@@ -201,9 +201,10 @@ def demo(
         note("Fitting PCA and t-SNE to the digits that come with scikit-learn...")
         diagnoses, result = examine_digits()
         if report:
-            from corank._report.page import report as write_report
+            from corank._report.page import page_of
+            from corank._report.subject import Subject
 
-            write_report(result, report)
+            page_of(Subject(result, diagnoses)).save(report)
         for name, diagnosis in diagnoses.items():
             print(f"{name}\n{diagnosis}\n")
         print(f"Side by side\n{result}")

@@ -16,4 +16,4 @@ def examine_digits() -> tuple[dict[str, Diagnosis], Comparison]:
     methods = {"PCA": PCA(2, random_state=0), "t-SNE": TSNE(max_iter=500, random_state=0)}
     pictures = {name: method.fit_transform(pixels) for name, method in methods.items()}
     diagnoses = {name: diagnose(pixels, picture, digits, engine="array") for name, picture in pictures.items()}
-    return diagnoses, compare(pixels, pictures, labels=digits, engine="array")
+    return diagnoses, compare(pixels, pictures, labels=digits, local_k=(20, 30, 50), engine="array")

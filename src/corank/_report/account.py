@@ -27,6 +27,9 @@ def account_of(subject: Subject) -> Account:
         f"{'sampled ' * first.sampled}point, in the data and in the embedding, and compared those ranks. "
         "The ranks are exact."
     )
+    if first.n_reference:
+        drawn = drawn.replace("points are", "new points are") + " The reference set lies behind them, in gray."
+        ranking = ranking.replace("all other points", "the reference points").replace(" point, in", " new point, in")
     if any(analysis.approximate for analysis in subject.analyses):
         drawn += " Their scores, neighbors and ranks are estimates."
         ranking = (
@@ -46,8 +49,10 @@ def account_of(subject: Subject) -> Account:
 
 def dimensions_note(analysis: Analysis) -> str:
     if analysis.embedding is None:
-        return "This embedding was precomputed or sparse, so there are no coordinates to draw."
+        return "This embedding was precomputed or sparse, or is bits, so there are no coordinates to draw."
     width = analysis.embedding.shape[1]
     if width == 1:
         return "Its one dimension is drawn across, against the row number."
+    if analysis.n_reference and analysis.reference_embedding is None:
+        return f"Dimensions 1 and 2 of {width} are drawn, of the new points alone. The scores use all {width}."
     return f"Dimensions 1 and 2 of {width} are drawn. The scores use all {width}." if width > 2 else ""

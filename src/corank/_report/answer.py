@@ -10,7 +10,6 @@ from corank._report.subject import Subject
 from corank._results import text
 
 _NEIGHBORS, _LAYOUT, _WIDER = "neighbors", "the layout", "wider neighborhoods"
-_SHARE_THAT_IS_LAYOUT = 0.1  # of all points. A smaller neighborhood says nothing of where groups lie
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def aims_of(subject: Subject) -> list[Aim]:
 
 
 def _is_layout(subject: Subject, k: int) -> bool:
-    return k >= _SHARE_THAT_IS_LAYOUT * subject.first.n_ranked
+    return subject.pictures._is_layout(k)
 
 
 def judges_the_layout(aims: list[Aim]) -> bool:

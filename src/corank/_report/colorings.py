@@ -9,7 +9,7 @@ import numpy as np
 from corank._core.types import Array, Floats
 from corank._measures.measure import Formula, Measure
 from corank._report.packing import in_units, pack_counts, pack_json, pack_scores, weight
-from corank._report.subject import Subject
+from corank._report.subject import Subject, reference_rows
 from corank._results import display
 from corank._results.runs import RELIABILITIES
 from corank._results.tables import column_name
@@ -93,12 +93,15 @@ def by_kind(subject: Subject) -> dict[str, Any]:
     """Codes count from 1. A point of no kind has 0."""
     kinds: dict[str, Any] = {}
     if subject.has_classes and (labels := subject.first._origin.labels(subject.first._record)):
+        arrays, of_reference = subject.first._record.arrays, np.full(reference_rows(subject.first), -1)
+        if len(of_reference):
+            of_reference[arrays["reference.kept"]] = arrays["reference.codes"]
         kinds["class"] = {
             "question": "Choose a class to see where its neighbors in the data are drawn.",
             "names": pack_json(list(map(str, labels.classes))),
             "colors": KIND_COLORS,
             "none": "unlabeled",
-            "codes": [pack_counts(labels.codes + 1)] * len(subject.pictures),
+            "codes": [pack_counts(np.append(labels.codes, of_reference) + 1)] * len(subject.pictures),
         }
     if (runs := subject.runs) and runs._null:
         codes = np.zeros((len(runs.settings), subject.first.n), int)

@@ -13,7 +13,7 @@ from corank._report import colorings
 from corank._report.curves import curves_of
 from corank._report.findings import drawing_of
 from corank._report.packing import Packed, digest, pack_array, pack_counts, pack_json, weight
-from corank._report.subject import Subject
+from corank._report.subject import Subject, reference_rows
 from corank._results import display
 from corank._results.analysis import Analysis
 
@@ -36,6 +36,7 @@ def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Itera
     first, left_out = subject.first, []
     content: dict[str, Any] = {
         "n": first.n,
+        "nReference": reference_rows(first),
         "nDrawn": first.n_ranked,
         "localK": subject.local_k,
         "scored": pack_counts(np.isin(np.arange(first.n), subject.queries)),
@@ -50,7 +51,7 @@ def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Itera
         },
         "meanings": display.NEIGHBOR_MEANINGS,
     }
-    if first.n > _MOST_POINTS_UNROUNDED:
+    if first.n + reference_rows(first) > _MOST_POINTS_UNROUNDED:
         left_out.append(f"Positions are rounded to {_STEPS_ACROSS:,} steps across the bulk of a picture.")
 
     def free_bytes() -> int:
@@ -111,7 +112,8 @@ def _neighbors(subject: Subject, rows: Array) -> dict[str, Any]:
     depth = min(analysis._record.plan.neighbors_kept for analysis in subject.analyses)
 
     def lists_of(analysis: Analysis) -> dict[str, Packed]:
-        slots, arrays, kept = analysis.queries.searchsorted(rows), analysis._record.arrays, analysis._origin.kept
+        slots, arrays = analysis.queries.searchsorted(rows), analysis._record.arrays
+        kept = analysis.n + arrays["reference.kept"] if analysis.n_reference else analysis._origin.kept
         return {
             "real": pack_counts(kept[arrays["data.neighbors"][slots, :depth]]),
             "drawn": pack_counts(kept[arrays["embedding.neighbors"][slots, :depth]]),
@@ -135,13 +137,18 @@ def _plane(analysis: Analysis) -> list[Packed] | None:
     """x and y, with NaN in dropped rows."""
     if analysis.embedding is None:
         return None
+    points, others = analysis.embedding[:, :2], analysis.reference_embedding
+    if analysis.n_reference:
+        points = np.vstack(
+            [points, np.full((reference_rows(analysis), 2), np.nan) if others is None else others[:, :2]]
+        )
     # Centered and scaled, or float32 would lose a layout that lies far from the origin.
-    points = analysis.embedding[:, :2] / (np.nanmax(np.abs(analysis.embedding[:, :2])) or 1)
+    points = points / (np.nanmax(np.abs(points)) or 1)
     points = points - np.nanmedian(points, axis=0)
     points = points / (np.nanmax(np.abs(points)) or 1)
     if points.shape[1] == 1:
-        points = np.column_stack([points, np.linspace(0, np.nanmax(points) - np.nanmin(points) or 1, analysis.n)])
-    if analysis.n > _MOST_POINTS_UNROUNDED:
+        points = np.column_stack([points, np.linspace(0, np.nanmax(points) - np.nanmin(points) or 1, len(points))])
+    if len(points) > _MOST_POINTS_UNROUNDED:
         bulk = np.ptp(np.nanquantile(points, [0.001, 0.999], axis=0), axis=0).max()
         points = np.rint(points * (_STEPS_ACROSS / max(bulk, 1e-30)))
     return [pack_array(axis, "f4") for axis in points.T]

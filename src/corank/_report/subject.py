@@ -17,6 +17,11 @@ from corank._results.diagnosis import Diagnosis
 from corank._results.runs import Runs
 
 
+def reference_rows(analysis: Analysis) -> int:
+    """On the page, they follow the new points."""
+    return analysis.options.get("reference_rows", 0)
+
+
 @dataclass(frozen=True)
 class Subject:
     """Analyses of a `Comparison` may have been made apart, so the page shows what they all have."""
@@ -26,10 +31,8 @@ class Subject:
     runs: Runs | None = None  # whose first runs are the pictures
 
     def __post_init__(self) -> None:
-        if len({analysis.n for analysis in self.analyses}) > 1 or not self.local_k:
+        if len({(each.n, reference_rows(each)) for each in self.analyses}) > 1 or not self.local_k:
             raise InputError("These analyses share no rows or no local_k. Score them in one corank.compare.")
-        if any(analysis.n_reference for analysis in self.analyses):
-            raise InputError("The report cannot draw new points beside a reference set. Print the result instead.")
 
     @classmethod
     def of(cls, result: Any) -> "Subject":

@@ -23,6 +23,8 @@ from corank._results.values import Difference
 if TYPE_CHECKING:
     import pandas as pd
 
+_SHARE_THAT_IS_LAYOUT = 0.1  # of all points. A smaller neighborhood says nothing of where groups lie
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Mapping[str, Analysis]):
@@ -92,6 +94,9 @@ class Comparison(Mapping[str, Analysis]):
         if small == large and plan.is_approximate:
             return {"small k": small}
         return {"small k": small if small < large else usable[(len(usable) - 1) // 2], "large k": large}
+
+    def _is_layout(self, k: int) -> bool:
+        return k >= _SHARE_THAT_IS_LAYOUT * self._any._record.n
 
     def _leaders(self, k: int) -> list[str]:
         """The best embedding by qnx, and any that it does not surely beat."""

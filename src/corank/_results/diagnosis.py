@@ -143,9 +143,8 @@ class Diagnosis:
         heading = f"What this picture of {self.analysis.n_ranked:,} points shows"
         if dropped := origin.n_rows - self.analysis.n_ranked:
             heading += f" ({counted(dropped, 'row')} dropped)"
-        return (
-            f"{heading} of {origin.options.get('representation', 'the data')}, by {origin.options['metric']} distance:"
-        )
+        heading += f" of {origin.options.get('representation', 'the data')}, by {origin.options['metric']} distance"
+        return heading + (", from approximate neighbors and ranks:" if self.analysis.approximate else ":")
 
     def __repr__(self) -> str:
         def wrapped(start: str, content: str) -> list[str]:

@@ -218,8 +218,9 @@ class Runs:
 
     def _aims(self) -> dict[str, int]:
         """The k by which each is judged. The layout needs one well past that of neighbors."""
-        large = self._first._scales()["large k"]
-        return {"neighbors": self._k} | ({"the layout": large} if large >= 2 * self._k else {})
+        large = max(self._first._scales().values())
+        sees_the_layout = large >= 2 * self._k and self._first._is_layout(large)
+        return {"neighbors": self._k} | ({"the layout": large} if sees_the_layout else {})
 
     def _advice(self) -> list[str]:
         lines = []

@@ -1,6 +1,6 @@
 """Figures for papers, on Matplotlib. Each function takes `ax=None` and returns the axes.
 
-Given a `Comparison`, `curves` and `by_label` draw all embeddings on one axes. The others draw a panel for
+Given a `Comparison`, `curves`, `recall` and `by_label` draw all embeddings on one axes. The others draw a panel for
 each, and take and return one axes for each.
 
 `legend` is "auto", "beside", "below", a Matplotlib location such as "lower left", or False for none.
@@ -10,7 +10,7 @@ from corank.plot._diagrams import coranking, persistence, shepard
 from corank.plot._findings import findings, pairs
 from corank.plot._points import neighbors, scatter
 from corank.plot._runs import runs
-from corank.plot._scores import by_label, curves
+from corank.plot._scores import by_label, curves, recall
 
 __all__ = [
     "by_label",
@@ -20,6 +20,7 @@ __all__ = [
     "neighbors",
     "pairs",
     "persistence",
+    "recall",
     "runs",
     "scatter",
     "shepard",

@@ -50,7 +50,10 @@ def scoring_note(analysis: Analysis) -> str:
     """What every figure of this analysis says of how it was scored. Nothing, if that was exact and of all points."""
     if analysis.approximate:
         return "approximate scores"
-    return f"{len(analysis.queries):,} sampled queries of {analysis.n_ranked:,}" if analysis.sampled else ""
+    sample = f"{len(analysis.queries):,} sampled queries of {analysis.n_ranked:,}" if analysis.sampled else ""
+    if analysis.n_reference:
+        return f"{sample or f'{analysis.n_ranked:,}'} new against {analysis.n_reference:,} reference points"
+    return sample
 
 
 def set_title(ax: Any, analysis: Analysis, *lines: str) -> None:

@@ -24,17 +24,23 @@ _MOST_POINTS_AS_VECTORS = 5000
 
 
 def plane_of(analysis: Analysis, dimensions: tuple[int, int]) -> Floats:
+    if analysis.embedding is None:
+        raise InputError("This embedding was precomputed or sparse, or is bits, so it has no coordinates to draw.")
+    return _plane(analysis.embedding, dimensions)
+
+
+def _plane(points: Floats, dimensions: tuple[int, int]) -> Floats:
     """The two coordinates to draw. A single one is drawn against the row number."""
-    points = analysis.embedding
-    if points is None:
-        raise InputError("This embedding was precomputed or sparse, so it has no coordinates to draw.")
     if points.shape[1] == 1:
         return np.column_stack([points, np.arange(len(points))])
     return points[:, [check_whole(each, "Each of dimensions", 0, points.shape[1] - 1) for each in dimensions]]
 
 
 def frame_picture(ax: Any, analysis: Analysis, dimensions: tuple[int, int]) -> None:
+    """With the reference set behind it, if there is one."""
     assert analysis.embedding is not None
+    if (others := analysis.reference_embedding) is not None:
+        draw_dots(ax, _plane(others, dimensions), len(others), color=display.BACKGROUND, zorder=0.5)
     width = analysis.embedding.shape[1]
     names = [f"dimension {each + 1}" + (f" of {width}" if width > 2 else "") for each in dimensions]
     ax.set(xlabel=names[0], ylabel=names[1] if width > 1 else "row", xticks=[], yticks=[])
@@ -139,17 +145,22 @@ def neighbors(
     """One row's kept, false and missing neighbors, with a line to each missing one."""
     analyses = as_mapping(a).values()
     contents = [(plane_of(analysis, dimensions), analysis.neighbors(point, k)) for analysis in analyses]
+    if any(analysis.n_reference and analysis.reference_embedding is None for analysis in analyses):
+        raise InputError("A reference set's coordinates are kept only up to three columns, so it cannot be drawn.")
     drawn = panels(a, ax, margin=0.6)
     for (analysis, own), (plane, found) in zip(drawn, contents, strict=True):
-        draw_dots(own, plane, analysis.n, color=display.BACKGROUND)
-        lines = [plane[[point, other]] for other in found.missing]
+        if analysis.reference_embedding is None:
+            draw_dots(own, others := plane, analysis.n, color=display.BACKGROUND)
+        else:
+            others = _plane(analysis.reference_embedding, dimensions)
+        lines = [np.array([plane[point], others[other]]) for other in found.missing]
         own.add_collection(LineCollection(lines, colors=display.NEIGHBOR_COLORS["missing"], linewidths=0.6, alpha=0.6))
         handles, labels = [], []
         for (kind, color), marker in zip(display.NEIGHBOR_COLORS.items(), "oX^", strict=True):
             rows = getattr(found, kind)
             handles.append(
                 own.scatter(
-                    *plane[rows].T,
+                    *others[rows].T,
                     s=30,
                     color=color,
                     marker=marker,

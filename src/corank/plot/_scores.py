@@ -1,5 +1,6 @@
 """Scores against k, and class by class."""
 
+from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
 
@@ -15,6 +16,7 @@ from corank._measures.table import MEASURES
 from corank._results import display
 from corank._results.analysis import Analysis
 from corank._results.comparison import as_mapping
+from corank._results.values import Curve
 from corank.plot._canvas import Result, as_typed, one_axes, open_frame, set_title
 from corank.plot._legends import Place, add_legend
 
@@ -40,6 +42,23 @@ def curves(result: Result, name: str = "rnx", *, legend: Place = "auto", ax: Any
     """A measure against k, on an axis from chance to perfect. Sampled results get 95% bands."""
     analyses = as_mapping(result)
     found = [analysis.curve(name) for analysis in analyses.values()]
+    ax = _draw_curves(analyses, found, display.curve_range(MEASURES[name], found), legend, ax)
+    ax.set(xlabel="neighborhood size $k$", ylabel=_AXIS_NAMES.get(name, name))
+    return ax
+
+
+def recall(result: Result, k: int | None = None, *, legend: Place = "auto", ax: Any = None) -> Any:
+    """The share of the data's k nearest that a search of each embedding finds, against its number of candidates."""
+    analyses = as_mapping(result)
+    k = next(iter(analyses.values())).local_k[0] if k is None else k
+    ax = _draw_curves(analyses, [analysis.recall_curve(k) for analysis in analyses.values()], (0, 1), legend, ax)
+    ax.set(xlabel="candidates", ylabel=f"recall of the {k} nearest", xlim=(k, max(k + 1, ax.get_xlim()[1])))
+    return ax
+
+
+def _draw_curves(
+    analyses: Mapping[str, Analysis], found: list[Curve], limits: tuple[float, float], legend: Place, ax: Any
+) -> Any:
     crowded = len(found) > _MOST_CURVES_BESIDE_A_LEGEND
     ax, k = one_axes(ax, (7.4 if crowded else 5.6, 4.0)), display.drawn_k(found[0])
     handles, labels = [], []
@@ -48,13 +67,12 @@ def curves(result: Result, name: str = "rnx", *, legend: Place = "auto", ax: Any
         handles += ax.plot(k, curve.values[k], color=color, dashes=dashes, marker=marker * (len(k) == 1), linewidth=1.8)
         if curve.band:
             ax.fill_between(curve.band.k, curve.band.low, curve.band.high, color=color, alpha=0.25, linewidth=0)
-        has_area = name == "rnx" and analysis._record.plan.has_every_k
+        has_area = curve.name == "rnx" and analysis._record.plan.has_every_k
         labels.append(f"{title} (area {analysis.auc_log_rnx():.3f})" if has_area else title)
     handles += ax.plot(k, found[0].chance[k], color="0.35", linestyle=":", linewidth=1.2)
 
-    low, high = display.curve_range(MEASURES[name], found)
+    low, high = limits
     ax.set(xscale="log", xlim=(1, max(2, k[-1])), ylim=(low - 0.02 * (high - low), high + 0.02 * (high - low)))
-    ax.set(xlabel="neighborhood size $k$", ylabel=_AXIS_NAMES.get(name, name))
     ax.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"))
     ax.xaxis.set_minor_formatter(NullFormatter() if k[-1] >= 10 else StrMethodFormatter("{x:.0f}"))
     ax.grid(color="0.92")
@@ -118,6 +136,10 @@ def _chance_by_class(analysis: Analysis, measure: Measure, k: int | None, sizes:
     """NaN where it depends on the class in a way that is not known here."""
     name = measure.name.removesuffix("_data")
     if name in ("neighborhood_hit", "pr_auc"):
-        return (sizes - 1) / ((analysis.n_ranked if name == "neighborhood_hit" else sizes.sum()) - 1)
+        record = analysis._record
+        assert record.codes is not None
+        codes, members = np.unique(record.codes, return_index=True)
+        others = record.n - 1 if name == "neighborhood_hit" else record.labeled_candidates
+        return record.classmates[members[codes >= 0]] / others
     is_same_for_all = name == "roc_auc" or "labels" not in measure.needs
     return np.full(len(sizes), readout.chance(analysis._record, measure, k) if is_same_for_all else np.nan)

@@ -16,6 +16,7 @@ from corank._engines.compiled.ranking.crossing import cross_ranks, ranks_by_poin
 from corank._engines.compiled.ranking.order import Order, Ranker
 from corank._engines.compiled.spaces.dense import dense_space
 from corank._engines.compiled.spaces.mirrored import mirrored
+from corank._engines.compiled.spaces.tree import with_tree
 from corank._engines.compiled.tallies import replacements
 from corank._engines.compiled.tallies.replacements import Constants, Strip
 from corank._engines.job import RANKS_PER_HARMLESS_TIE, Job
@@ -53,10 +54,10 @@ class CompiledJob(Job):
         return _NANOSECONDS_TO_SELECT if _selects(self.plan) else _NANOSECONDS_TO_SORT
 
     def for_all_points(self, height: int) -> Self:
-        # Mirrored values may differ in their last bits, which ranks can bear but sums of lengths cannot.
-        return (
-            self if self._needs.lengths else replace(self, spaces=(mirrored(self.spaces[0], height), *self.spaces[1:]))
-        )
+        if self._needs.lengths:  # mirrored values may differ in their last bits, which ranks can bear but sums cannot
+            return self
+        data, *others = (with_tree(space, self.plan.depth) if _selects(self.plan) else space for space in self.spaces)
+        return replace(self, spaces=(mirrored(data, height), *others))
 
     def fastest(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return (replacements.FUNCTIONS | estimating.KERNELS).get(function.__name__, function)

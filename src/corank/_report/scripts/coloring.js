@@ -22,6 +22,11 @@ export function plainLayer(rows, mark) {
   return { rows, marks: [mark], inks: new Uint8Array(rows.length), isCrowd: mark === GRAY };
 }
 
+// Behind new points, the set that they were ranked against.
+export const referenceLayers = report.nReference
+  ? [plainLayer(d3.range(report.n, report.n + report.nReference), GRAY)]
+  : [];
+
 // Paler, to stand behind a selection, or all gray.
 export function faded(layer, toGray) {
   const fade = (mark) => (toGray ? GRAY : { ...mark, color: d3.interpolateRgb(mark.color, "white")(FADING) });
@@ -36,8 +41,11 @@ export function chosenColumn({ coloring, k }) {
   return { name, scale, title, column: scale.columns[scale.takesK ? k : 0] };
 }
 
-export function loadColoring(state) {
-  return state.coloring in report.kinds ? byKind(state.coloring) : byMeasure(chosenColumn(state), state.fitted);
+export async function loadColoring(state) {
+  const isByKind = state.coloring in report.kinds;
+  const coloring = await (isByKind ? byKind(state.coloring) : byMeasure(chosenColumn(state), state.fitted));
+  if (report.nReference) coloring.key.push({ ...GRAY, text: "reference set" });
+  return coloring;
 }
 
 async function byMeasure({ scale, title, column }, fitted) {

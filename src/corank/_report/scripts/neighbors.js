@@ -28,7 +28,7 @@ async function loadOnce() {
     // The points outside a group that are among its points' k nearest in the data, each with one link to it.
     ofGroup(picture, rows, k) {
       const [real] = lists[picture];
-      const isSeen = new Uint8Array(report.n);
+      const isSeen = new Uint8Array(report.n + report.nReference);
       for (const row of rows) isSeen[row] = 1;
       const [from, to] = [[], []];
       const listed = rows.filter((row) => places[row] >= 0);

@@ -1,6 +1,6 @@
 // All pictures together, with their keys and the words under them.
 
-import { faded } from "./coloring.js";
+import { faded, referenceLayers } from "./coloring.js";
 import { loadAll, report } from "./data.js";
 import { byId, element } from "./dom.js";
 import { SHARPNESS, saveImage } from "./image.js";
@@ -34,7 +34,7 @@ export function showPictures(coloring, selection, reveal) {
     const behind = coloring.layers[panel.number].map((layer) =>
       selection ? faded(layer, selection.hidesColors) : layer,
     );
-    const layers = [...behind, ...(own.layers ?? [])];
+    const layers = [...referenceLayers, ...behind, ...(own.layers ?? [])];
     const values = coloring.values?.[panel.number];
     panel.show({ ...own, layers, values, title: coloring.title, center: selection?.center }, reveal);
   }

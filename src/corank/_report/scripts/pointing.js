@@ -50,7 +50,7 @@ function showTip(panel, points, event) {
   tip.hidden = row === null;
   if (tip.hidden) return;
   const { values, title } = panel.scene;
-  const scores = !values ? [] : [Number.isNaN(values[row]) ? "not scored" : `${title}: ${score(values[row])}`];
+  const scores = !values ? [] : [Number.isNaN(values[row] ?? NaN) ? "not scored" : `${title}: ${score(values[row])}`];
   tip.textContent = [...points.wordsOf(row), ...scores].join("\n");
   const beside = (at, size, room) => `${at + TIP_OFFSET + size < room ? at + TIP_OFFSET : at - TIP_OFFSET - size}px`;
   tip.style.left = "0";

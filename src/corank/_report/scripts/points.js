@@ -22,7 +22,7 @@ async function loadOnce() {
     loadTexts(report.hover),
   ]);
   const facts = Object.entries({ Class: classOf, Text: hoverOf }).filter(([, of]) => of);
-  const nameOf = (row) => idOf?.(row) || `row ${row}`;
+  const nameOf = (row) => (row < report.n ? idOf?.(row) || `row ${row}` : `reference row ${row - report.n}`);
   const buttonOf = (row) =>
     element("button", { className: "link", dataset: { select: "point", number: row } }, nameOf(row));
   return {

@@ -19,14 +19,15 @@ export async function downloadRows(selection, state) {
   });
   const inPicture = (heading, picture) => (roles.length > 1 ? `${report.pictures[picture].name}: ${heading}` : heading);
   const columns = [
-    ["row", (row) => row],
+    ["row", (row) => (row < report.n ? row : "")],
+    ["reference_row", report.nReference && ((row) => (row < report.n ? "" : row - report.n))],
     ["id", points.idOf],
     ["class", points.classOf],
     ["text", points.hoverOf],
     ...roles.map((own, picture) => [inPicture("role", picture), (row) => own.get(row)]),
     ...values.map((own, picture) => [
       inPicture(scale.takesK ? `${name}_k${state.k}` : name, picture),
-      (row) => (Number.isNaN(own[row]) ? "" : score(own[row])),
+      (row) => (Number.isNaN(own[row] ?? NaN) ? "" : score(own[row])),
     ]),
   ].filter(([, of]) => of);
   const rows = Array.from(d3.union(...roles.map((own) => own.keys())), (row) => columns.map(([, of]) => of(row)));

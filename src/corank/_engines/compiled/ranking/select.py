@@ -10,20 +10,20 @@ import numpy as np
 
 from corank._core.types import Array, Floats
 from corank._engines.compiled.jit import helper, kernel
+from corank._engines.compiled.ranking import in_tree
 from corank._engines.compiled.ranking.order import Order, Ranker
+from corank._engines.compiled.ranking.picks import Picked, cutoff_for
 from corank._engines.compiled.spaces.on_demand import Source, row_after, row_of, source_of
+from corank._engines.compiled.spaces.tree import TreeSpace
 from corank._engines.compiled.vectors import VECTOR_BYTES, Code, Memory, Value, Variable, vector_routine
 from corank._engines.spaces.base import Distances
 
-# The points picked from all rows, end to end; their values; and where each row starts.
-Picked = tuple[Array, Floats, Array]
 # Some values of one row, and their points.
 Listed = tuple[Array, Array]
 
 _ROW_LENGTH_PER_NEIGHBOR = 40
 _LANES_PER_NEIGHBOR = 12
 _CELLS_PER_NEIGHBOR = 96
-_BISECTIONS = 40
 
 
 def selection_wins(n: int, k: int) -> bool:
@@ -49,28 +49,6 @@ def _lane_minima(row: Array, minima: Array) -> None:
             minima[lane] = min(minima[lane], chunk[lane]) + row.dtype.type(0)
 
 
-@helper
-def _cutoff_for(values: Array, count: int) -> float:
-    """A value with at least `count` values at or below it, and seldom many more."""
-    floor = 0.0  # only inner products lie below it
-    for i in range(len(values)):
-        floor = min(floor, values[i] if values[i] > -math.inf else 0.0)
-    low, high = floor, math.inf
-    trial = float(max(values[0], values[len(values) // 2]))
-    for _ in range(_BISECTIONS):
-        bound, below = values.dtype.type(trial), np.int32(0)
-        for i in range(len(values)):
-            below = np.int32(below + (values[i] <= bound))
-        if below >= count:
-            high = float(bound)
-            if below <= count + count // 8:
-                break
-        else:
-            low = trial
-        trial = (low + high) / 2 if high < math.inf else floor + 4 * (trial - floor)
-    return high
-
-
 @vector_routine
 def _list_up_to(code: Code, row: Memory, n: Value, limit: Value, next_row: Memory, out: tuple[Memory, Memory]) -> Value:
     """List the values up to the limit and their points, and count them. Meanwhile, fetch the next row."""
@@ -92,7 +70,7 @@ def _pick_nearest(
     for i in range(len(gaps)):
         row = row_of(source, i)
         _lane_minima(row, minima)
-        cutoff = _cutoff_for(minima, count)
+        cutoff = cutoff_for(minima, count)
         cutoff += _reach(cutoff, gaps[i], relative_gap)
         starts[i + 1] = starts[i] + _list_up_to(row, len(row), cutoff, row_after(source, i), listed)
         for place in range(starts[i + 1] - starts[i]):
@@ -182,13 +160,32 @@ def _room_to_list(distances: Distances, ranker: Ranker) -> Listed:
     return buffer("listed values", shape, distances.space.dtype), buffer("listed points", shape, np.uint32)
 
 
+def _room_for_leaves(space: TreeSpace, ranker: Ranker) -> Floats:
+    return ranker.workspace.buffer("leaves", (space.tree.points.size,), np.float64)
+
+
+def _in_row_order(picked: Picked, n: int) -> None:
+    """The sort gives ties to the earlier place."""
+    chosen, values, starts = picked
+    order = (np.arange(len(starts) - 1).repeat(np.diff(starts)) * n + chosen[: starts[-1]]).argsort()
+    chosen[: starts[-1]], values[: starts[-1]] = chosen[order], values[order]
+
+
 def nearest(distances: Distances, k: int, ranker: Ranker) -> Order:
     """The order of each query's k nearest neighbors."""
-    space, source = distances.space, source_of(distances, ranker.workspace)
+    space = distances.space
     chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
-    lanes = min(space.n, 64 * math.ceil(_LANES_PER_NEIGHBOR * max(k, 16) / 64))
-    scratch = np.empty(lanes, space.dtype), _room_to_list(distances, ranker)
-    _pick_nearest(source, distances.absolute_gaps, space.relative_gap, k + 1, *scratch, picked)
+    if isinstance(space, TreeSpace):
+        room = _room_for_leaves(space, ranker)
+        in_tree.pick_nearest(space.tree, space.float64_points, distances.queries, k + 1, room, picked)
+        _in_row_order(picked, space.n)
+    else:
+        lanes = min(space.n, 64 * math.ceil(_LANES_PER_NEIGHBOR * max(k, 16) / 64))
+        source, scratch = (
+            source_of(distances, ranker.workspace),
+            (np.empty(lanes, space.dtype), _room_to_list(distances, ranker)),
+        )
+        _pick_nearest(source, distances.absolute_gaps, space.relative_gap, k + 1, *scratch, picked)
     points, tied, ties = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
     places = starts[:-1, None] + np.arange(k + 2)
     # One more tie flag than points: whether the k-th neighbor ties with the first one left out.
@@ -198,15 +195,22 @@ def nearest(distances: Distances, k: int, ranker: Ranker) -> Order:
 
 def ranks_of(distances: Distances, wanted: Array, ranker: Ranker, ties: Array) -> Array:
     """The rank of each point of `wanted`, whose first is the query. The ties met on the way are added to `ties`."""
-    space, source = distances.space, source_of(distances, ranker.workspace)
-    neighbors = np.ascontiguousarray(wanted[:, 1:])
+    space, neighbors = distances.space, np.ascontiguousarray(wanted[:, 1:])
     chosen, chosen_values, starts = picked = _room_to_pick(distances, ranker)
-    cells = _CELLS_PER_NEIGHBOR * max(neighbors.shape[1], 16)
     nearer_values, per_point = _room_to_list(distances, ranker)
-    own_cells = ranker.workspace.buffer("cells", per_point.shape, np.uint32)
-    scratch = nearer_values, per_point, own_cells, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
     ranks = np.empty(neighbors.shape, np.int32)
-    _pick_rivals(source, distances.absolute_gaps, space.relative_gap, neighbors, scratch, picked, ranks)
+    if isinstance(space, TreeSpace):
+        rows, room = np.arange(len(ranks)), _room_for_leaves(space, ranker)
+        own = distances.exact(rows.repeat(neighbors.shape[1]), neighbors.ravel()).reshape(ranks.shape)
+        order = rows[:, None], own.argsort(axis=1)
+        in_tree.pick_rivals(space.tree, space.float64_points, distances.queries, own[order], room, picked, ranks)
+        ranks[order] = ranks.copy()
+        _in_row_order(picked, space.n)
+    else:
+        cells, source = _CELLS_PER_NEIGHBOR * max(neighbors.shape[1], 16), source_of(distances, ranker.workspace)
+        own_cells = ranker.workspace.buffer("cells", per_point.shape, np.uint32)
+        scratch = nearer_values, per_point, own_cells, np.empty(cells, np.uint32), np.empty(cells, np.bool_)
+        _pick_rivals(source, distances.absolute_gaps, space.relative_gap, neighbors, scratch, picked, ranks)
     points, _, ties_met = ranker.sort(distances, chosen_values[: starts[-1]], starts, chosen)
     ties += ties_met
     _add_places(points, starts, neighbors, per_point, ranks)
