@@ -32,9 +32,42 @@ def every_k(rows, name="components", labels=False, kind=None, **options):
     return lambda: _read_out(corank.analyze(data, embedding, labels=classes, **options))
 
 
-def one_number(rows, name="components"):
+def one_number(rows, name="components", measure="trustworthiness"):
     data, embedding = inputs.pair(name, rows)
-    return lambda: {"trustworthiness": corank.trustworthiness(data, embedding, k=K)}
+    return lambda: {measure: getattr(corank, measure)(data, embedding, k=K)}
+
+
+def new_points(rows, **options):
+    data, embedding = inputs.pair("million", rows)
+    reference = data[1000:], embedding[1000:]
+    return lambda: _read_out(corank.analyze(data[:1000], embedding[:1000], reference=reference, **options))
+
+
+def binary_vectors(rows, is_packed, **options):
+    """The pixels that are brighter than their mean, against the principal components."""
+    data, pixels = inputs.load("components", rows), inputs.load("pixels", rows)
+    bits = pixels > pixels.mean(axis=0)
+    # Of the metrics for unpacked bits that rank as Hamming's does, the Euclidean one is the fastest.
+    vectors, metric = (np.packbits(bits, axis=1), "bits") if is_packed else (bits.astype(np.float32), "euclidean")
+    return lambda: _read_out(corank.analyze(data, vectors, embedding_metric=metric, **options))
+
+
+def beside_umap(rows):
+    """Fit umap-learn with its defaults, on all cores, and then diagnose that picture."""
+    from umap import UMAP
+
+    data, labels = inputs.load("million", rows), inputs.labels_of_the_million()[:rows]
+    UMAP().fit(data[:5000])  # smaller inputs would leave its search to be compiled
+
+    def work():
+        started = time.perf_counter()
+        picture = UMAP().fit_transform(data)
+        fitted = time.perf_counter()
+        np.save(inputs.CACHE / "last umap.npy", picture)
+        str(corank.diagnose(data, picture, labels, approximate=True))
+        return {"fitting": fitted - started, "diagnosing": time.perf_counter() - fitted}
+
+    return work
 
 
 def sweep(rows):
@@ -91,10 +124,10 @@ def sklearn(rows, name="components"):
     return lambda: {"trustworthiness": trustworthiness(data, embedding, n_neighbors=K, metric=metric)}
 
 
-def product(rows, name="components"):
-    """All dot products in float64, in blocks, on BLAS's own threads."""
-    data = inputs.load(name, rows)
-    columns, out = data.T.copy(), np.empty((500, rows))
+def product(rows, name="components", dtype="float64"):
+    """All dot products, in blocks, on BLAS's own threads."""
+    data = inputs.load(name, rows).astype(dtype)
+    columns, out = data.T.copy(), np.empty((500, rows), dtype)
 
     def work():
         for start in range(0, rows, 500):
@@ -159,18 +192,6 @@ def read_csv(rows, reader):
     if reader == "pandas":
         return lambda: {"sum": pd.read_csv(path).to_numpy().sum()}
     return lambda: {"sum": gather([locate(str(path))], ["euclidean"], Hints()).arrays[0].sum()}
-
-
-def report(rows):
-    data, embedding = inputs.pair("components", rows)
-    analysis = corank.analyze(data, embedding, labels=inputs.load("labels", rows))
-    path = inputs.CACHE / "report.html"
-
-    def work():
-        corank.report(analysis, path, hover=[f"image {row}" for row in range(rows)])
-        return {"megabytes": path.stat().st_size / 1e6}
-
-    return work
 
 
 def new_process(rows, task, cache="warm"):

@@ -51,6 +51,10 @@ def load(name, rows):
     return np.fromfile(mapped.filename, mapped.dtype, count, offset=mapped.offset).reshape(rows, *mapped.shape[1:])
 
 
+def labels_of_the_million():
+    return load("labels", 70_000)[np.random.default_rng(0).integers(70_000, size=1_000_000)]
+
+
 def pair(name, rows):
     """Data, and its first two principal components."""
     data = load(name, rows)

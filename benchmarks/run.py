@@ -8,7 +8,8 @@ import sys
 import inputs
 from turns import best_in_turns
 
-N = 10_000
+N, MILLION = 10_000, 1_000_000
+DEPTHS = {"every k": {}, "max_k=20": {"max_k": 20}}
 COLUMNS = {"components": 50, "pixels": 784}
 AWKWARD = ("a far outlier", "tight clusters", "a Unix-time column", "binary data", "a collapsed embedding")
 OPTIONS = (
@@ -129,6 +130,60 @@ def scale():
     target("70,000 x 784, peak MB", wide.megabytes, at_most=1500)
 
 
+def small_k():
+    whole, kept, floor = run(
+        case("analyze(max_k=20), 70,000 x 50", "every_k", 70_000, max_k=20),
+        case("corank.qnx at k = 20", "one_number", 70_000, measure="qnx"),
+        case("the bare float32 matrix product", "product", 70_000, dtype="float32"),
+    )
+    target("analyze, as a multiple of the product", whole.seconds / floor.seconds, at_most=1.3)
+    target("qnx, as a multiple of the product", kept.seconds / floor.seconds, at_most=0.5)
+
+
+def new_points():
+    for depth, options in DEPTHS.items():
+        new, sample = run(
+            case(f"1,000 new points against 999,000, {depth}", "new_points", MILLION, **options),
+            case("n_queries=1000 of the million", "every_k", MILLION, name="million", n_queries=1000, **options),
+        )
+        target("multiple of n_queries", new.seconds / sample.seconds, at_most=1.25)
+
+
+def bits():
+    for depth, options in DEPTHS.items():
+        packed, unpacked = run(
+            case(f"784 packed bits, {depth}", "binary_vectors", is_packed=True, **options),
+            case("the same, unpacked", "binary_vectors", is_packed=False, **options),
+        )
+        agree(packed, unpacked, 0)
+        target("times faster", unpacked.seconds / packed.seconds, 1)
+
+
+def estimates():
+    tenth, million, few, more = run(
+        *(
+            case(f"approximate=True, {n:,} x 50", "every_k", n, name="million", approximate=True)
+            for n in (100_000, MILLION)
+        ),
+        *(
+            case(f"the exact pass, max_k=20, {n:,} queries", "every_k", MILLION, name="million", max_k=20, n_queries=n)
+            for n in (1000, 11_000)
+        ),
+    )
+    exact = (more.seconds - few.seconds) / 10_000 * MILLION
+    print(f"    the whole exact pass would take {exact:,.0f} s")
+    target("times faster than that", exact / million.seconds, 30)
+    target("peak MB", million.megabytes, at_most=3000)
+    target("time for ten times the points", million.seconds / tenth.seconds)
+    target("memory for ten times the points", million.megabytes / tenth.megabytes)
+
+
+def umap():
+    [both] = run(case(f"umap-learn and then diagnose, {MILLION:,} x 50", "beside_umap", MILLION))
+    print(f"    fitting takes {both.values['fitting']:.1f} s, and diagnosing {both.values['diagnosing']:.1f} s")
+    target("diagnosing, as a share of fitting", both.values["diagnosing"] / both.values["fitting"], at_most=0.1)
+
+
 def structure():
     h0, _, ours, theirs = run(
         case("topological_h0, 20,000 x 50", "topology", 20_000, dimension=0),
@@ -142,13 +197,11 @@ def structure():
 
 
 def files():
-    ours, theirs, page = run(
+    ours, theirs = run(
         *(case(f"{name} reads a 100,000 x 50 CSV", "read_csv", reader=name) for name in ("corank", "pandas")),
-        case("the report for 70,000 points", "report", 70_000),
     )
     agree(ours, theirs, 1e-6)
     target("multiple of pandas.read_csv", ours.seconds / theirs.seconds, at_most=2)
-    target("MB of HTML", page.values["megabytes"], at_most=25)
 
 
 def engines():
@@ -193,7 +246,8 @@ def startup():
 SECTIONS = {
     each.__name__: each
     for each in (
-        peers, threads, options, awkward, labels, texts, scale, structure, files, engines, startup, diagnosis, sweep
+        peers, threads, options, awkward, labels, texts, scale, small_k, new_points, bits, estimates, umap, structure,
+        files, engines, startup, diagnosis, sweep,
     )
 }  # fmt: skip
 

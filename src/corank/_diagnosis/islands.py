@@ -19,42 +19,45 @@ def find_islands(scene: Scene) -> Array:
     """Join points, closest first, unless that would bridge a gap between two groups that are large enough."""
     n, picture, drawn = scene.n, scene.picture, scene.drawn
     lengths = scene.drawn_lengths + 1e-12  # a sparse graph has no zero edge
-    spacing = np.sort(lengths, axis=1)[:, min(_NEIGHBORS_FOR_SPACING, scene.k) - 1]
+    spacing = np.sort(lengths, axis=1)[:, min(_NEIGHBORS_FOR_SPACING, scene.k) - 1].copy()
     # A stray point in a gap is no bridge, since a step to it is as long as its own spacing.
     steps = np.maximum(lengths, np.maximum(spacing[:, None], spacing[drawn]))
     tree = minimum_spanning_tree(
         csr_array((steps.ravel(), drawn.flatten(), np.arange(0, drawn.size + 1, scene.k)), (n, n))
     ).tocoo()
 
-    leaders, sizes, log_spacings = list(range(n)), [1] * n, np.log(spacing).tolist()
-
-    centers, scatters = picture.tolist(), [0.0] * n  # of each group so far
+    order = np.argsort(tree.data, kind="stable")
+    first, second, steps = tree.row[order], tree.col[order], tree.data[order]
     seen = _GAP_OVER_PICTURE * float(np.linalg.norm(np.ptp(np.quantile(picture, [0.01, 0.99], axis=0), axis=0)))
-
-    def is_seen(step: float, a: int, b: int) -> bool:
-        return step > min(seen, _GAP_OVER_RADIUS * math.sqrt(max(scatters[a] / sizes[a], scatters[b] / sizes[b])))
+    # Sums over each group so far: of 1, of the log of the spacing, of squares, and of each column.
+    sums = np.column_stack([np.ones(n), np.log(spacing), (picture * picture).sum(axis=1), picture])
+    sizes, leaders, smallest = [1] * n, list(range(n)), scene.smallest_group
+    pending: list[int] = []  # leaders that have joined others, and whose sums have yet to follow
 
     def leader_of(point: int) -> int:
         while leaders[point] != point:
             point = leaders[point]
         return point
 
-    order, is_kept = np.argsort(tree.data, kind="stable"), np.ones(tree.nnz, bool)
-    smallest = scene.smallest_group
-    for edge, first, second, step in zip(
-        order.tolist(), *(part[order].tolist() for part in (tree.row, tree.col, tree.data)), strict=True
-    ):
-        a, b = leader_of(first), leader_of(second)
-        looser = max(log_spacings[a] / sizes[a], log_spacings[b] / sizes[b])
-        if min(sizes[a], sizes[b]) >= smallest and step > _GAP_OVER_SPACING * math.exp(looser) and is_seen(step, a, b):
+    def is_a_gap(step: float, a: int, b: int) -> bool:
+        np.add.at(sums, np.fromiter(map(leader_of, pending), int, len(pending)), sums[pending])
+        pending.clear()
+        means = sums[[a, b], 1:] / sums[[a, b], :1]
+        radius = math.sqrt(max(0, *(means[:, 1] - (means[:, 2:] ** 2).sum(axis=1))))
+        return step > _GAP_OVER_SPACING * math.exp(means[:, 0].max()) and step > min(seen, _GAP_OVER_RADIUS * radius)
+
+    is_kept = np.ones(tree.nnz, bool)
+    for edge, ends in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
+        a, b = map(leader_of, ends)
+        if sizes[a] < sizes[b]:
+            a, b = b, a
+        if sizes[b] >= smallest and is_a_gap(steps[edge], a, b):
             is_kept[edge] = False
         else:
-            a, b = (a, b) if sizes[a] >= sizes[b] else (b, a)
-            share = sizes[b] / (sizes[a] + sizes[b])
-            scatters[a] += scatters[b] + sizes[a] * share * math.dist(centers[a], centers[b]) ** 2
-            centers[a] = [own + share * (other - own) for own, other in zip(centers[a], centers[b], strict=True)]
-            leaders[b], sizes[a], log_spacings[a] = a, sizes[a] + sizes[b], log_spacings[a] + log_spacings[b]
-    islands = joined(n, tree.row[is_kept], tree.col[is_kept])
+            leaders[b] = a
+            sizes[a] += sizes[b]
+            pending.append(b)
+    islands = joined(n, first[is_kept], second[is_kept])
     # Islands of one size are numbered in the order of the input's rows.
     first_points = np.full(islands.max() + 1, n)
     np.minimum.at(first_points, islands, scene.points)

@@ -52,7 +52,8 @@ def _inner_cut(scene: Scene, own: Array, other: Array) -> float:
 def mutual_neighbors(scene: Scene) -> tuple[Array, Array]:
     """Each pair once."""
     first, second, weights = scene.pairs
-    return first[weights == _MUTUAL], second[weights == _MUTUAL]
+    chosen = np.flatnonzero(weights == _MUTUAL)
+    return first[chosen], second[chosen]
 
 
 def mutual_links(scene: Scene, groups: Array) -> list[tuple[int, int, int]]:
