@@ -53,17 +53,16 @@ def binary_vectors(rows, is_packed, **options):
 
 
 def beside_umap(rows):
-    """Fit umap-learn with its defaults, on all cores, and then diagnose that picture."""
+    """Fit umap-learn on all cores, and then diagnose that picture. Its spectral start alone can take far longer."""
     from umap import UMAP
 
     data, labels = inputs.load("million", rows), inputs.labels_of_the_million()[:rows]
-    UMAP().fit(data[:5000])  # smaller inputs would leave its search to be compiled
+    UMAP(init="pca").fit(data[:5000])  # smaller inputs would leave its search to be compiled
 
     def work():
         started = time.perf_counter()
-        picture = UMAP().fit_transform(data)
+        picture = UMAP(init="pca").fit_transform(data)
         fitted = time.perf_counter()
-        np.save(inputs.CACHE / "last umap.npy", picture)
         str(corank.diagnose(data, picture, labels, approximate=True))
         return {"fitting": fitted - started, "diagnosing": time.perf_counter() - fitted}
 

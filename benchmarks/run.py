@@ -179,7 +179,7 @@ def estimates():
 
 
 def umap():
-    [both] = run(case(f"umap-learn and then diagnose, {MILLION:,} x 50", "beside_umap", MILLION))
+    [both] = run(case("umap-learn and then diagnose, 300,000 x 50", "beside_umap", 300_000))
     print(f"    fitting takes {both.values['fitting']:.1f} s, and diagnosing {both.values['diagnosing']:.1f} s")
     target("diagnosing, as a share of fitting", both.values["diagnosing"] / both.values["fitting"], at_most=0.1)
 

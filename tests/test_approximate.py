@@ -15,6 +15,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import corank
 from command import run
+from corank._api import cautions
 from corank._engines.approximate import graphs, ranks, search
 from support import KINDS, allow_ties, assert_identical, awkward, blobs, on_both_engines
 
@@ -237,3 +238,16 @@ def test_anndata_and_the_command_use_the_recorded_graph(backed):
         found = json.loads(run(*given, "--json").stdout)
         assert found["approximate"]
         assert found["embeddings"]["X_umap"]["audit"][0]["exact"] == estimate.audit()["exact"].iloc[0]
+
+
+def test_a_sweep_checks_its_own_embeddings():
+    with pytest.raises(corank.InputError, match="euclidean or cosine"):
+        corank.sweep(PCA(2), SMALL, seeds=1, approximate=True, embedding_metric="cityblock")
+
+
+def test_the_warning_of_a_long_run_offers_estimates(monkeypatch):
+    monkeypatch.setattr(cautions, "_SECONDS_WORTH_A_WARNING", 0)
+    for metric, is_offered in (("cosine", True), ("cityblock", False)):
+        with pytest.warns(corank.InputWarning, match="will take roughly") as caught:
+            corank.analyze(SMALL[:50], SMALL_MAP[:50], metric=metric)
+        assert ("approximate=True" in str(caught[0].message)) == is_offered

@@ -116,6 +116,7 @@ def test_a_bad_scorer_fails_before_the_search(name, options):
     [
         ("single_cell", "monocyte", ["scored.h5ad"]),
         ("text_settings", "Best: {'perplexity'", []),
+        ("choose_a_compression", "the smallest that finds 90% is", []),
         ("rnx_for_a_paper", "small k", ["rnx.pdf"]),
     ],
 )

@@ -80,6 +80,17 @@ def test_format_version_1_opens():
     assert loaded["second"].coranking().counts.sum() == 30 * 39
 
 
+def test_format_version_4_opens():
+    new, estimated, products = corank.load(DATA / "saved" / "version-4.corank").values()
+    data, embedding, labels = blobs(40)
+    assert (new.n_reference, estimated.approximate, new.approximate) == (30, True, False)
+    reference = {"reference": (data[10:], embedding[10:]), "reference_labels": labels[10:]}
+    assert_identical(new, corank.analyze(data[:10], embedding[:10], labels=labels[:10], **reference))
+    assert (new.reference_embedding == embedding[10:]).all()
+    assert estimated.audit().loc["qnx", "exact"] == pytest.approx(corank.qnx(data, embedding, k=20))
+    assert_identical(products, corank.analyze(data, embedding, metric="dot"))
+
+
 def test_the_names_of_version_1_are_still_written_and_a_measure_that_a_file_lacks_is_left_out(tmp_path):
     with np.load(DATA / "saved" / "version-1.corank") as archive:
         old = {name: array for name, array in archive.items() if not name.endswith(("ties", "near_tie"))}

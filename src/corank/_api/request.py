@@ -75,17 +75,24 @@ class Request:
         place = usable_place(place or find_place(options.device, [inputs.sides[0].points]), inputs, options)
         # A result keeps its embedding, and measures of the whole set work on the host.
         inputs = on_host(inputs, but_the_data=bool(place) and not surveys_of(extra | further))
-        graph = None
-        if options.approximate and (reason := why_not_approximate(inputs, options)):
+        graph = None if options.neighbors is None else as_neighbor_graph(options.neighbors, inputs.n_rows, inputs.kept)
+        return cls(options, inputs, extra, further, place, graph)._checked()
+
+    def with_embeddings(self, sides: Sequence[Side]) -> Self:
+        """Further ones, that were made from its own points."""
+        inputs = replace(self.inputs, sides=[*self.inputs.sides, *sides])
+        place = usable_place(self.place, inputs, self.options)
+        return replace(self, inputs=inputs if place else on_host(inputs), place=place)._checked()
+
+    def _checked(self) -> Self:
+        """That the input allows all that was asked for by name."""
+        if self.options.approximate and (reason := why_not_approximate(self.inputs, self.options)):
             raise InputError(reason)
-        if options.neighbors is not None:
-            graph = as_neighbor_graph(options.neighbors, inputs.n_rows, inputs.kept)
-        request = cls(options, inputs, extra, further, place, graph)
-        for name in sorted(extra):
-            if reason := ruled_out(name, request._limits):
+        for name in sorted(self.extra):
+            if reason := ruled_out(name, self._limits):
                 raise InputError(reason)
-            check_input(name, inputs, options)
-        return request
+            check_input(name, self.inputs, self.options)
+        return self
 
     @property
     def n(self) -> int:

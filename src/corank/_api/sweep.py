@@ -150,7 +150,7 @@ def sweep_request(
         Side(f"{fit.name} with seed {fit.seed}", embedding, request.options.metric_of(fit.name))
         for fit, embedding in real
     ]
-    scoring = replace(request, inputs=replace(request.inputs, sides=[*request.inputs.sides, *sides]))
+    scoring = request.with_embeddings(sides)
     runs = _scored(scoring, [(fit.name, fit.seed) for fit, _ in real], [*input_warnings, *fit_warnings])
     baselines = {fit.name: embedding for fit, embedding in made if fit.is_null and fit.name in runs}
     return Runs(runs, failures, _null_quantiles(points[True], baselines, request.options) if baselines else {})

@@ -103,7 +103,7 @@ def _with_pca(request: Request) -> Request:
     """Add the data's principal components, as many as the first embedding has columns."""
     from sklearn.decomposition import PCA
 
-    data, first, *_ = sides = request.inputs.sides
+    data, first, *_ = request.inputs.sides
     if data.metric in ("precomputed", "bits"):
         raise InputError(f"--baseline pca needs the data's coordinates, but the data is {data.metric}. Leave it out.")
     wanted = 2 if first.metric == "precomputed" else first.points.shape[1]
@@ -114,7 +114,4 @@ def _with_pca(request: Request) -> Request:
     coordinates = (pca.fit(fitted).transform(points) if reference else pca.fit_transform(points)) * abs(
         data.points
     ).max()
-    return replace(
-        request,
-        inputs=replace(request.inputs, sides=[*sides, Side("the PCA baseline", coordinates, "euclidean")]),
-    )
+    return request.with_embeddings([Side("the PCA baseline", coordinates, "euclidean")])

@@ -32,7 +32,7 @@ _MOST_CURVE_POINTS = 600
 
 def color_range(measure: Measure) -> tuple[float, float]:
     """The measure's own scale. Scores below 0, where there can be any, share its darkest color."""
-    return (max(measure.range[0], -1.0), min(measure.range[1], 1.0)) if measure.direction is None else (0.0, 1.0)
+    return (measure.range[0], measure.range[1]) if measure.direction is None else (0.0, 1.0)
 
 
 def badness(measure: Measure, values: Floats) -> Floats:

@@ -42,22 +42,26 @@ def curves(result: Result, name: str = "rnx", *, legend: Place = "auto", ax: Any
     """A measure against k, on an axis from chance to perfect. Sampled results get 95% bands."""
     analyses = as_mapping(result)
     found = [analysis.curve(name) for analysis in analyses.values()]
-    ax = _draw_curves(analyses, found, display.curve_range(MEASURES[name], found), legend, ax)
-    ax.set(xlabel="neighborhood size $k$", ylabel=_AXIS_NAMES.get(name, name))
-    return ax
+    names = {"xlabel": "neighborhood size $k$", "ylabel": _AXIS_NAMES.get(name, name)}
+    return _draw_curves(analyses, found, display.curve_range(MEASURES[name], found), legend, ax, **names)
 
 
 def recall(result: Result, k: int | None = None, *, legend: Place = "auto", ax: Any = None) -> Any:
     """The share of the data's k nearest that a search of each embedding finds, against its number of candidates."""
     analyses = as_mapping(result)
     k = next(iter(analyses.values())).local_k[0] if k is None else k
-    ax = _draw_curves(analyses, [analysis.recall_curve(k) for analysis in analyses.values()], (0, 1), legend, ax)
-    ax.set(xlabel="candidates", ylabel=f"recall of the {k} nearest", xlim=(k, max(k + 1, ax.get_xlim()[1])))
-    return ax
+    found = [analysis.recall_curve(k) for analysis in analyses.values()]
+    axes = {"xlabel": "candidates", "ylabel": f"recall of the {k} nearest", "xlim": (k, max(k + 1, found[0].k_max))}
+    return _draw_curves(analyses, found, (0, 1), legend, ax, **axes)
 
 
 def _draw_curves(
-    analyses: Mapping[str, Analysis], found: list[Curve], limits: tuple[float, float], legend: Place, ax: Any
+    analyses: Mapping[str, Analysis],
+    found: list[Curve],
+    limits: tuple[float, float],
+    legend: Place,
+    ax: Any,
+    **axes: Any,
 ) -> Any:
     crowded = len(found) > _MOST_CURVES_BESIDE_A_LEGEND
     ax, k = one_axes(ax, (7.4 if crowded else 5.6, 4.0)), display.drawn_k(found[0])
@@ -73,6 +77,7 @@ def _draw_curves(
 
     low, high = limits
     ax.set(xscale="log", xlim=(1, max(2, k[-1])), ylim=(low - 0.02 * (high - low), high + 0.02 * (high - low)))
+    ax.set(**axes)
     ax.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"))
     ax.xaxis.set_minor_formatter(NullFormatter() if k[-1] >= 10 else StrMethodFormatter("{x:.0f}"))
     ax.grid(color="0.92")
