@@ -226,7 +226,7 @@ def serve(case, rows, arguments):
     """Time one run for each line of input, after one on a small input that pays for imports and compilation."""
     warnings.simplefilter("ignore", corank.TiesWarning)
     os.environ["CORANK_ENGINE"] = arguments.pop("engine", "compiled")
-    case(min(rows, WARM_UP_ROWS if case is not topology else 100), **arguments)()
+    case(min(rows, 100 if case is topology else max(WARM_UP_ROWS, arguments.get("n_queries", 0))), **arguments)()
     work = case(rows, **arguments)
     for _ in sys.stdin:
         started = time.perf_counter()
