@@ -1,20 +1,12 @@
 """Count the values of each row that lie under each of its few limits."""
 
-import importlib.util
 from typing import Any
 
 from corank._core import shim
 
-_MOST_LIMITS_FOR_THE_KERNEL = 512  # its time grows with their number, and that of a search with the logarithm
-
 
 def count_below(xp: Any, values: Any, limits: Any) -> Any:
     count, width = limits.shape
-    is_for_triton = shim.is_tensor(values) and values.is_cuda and width <= _MOST_LIMITS_FOR_THE_KERNEL
-    if is_for_triton and importlib.util.find_spec("triton"):
-        from corank._engines.array.triton_counting import count_in_tiles
-
-        return count_in_tiles(values, limits)
     ordered, order = shim.sort_rows(xp, limits)
     is_near = values < ordered[:, -1:]
     rows, near = xp.nonzero(is_near)[0], values[is_near]

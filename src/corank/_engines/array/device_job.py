@@ -11,10 +11,11 @@ from corank._engines.array.job import ArrayJob
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.store import Store
 
-# The memory that a pair takes at the fullest moment, and about its time in one space.
+# The memory that a pair takes at the fullest moment.
 _BYTES_TO_SELECT, _BYTES_TO_SORT = 48, 200
+# A pair's time in one space, for the long-run warning. A guess from memory bandwidth, not a measurement.
 _NANOSECONDS_TO_SELECT, _NANOSECONDS_TO_SORT = 0.02, 0.25
-_MOST_BYTES = 40 << 30  # more is no faster, and holds up progress and Ctrl-C
+_MOST_BYTES = 40 << 30  # a larger block would hold up progress and Ctrl-C
 _BYTES_WITHOUT_A_GPU = 64 << 20
 
 
