@@ -16,8 +16,8 @@ PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 }
-# Examples that need scanpy or a cluster.
-NOT_RUNNABLE = ("sc.pl.", "tcp://")
+# Examples that need scanpy, a cluster or a GPU.
+NOT_RUNNABLE = ("sc.pl.", "tcp://", 'device="cuda"')
 
 
 def python_examples(page):
