@@ -35,18 +35,22 @@ def seam_between(scene: Scene, one: Array, other: Array, links: float) -> float 
 
 def _inner_cut(scene: Scene, own: Array, other: Array) -> float:
     """The mutual links across a typical cut through `own` that runs along its border with `other`."""
+    # Vectors span all points, which spares picking out the graph's columns.
     rows = scene.graph[own]
-    within, across = rows[:, own], rows[:, other]
-    at_border = across.sum(axis=1)
-    degrees, nearness = np.maximum(within.sum(axis=1) + at_border, 1), np.zeros(len(own))
+    rows.data = rows.data.astype(np.float64)
+    nearness, is_member = np.zeros((2, scene.n))
+    is_member[own] = is_member[other] = nearness[other] = 1
+    degrees = np.maximum(rows @ is_member, 1)
     for _ in range(_STEPS):
-        nearness = (within @ nearness + at_border) / degrees
-    places = np.argsort(np.argsort(-nearness, kind="stable"))
-    within, across = within.tocoo(), across.tocoo()
-    first, second = (places[ends[within.data == _MUTUAL]] for ends in (within.row, within.col))
-    from_other = places[across.row[across.data == _MUTUAL]]
-    cuts = np.count_nonzero(nearness) * np.array(_DEPTHS)[:, None]
-    return float(np.median(((first < cuts) & (second >= cuts)).sum(axis=1) + (from_other >= cuts).sum(axis=1)))
+        nearness[own] = rows @ nearness / degrees
+    nearest_first = np.argsort(-nearness[own], kind="stable")
+    rows.data = (rows.data == _MUTUAL).astype(np.float64)
+    is_before, cuts = np.zeros(scene.n), []
+    is_before[other] = 1
+    for size in np.ceil(np.count_nonzero(nearness[own]) * np.array(_DEPTHS)).astype(int):
+        is_before[own[nearest_first[:size]]] = 1
+        cuts.append((rows @ is_before)[nearest_first[size:]].sum())
+    return float(np.median(cuts))
 
 
 def mutual_neighbors(scene: Scene) -> tuple[Array, Array]:
