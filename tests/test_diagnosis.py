@@ -93,6 +93,16 @@ def test_an_honest_picture_has_no_finding_however_it_is_turned_scaled_or_ordered
         assert diagnosis.groups().query("kind == 'island'")["size"].tolist() == sorted(SIZES, reverse=True)
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_stray_point_joins_the_nearer_island_in_any_order(direction):
+    random = np.random.default_rng(0)
+    along = np.concatenate([[0], -1 - np.arange(120) / 10, 1.05 + np.arange(80) / 10])
+    picture = np.column_stack([direction * along, 0.001 * random.normal(size=201)])
+    for _ in range(4):
+        shuffled = random.permutation(picture)
+        assert corank.diagnose(shuffled, shuffled).groups()["size"].tolist() == [121, 80]
+
+
 def test_a_cut_curve_is_split_and_a_real_gap_in_one_is_not():
     along = np.sort(np.random.default_rng(0).random(1500))
     noise = 0.002 * np.random.default_rng(1).normal(size=(1500, 10))

@@ -22,6 +22,7 @@ def find_islands(scene: Scene) -> Array:
     spacing = np.sort(lengths, axis=1)[:, min(_NEIGHBORS_FOR_SPACING, scene.k) - 1].copy()
     # A stray point in a gap is no bridge, since a step to it is as long as its own spacing.
     steps = np.maximum(lengths, np.maximum(spacing[:, None], spacing[drawn]))
+    steps += 1e-6 * lengths  # of its equal steps it takes the shortest, whatever the order of the rows
     tree = minimum_spanning_tree(
         csr_array((steps.ravel(), drawn.flatten(), np.arange(0, drawn.size + 1, scene.k)), (n, n))
     ).tocoo()
