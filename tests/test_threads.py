@@ -53,7 +53,9 @@ def test_progress_counts_up_to_the_queries(capsys):
     assert "1500/1500" in capsys.readouterr().err
 
 
-def test_ctrl_c_abandons_the_work_and_leaves_no_thread():
+def test_ctrl_c_abandons_the_work_and_leaves_no_thread(request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     before, calls = set(threading.enumerate()), []
 
     def metric(a, b):
