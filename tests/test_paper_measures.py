@@ -169,6 +169,12 @@ def test_a_collapsed_picture_gets_no_plausible_number():
     assert [name for name in undefined if not np.isnan(analysis.score(name))] == []
 
 
+def test_tsne_kl_over_many_powers_of_ten():
+    data = POINTS * np.logspace(-14, 14, len(POINTS))[:, None]
+    expected = twin.tsne_kl(squareform(pdist(data)), squareform(pdist(data[:, :2])))
+    assert corank.analyze(data, data[:, :2], extra="tsne_kl").score("tsne_kl") == approx(expected, abs=1e-4)
+
+
 def test_tsne_kl_of_distances_that_no_float_can_span_is_undefined():
     vast = np.vstack([POINTS[1:], POINTS[:1] * 1e200])
     for data, embedding in ((vast, PICTURE), (POINTS, vast)):

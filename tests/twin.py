@@ -290,7 +290,7 @@ def neighbor_dissimilarity(r, s, k):
 def tsne_kl(d, e):
     others, p = ~np.eye(len(d), dtype=bool), np.zeros(d.shape)
     for i, squares in enumerate((d * d)[others].reshape(len(d), -1)):
-        low, high = -60.0, 60.0
+        low, high = -200.0, 200.0
         for _ in range(60):
             weights = np.exp(-math.exp((low + high) / 2) * (squares - squares.min()))
             p[i, others[i]] = weights = weights / weights.sum()
@@ -302,7 +302,7 @@ def tsne_kl(d, e):
         q = 1 / (1 + (math.exp(log_zoom) * e) ** 2)
         return (p * np.log((p + 1e-300) * q.sum() / q)).sum()
 
-    rough = min(np.arange(-15, 45, 0.2), key=cost)
+    rough = min(np.arange(-15, 15 - math.log(e[e > 0].min()), 0.2), key=cost)
     return min(map(cost, rough + np.linspace(-0.2, 0.2, 101)))
 
 
