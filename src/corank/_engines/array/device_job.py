@@ -13,7 +13,7 @@ from corank._engines.store import Store
 
 # The memory that a pair takes at the fullest moment.
 _BYTES_TO_SELECT, _BYTES_TO_SORT = 48, 200
-# A pair's time in one space, for the long-run warning. A guess from memory bandwidth, not a measurement.
+# A pair's time in one space, for the long-run warning. A guess, not a measurement.
 _NANOSECONDS_TO_SELECT, _NANOSECONDS_TO_SORT = 0.02, 0.25
 _MOST_BYTES = 40 << 30  # a larger block would hold up progress and Ctrl-C
 _BYTES_WITHOUT_A_GPU = 64 << 20
