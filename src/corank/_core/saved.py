@@ -16,7 +16,7 @@ from corank._core.plan import Plan
 from corank._core.record import Record
 from corank._core.types import Array
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 # By the name of each embedding.
 Results = dict[str, tuple[Record, Origin]]
@@ -52,17 +52,12 @@ def write(kind: str, results: Results, path: str | os.PathLike[str], annex: Anne
         common = common or described
         own = {key: value for key, value in described.items() if value != common[key]}
         entries.append({"name": name, "warnings": origin.warnings, "arrays": list(record.arrays)} | own)
-    has_own_parts = any(entry.keys() & common for entry in entries) or any(
-        _is_common(key.partition("/")[2]) for key in members
-    )
-    is_limited = any(_limits(record.plan) for record, _ in results.values())
     if annex:
         members |= {f"annex/{key}": array for key, array in annex.arrays.items()}
         common["annex"] = annex.described
     header = {
         "format": "corank",
-        # The lowest that will do, so that older releases open all that they can.
-        "format_version": 4 if is_limited else 3 if annex else 2 if has_own_parts else 1,
+        "format_version": FORMAT_VERSION,
         "kind": kind,
         "members": list(members),
         "embeddings": entries,
@@ -131,7 +126,7 @@ def read(path: str | os.PathLike[str]) -> tuple[str, Results, Annex]:
 
 
 def _restore(header: dict[str, Any], members: dict[str, Array]) -> tuple[str, Results, Annex]:
-    index, analyses = decode_index(header["index"]), {}
+    index, analyses = decode_index(header.get("index")), {}
     for number, entry in enumerate(header["embeddings"]):
         own, prefix = header | entry, f"{number}/"
         arrays = members | {key.removeprefix(prefix): array for key, array in members.items() if key.startswith(prefix)}
