@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from corank._cli.console import note, plain_messages
+from corank._cli.diagnose_flags import DiagnoseFlags
 from corank._cli.flags import with_flags
 from corank._cli.gate_flags import GateFlags
 from corank._cli.outputs import Outputs
@@ -59,10 +60,7 @@ def diagnose(
     ] = None,
     *,
     basis: Basis = None,
-    fail_on: Annotated[
-        list[str] | None, Option(metavar="KINDS", help="Exit with 1 on such findings, as in split,merged or any.")
-    ] = None,
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the findings, as PNG, PDF or SVG.")] = None,
+    flags: DiagnoseFlags,
     scheduler: Address = None,
     outputs: Outputs,
     options: Options,
@@ -86,7 +84,7 @@ def diagnose(
 
     choice = replace(choice, metric=options.metric if "metric" in given else None)
     sources = Sources([data, *filter(None, [embedding])], basis or (), choice, hints)
-    if not run_diagnose(sources, options, outputs, scheduler=scheduler, fail_on=fail_on or [], plot=plot):
+    if not run_diagnose(sources, options, outputs, flags, scheduler=scheduler):
         raise typer.Exit(1)
 
 

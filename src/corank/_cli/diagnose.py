@@ -1,6 +1,5 @@
 """`corank diagnose`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from corank._api.diagnose import diagnose_request
 from corank._cli import output
 from corank._cli.console import note
 from corank._cli.delivery import deliver, image_writer, on_cluster
+from corank._cli.diagnose_flags import DiagnoseFlags
 from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
 from corank._core.checks import check_choice
@@ -21,12 +21,12 @@ def run_diagnose(
     sources: Sources,
     options: Options,
     outputs: Outputs,
+    flags: DiagnoseFlags,
     *,
     scheduler: str | None,
-    fail_on: Sequence[str],
-    plot: Path | None,
 ) -> bool:
     """Whether there is no finding of the kinds in `fail_on`."""
+    fail_on, plot = flags.fail_on, flags.plot
     kinds = {
         check_choice(kind.strip().lower(), "--fail-on", (*KINDS, "any")) for each in fail_on for kind in each.split(",")
     }
