@@ -48,6 +48,11 @@ class Options:
         Flag("--embedding-metric", list[str], "[NAME=]M", "Of the embeddings, or of one; may be repeated."),
         "Likewise, of the embedding. Several embeddings may each have their own, by name.",
     )
+    scale: str | None = option(
+        None,
+        Flag("--scale", str, "standard|none", "Standardize the data's columns, or leave them.", any_case=True),
+        '"standard" gives each column of the data mean 0 and variance 1, and "none" says that it is meant as it is.',
+    )
     reference: Any = option(
         None, None, "(data, embedding) of a set that the points are new to. They rank it alone.", is_recorded=False
     )
@@ -138,6 +143,8 @@ class Options:
     def checked(self) -> Self:
         """Check what does not depend on the input, and give both metrics their usual names."""
         checks.check_choice(self.ties, "ties", ("index", "random"))
+        if self.scale is not None:
+            checks.check_choice(self.scale, "scale", ("standard", "none"))
         checks.check_choice(self.missing, "missing", ("raise", "drop"))
         checks.check_choice(self.engine, "engine", ENGINES)
         if not checks.is_whole(self.n_jobs) or self.n_jobs == 0:
