@@ -58,7 +58,7 @@ SOURCES = (
            _journal("IEEE Transactions on Pattern Analysis and Machine Intelligence", "PAMI-1")),
     Source(("cluster_ari",), ("Hubert", "Arabie"), 1985,
            "Comparing Partitions", {"journal": "Journal of Classification"}),
-    Source(("tsne_kl",), ("van der Maaten", "Hinton"), 2008,
+    Source(("tsne_kl", "tsne"), ("van der Maaten", "Hinton"), 2008,
            "Visualizing High-Dimensional Data Using t-SNE", _journal("Journal of Machine Learning Research", 9)),
     Source(("procrustes",), ("Gower",), 1975, "Generalized procrustes analysis"),
     # From zadu's.
@@ -75,9 +75,21 @@ SOURCES = (
            "ZADU: A Python Library for Evaluating the Reliability of Dimensionality Reduction Embeddings",
            {"booktitle": "2023 IEEE Visualization and Visual Analytics (VIS)", "pages": "196--200",
             "doi": "10.1109/VIS54172.2023.00048"}, is_original=False),
+    Source(("paga",), ("Wolf", "Hamey", "Plass", "Solana", "Dahlin", "Göttgens", "Rajewsky", "Simon", "Theis"), 2019,
+           "PAGA: graph abstraction reconciles clustering with trajectory inference through a topology preserving map "
+           "of single cells", {"journal": "Genome Biology", "doi": "10.1186/s13059-019-1663-x"}),
+    Source(("opentsne",), ("Poličar", "Stražar", "Zupan"), 2024,
+           "openTSNE: A Modular Python Library for t-SNE Dimensionality Reduction and Embedding",
+           _journal("Journal of Statistical Software", 109)),
+    Source(("umap",), ("McInnes", "Healy", "Melville"), 2018,
+           "UMAP: Uniform Manifold Approximation and Projection for Dimension Reduction",
+           {"howpublished": "arXiv:1802.03426"}),
+    Source(("densmap",), ("Narayan", "Berger", "Cho"), 2021,
+           "Assessing single-cell transcriptomic variability through density-preserving data visualization",
+           _journal("Nature Biotechnology", 39)),
 )  # fmt: skip
 
 
 def source_of(name: str) -> Source | None:
-    """Of a measure or a diagram."""
+    """Of a measure, a diagram or a method."""
     return next((source for source in SOURCES if name.removesuffix("_data") in source.measures), None)
