@@ -10,6 +10,7 @@ from dataclasses import fields
 
 import typer
 
+from corank._cli.gate_flags import GateFlags
 from corank._core.errors import InputError, InputWarning, MissingExtraError, TiesWarning
 from corank._core.options import Options
 from corank._core.printable import printable
@@ -19,7 +20,9 @@ BAD_INPUT = 2
 
 # The library's messages name its arguments. Here they name the flags.
 _FLAGS = {"labels": "--labels", "reference": "--reference", "reference_labels": "--reference-labels"} | {
-    each.name: flag.name for each in (*fields(Options), *fields(Choice)) if (flag := each.metadata.get("flag"))
+    each.name: flag.name
+    for each in (*fields(Options), *fields(Choice), *fields(GateFlags))
+    if (flag := each.metadata.get("flag"))
 }
 # An argument's name, if no plain word could be meant, and its value. Names in quotes or paths are the user's own.
 _ARGUMENT = re.compile(
