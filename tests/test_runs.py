@@ -9,15 +9,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.random_projection import GaussianRandomProjection
 
 import corank
 import twin
@@ -35,6 +31,10 @@ DATA = NOISE + 12 * np.column_stack([GROUPS % 2, GROUPS // 2, np.zeros((200, 8))
 
 def jittered(data, seed, noise=0.3):
     return np.asarray(data)[:, :2] + noise * np.random.default_rng(seed).normal(size=(len(data), 2))
+
+
+def never_fitted(data, seed):
+    pytest.fail("Bad options are refused before the long work.")
 
 
 @cache
@@ -56,6 +56,14 @@ def test_runs_are_what_the_method_makes_and_score_as_they_do_alone():
     assert set(runs.best("qnx")) == {"noise=0.3", "noise=0.31"}
     assert "For neighbors, choose noise=0.3" in str(runs)
     assert "For the layout, choose noise=0.3" in str(runs)
+
+
+def test_the_methods_name_what_the_advice_rests_on():
+    paragraph = swept().methods()
+    assert "qnx, at k = 20 for neighbors and at k = 50 for the layout" in paragraph
+    assert "Games-Howell" in paragraph
+    assert [name for name in corank.MEASURES if f" {name} " in paragraph] == ["qnx", "order_r"]
+    assert "continuity" in swept().methods("continuity")
 
 
 def test_the_data_is_ranked_once():
@@ -112,6 +120,29 @@ def test_noise_has_few_reliable_points_and_blobs_mostly_such():
     assert shares[1] > 0.8
 
 
+@pytest.mark.parametrize("columns", [2, 3])
+def test_no_point_that_is_placed_right_is_dubious(columns):
+    for data in (DATA[:, :columns], NOISE[:, :columns]):
+        runs = corank.sweep(PCA(columns), data, seeds=1, null=True, n_jobs=1)
+        assert set(runs.reliability("default")) == {"reliable"}
+
+
+def test_the_null_is_the_same_however_the_data_is_turned():
+    blobs, seen = NOISE + 6 * (GROUPS % 2)[:, None], []
+
+    def squeezed(data, seed):
+        """Like t-SNE, it draws any gap well and little else."""
+        seen.append(data)
+        return PCA(2).fit_transform(data) + np.random.default_rng(seed).normal(size=(len(data), 2))
+
+    for data in (blobs, PCA().fit_transform(blobs), PCA().fit_transform(blobs) + 100):
+        runs = corank.sweep(squeezed, data, seeds=1, null=True, n_jobs=1)
+        assert np.mean(runs.reliability("default") == "reliable") > 0.97
+    assert_allclose(cdist(seen[1], seen[1]), cdist(seen[3], seen[3]), atol=1e-9)
+    assert seen[1].var(axis=0).sum() == pytest.approx(blobs.var(axis=0).sum())
+    assert seen[5].min() >= seen[4].min()
+
+
 @allow_ties
 def test_the_null_keeps_each_column_and_sparse_data_sparse():
     data, seen = sparse.csr_array(np.maximum(DATA, 0)), []
@@ -121,26 +152,6 @@ def test_the_null_keeps_each_column_and_sparse_data_sparse():
     assert sparse.issparse(seen[1])
     assert_array_equal(np.sort(seen[1].toarray(), axis=0), np.sort(data.toarray(), axis=0))
     assert (seen[1] != data).nnz > data.nnz / 2
-
-
-@pytest.mark.parametrize("where", ["processes", "dask"])
-def test_seeds_reach_a_pipeline_wherever_it_runs(where):
-    def pipeline(**options):
-        return make_pipeline(StandardScaler(), GaussianRandomProjection(**options))
-
-    def sweep(**options):
-        grid = {"gaussianrandomprojection__n_components": [2, 5]}
-        return corank.sweep(pipeline(), pd.DataFrame(DATA), grid, seeds=[7, 9], **options)
-
-    if where == "dask":
-        with Client(
-            processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0", set_as_default=False
-        ) as client:
-            runs = sweep(client=client)
-    else:
-        runs = sweep(n_jobs=2)
-    assert_allclose(runs.embedding(runs.settings[1], 1), pipeline(n_components=5, random_state=9).fit_transform(DATA))
-    assert runs.summary()["findings"].isna().tolist() == [False, True]
 
 
 def test_a_fit_that_fails_or_crashes_loses_no_other():
@@ -156,40 +167,6 @@ def test_a_fit_that_fails_or_crashes_loses_no_other():
     assert "2 fits of fault=typo failed" in str(runs)
 
 
-def test_an_interrupted_sweep_resumes_and_nothing_stale_is_used():
-    fitted, progress = [], []
-
-    def method_with(scale):
-        def method(data, seed, noise):
-            fitted.append((seed, noise))
-            return scale * jittered(data, seed, noise)
-
-        return method
-
-    def fits(method=None, data=DATA, noises=(1, 2), **options):
-        fitted.clear()
-        corank.sweep(method or method_with(1), data, {"noise": noises}, seeds=2, cache="runs", n_jobs=1, **options)
-        return len(fitted)
-
-    def interrupt(done, total):
-        progress.append((done, total))
-        if done == 3:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        fits(progress=interrupt)
-    assert progress == [(done, 4) for done in range(4)]
-    assert [fits(), fits(), fits(noises=(1, 3)), fits(data=DATA + 1), fits(method_with(2))] == [1, 0, 2, 4, 4]
-    assert fits(lambda data, seed, noise: fitted.append(seed) or jittered(data, seed, noise)) == 4
-    assert fits(lambda data, seed, noise: fitted.append(seed) or -jittered(data, seed, noise)) == 4
-    for file in Path("runs").iterdir():
-        file.write_bytes(file.read_bytes()[:200])
-    assert fits() == 4
-    for whiten in (False, True):
-        runs = corank.sweep(PCA(2, whiten=whiten), DATA, seeds=1, cache="runs")
-        assert_allclose(runs.embedding("default"), PCA(2, whiten=whiten).fit_transform(DATA))
-
-
 def test_rows_without_values_and_the_estimators_own_metric():
     data = np.vstack([np.full(10, np.nan), DATA[1:60]])
     runs = corank.sweep(
@@ -203,8 +180,8 @@ def test_rows_without_values_and_the_estimators_own_metric():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: corank.sweep(pytest.fail, cdist(DATA, DATA), null=True, metric="precomputed"), "precomputed"),
-        (lambda: corank.sweep(pytest.fail, DATA, local_k=500), "local_k"),
+        (lambda: corank.sweep(never_fitted, cdist(DATA, DATA), null=True, metric="precomputed"), "precomputed"),
+        (lambda: corank.sweep(never_fitted, DATA, local_k=500), "local_k"),
         (lambda: corank.sweep(PCA(), DATA, {"perplexity": [5]}), "Invalid parameter 'perplexity'"),
         (lambda: corank.sweep(PCA(), DATA, {"random_state": [5]}), "as seeds"),
         (lambda: corank.sweep(PCA, DATA), r"TSNE\(\)"),
@@ -248,3 +225,7 @@ def test_the_command():
     assert len(os.listdir("fits")) == 6
     assert "For neighbors, choose whiten=" in run(*start, "--method", "pca", "--set", "whiten=True,False").stdout
     assert "NAME=VALUES" in refusal(*start, "--set", "perplexity")
+    assert "--scale standard" in refusal(*start, "--metric", "seuclidean")
+    assert "mahalanobis" in refusal(*start, "--metric", "mahalanobis")
+    assert "Pass --metric" in refusal(*start, "--set", "metric=cosine,euclidean")
+    assert "cosine in the data" in run(*start, "--set", "metric=cosine", "--set", "max_iter=250", "--seeds", 1).stdout

@@ -1,9 +1,9 @@
 """Choose among settings: make their runs, or take the user's, and score all in one pass."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,21 +11,60 @@ from corank._api.diagnose import examined, looking_far_enough, neighbors_for, wh
 from corank._api.placing import on_host
 from corank._api.request import Request
 from corank._api.run import run, run_with_spaces
+from corank._core.arrays import as_points
+from corank._core.checks import check_whole
 from corank._core.containers import is_from
 from corank._core.errors import InputError, counted, noting_warnings, warn
-from corank._core.inputs import Side
-from corank._core.metrics import GEOMETRIC_METRICS, SCIPY_METRICS, check_metric
+from corank._core.inputs import Side, paired
 from corank._core.options import Options
 from corank._core.precomputed import DistanceMatrix
 from corank._core.types import Array
 from corank._measures.table import tallies_of
-from corank._results.runs import Failure, Run, Runs
+from corank._results.methods import listed
+from corank._results.runs import Failure, Fitting, Run, Runs
+from corank._sweeping.cache import FitCache
+from corank._sweeping.fits import Fit
+from corank._sweeping.grids import fits_of, seeds_of, with_labels
+from corank._sweeping.null import shuffled
+from corank._sweeping.running import run_fits
+from corank._sweeping.spaces import embedding_metric_of, metric_of, preparation_of, prepared
 
 _NULL_MEASURE, _NULL_QUANTILES = "order_r", (0.05, 0.95)
+# Shuffled data of two or three columns is drawn as well as real data is, and must not make a good place look dubious.
+_PLACED_RIGHT = (0.9, 0.95)
+_NULL_METHOD = (
+    "Each setting was also fitted to the data with its columns shuffled, after a rotation that spreads every principal "
+    "axis over all columns unless the data was mostly zeros or sets. A point was called dubious if its order_r was "
+    f"below both the 5th percentile there and {_PLACED_RIGHT[0]}, and reliable if it was above the 95th or "
+    f"{_PLACED_RIGHT[1]}."
+)
+_MOST_ROWS_LOST = 0.1  # by one fit. Every other run would lose them too
 
 
 def compare_runs(data: Any, runs: Mapping[str, Sequence[Any]], **options: Any) -> Runs:
-    """Score several embeddings of each setting, by name, ranking the data once. Options are `analyze`'s."""
+    """Score and diagnose embeddings that you made yourself, several for each setting, ranking the data once.
+
+    Parameters
+    ----------
+    data
+        The points, one a row.
+    runs
+        It maps the name of each setting to a list of its embeddings.
+    **options
+        Those of `analyze`.
+
+    Returns
+    -------
+    Runs
+        Each run's scores and diagnosis, and which setting to choose.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(100, 3)) * [9, 3, 1]
+    >>> corank.compare_runs(data, {"wide": [data[:, :2]], "narrow": [data[:, 1:]]}).best()[0]
+    'wide'
+    """
     if (
         not isinstance(runs, Mapping)
         or not runs
@@ -72,120 +111,205 @@ def sweep(
     seeds: int | Iterable[int] = 3,
     null: bool = False,
     cache: str | os.PathLike[str] | None = None,
+    *,
+    cache_key: str | None = None,
+    supervised: bool | None = None,
     **options: Any,
 ) -> Runs:
-    """Fit `method` with every setting in `grid` and every seed, and score the runs.
+    """Fit one method or several with every setting and seed, and score and diagnose the runs.
 
-    `method` is a scikit-learn style estimator, or a function `f(data, seed=..., **setting)`. `null` also fits each
-    setting to data with shuffled columns, as a baseline. `cache` is a folder that keeps finished fits. Other options
-    are `analyze`'s: `n_jobs` or `client` also run the fits, and `metric` is the estimator's own unless it is given.
+    Parameters
+    ----------
+    method
+        A scikit-learn style estimator, or a function `f(data, seed=..., **setting)`. Several are given as a dict by
+        name, each alone or in a tuple with its own grid.
+    data
+        The points, one a row.
+    grid
+        It maps parameters to their values, or is a list of such maps.
+    seeds
+        A count of seeds from `seed` upward, or a list of them.
+    null
+        Whether each setting is also fitted to shuffled data, as a baseline for each point.
+    cache
+        A folder that keeps finished fits.
+    cache_key
+        The name of this version of your own code, which `cache` needs if the method holds any.
+    supervised
+        Whether the method is fitted with `labels`. Left out, it is not, and a method that needs them is refused.
+    **options
+        Those of `analyze`. `n_jobs` or `client` also run the fits, and `metric` is by default the method's own.
+
+    Returns
+    -------
+    Runs
+        Each run's scores and diagnosis, and which setting to choose.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.decomposition import PCA
+    >>> from sklearn.manifold import TSNE
+    >>> methods = {"PCA": PCA(2), "t-SNE": (TSNE(max_iter=250), {"perplexity": [10, 30]})}
+    >>> corank.sweep(methods, load_iris().data, seeds=1, n_jobs=1).settings
+    ('PCA', 't-SNE: perplexity=10', 't-SNE: perplexity=30')
     """
-    from corank._sweeping.fits import settings_of
-
-    if "metric" not in options:
-        options["metric"] = _metric_of(method, settings_of(grid).values())
+    chosen = Options.of(options)
+    planned = Sweep.of(method, grid, seeds, null, cache, cache_key, supervised, chosen.seed)
+    chosen = planned.with_own_metrics(chosen, options)
     with noting_warnings() as input_warnings:
-        request = Request.check(data, {}, Options.of(options))
-    return sweep_request(request, data, method, grid, seeds, null, cache, input_warnings)
+        request = Request.check(data, {}, chosen)
+    return sweep_request(
+        request,
+        planned,
+        input_warnings,
+        columns=data.columns if is_from(data, "pandas", "DataFrame") else None,
+        is_explicit=chosen.scale is not None or "metric" in options,
+    )
 
 
-def _metric_of(method: Any, settings: Iterable[Mapping[str, Any]]) -> Any:
-    own = getattr(method, "metric", None) or "euclidean"
-    metrics = {str(setting.get("metric", own)): setting.get("metric", own) for setting in settings}
-    try:
-        if len(metrics) == 1:
-            metric = check_metric(next(iter(metrics.values())), "metric")
-            if metric in (*GEOMETRIC_METRICS, *SCIPY_METRICS, "precomputed"):
-                return metric
-    except InputError:
-        pass
-    used = " or ".join(metrics)
-    warn(f"The method uses the metric {used}, but all runs are judged by euclidean. To choose, pass metric=.")
-    return "euclidean"
+@dataclass(frozen=True)
+class Sweep:
+    """What to fit, and how."""
+
+    fits: list[Fit]
+    cache: FitCache | None
+    supervised: bool | None
+
+    @classmethod
+    def of(
+        cls,
+        method: Any,
+        grid: Any,
+        seeds: Any,
+        null: bool,
+        cache: Any,
+        key: str | None,
+        supervised: bool | None,
+        seed: int,
+    ) -> Self:
+        fits = fits_of(method, grid, seeds_of(seeds, check_whole(seed, "seed", 0)), null)
+        return cls(fits, None if cache is None else FitCache(cache, key), supervised)
+
+    def with_own_metrics(self, options: Options, given: Container[str]) -> Options:
+        """The method's own, in place of those that the user has not given."""
+        if "metric" not in given:
+            options = replace(options, metric=metric_of(self.fits))
+        if "embedding_metric" not in given:
+            options = replace(options, embedding_metric=embedding_metric_of(self.fits))
+        return options
 
 
 def sweep_request(
-    request: Request,
-    given: Any,
-    method: Any,
-    grid: Any,
-    seeds: Any,
-    null: bool,
-    cache: str | os.PathLike[str] | None,
-    input_warnings: Sequence[str],
+    request: Request, planned: Sweep, input_warnings: Sequence[str], *, columns: Any = None, is_explicit: bool = False
 ) -> Runs:
-    """`request` has the data alone. `given` is that data as the user gave it, or None."""
-    from corank._sweeping.cache import FitCache
-    from corank._sweeping.fits import fits_of, seeds_of, settings_of
-    from corank._sweeping.running import run_fits
+    """`request` has the data alone, which the fits get under these `columns`.
 
-    if request.inputs.reference:
-        raise InputError("A sweep fits the data itself, so it takes no reference. Score new points with compare_runs.")
-    fits = fits_of(method, settings_of(grid), seeds_of(seeds, request.options.seed), null)
+    Unless the user was explicit about the data's distances, a pipeline is judged by the data as it prepares it.
+    """
+    fits = with_labels(planned.fits, request.inputs.labels, planned.supervised)
+    null = any(fit.is_null for fit in fits)
+    preparation = [] if is_explicit else preparation_of(fits)
     request = replace(request, extra=request.extra | {_NULL_MEASURE} if null else request.extra)
-    if null and request.options.max_k not in (None, request.n - 1):
-        raise InputError("The null baseline needs every k. Leave max_k out.")
-    if null and request.options.approximate:
-        raise InputError("The null baseline needs all pairs. Leave approximate=True out.")
-    request.draw_queries()  # with the plan, this refuses bad options before the long work
-    request.plan()
-    points, data = _inputs_of_fits(request, given, null)
-    kept = FitCache(cache, fits, data) if cache is not None else None
-    outcomes = list(zip(fits, run_fits(fits, data, request.n, request.scheduler, kept), strict=True))
-
-    failures = tuple(
-        Failure(fit.name, fit.seed, "On shuffled data: " * fit.is_null + outcome)
-        for fit, outcome in outcomes
-        if isinstance(outcome, str)
-    )
-    made = [(fit, outcome) for fit, outcome in outcomes if not isinstance(outcome, str)]
-    real = [(fit, embedding) for fit, embedding in made if not fit.is_null]
-    if not real:
-        raise InputError(f"Every fit failed. Under {failures[0].setting}: {failures[0].message}")
+    _check_before_fitting(request, null)
+    data = _inputs_of_fits(request, columns, null)
     with noting_warnings() as fit_warnings:
-        for setting in dict.fromkeys(failure.setting for failure in failures):
-            own = [failure for failure in failures if failure.setting == setting]
-            warn(f"{counted(len(own), 'fit')} of {setting} failed. With seed {own[0].seed}: {own[0].message}")
+        outcomes = run_fits(fits, data, request.n, request.scheduler, planned.cache)
+        made, failures = _sorted_out(fits, outcomes, request.options.missing)
+    real = {fit: embedding for fit, embedding in made.items() if not fit.is_null}
     sides = [
         Side(f"{fit.name} with seed {fit.seed}", embedding, request.options.metric_of(fit.name))
-        for fit, embedding in real
+        for fit, embedding in real.items()
     ]
-    scoring = request.with_embeddings(sides)
-    runs = _scored(scoring, [(fit.name, fit.seed) for fit, _ in real], [*input_warnings, *fit_warnings])
-    baselines = {fit.name: embedding for fit, embedding in made if fit.is_null and fit.name in runs}
-    return Runs(runs, failures, _null_quantiles(points[True], baselines, request.options) if baselines else {})
-
-
-def _inputs_of_fits(request: Request, given: Any, null: bool) -> tuple[dict[bool, Any], dict[bool, Any]]:
-    """The real and the shuffled points, by `Fit.is_null`; and the same as the method gets them."""
-    from corank._sweeping.fits import with_shuffled_columns
-
-    own = on_host(request.inputs).sides[0].points
-    if request.options.embedding_metric in ("precomputed", "bits"):
-        raise InputError("A sweep's embeddings are coordinates. Leave embedding_metric out.")
-    if isinstance(own, DistanceMatrix):
-        if null:
-            raise InputError(
-                "The null baseline shuffles the data's columns, and precomputed distances have none. Give coordinates."
-            )
-        own = own.read(np.arange(own.n))
-    points = {False: own} | ({True: with_shuffled_columns(own, request.options.seed)} if null else {})
-    if (
-        not is_from(given, "pandas", "DataFrame")
-        or not isinstance(own, np.ndarray)
-        or request.options.metric == "precomputed"
-    ):
-        return points, points
-    # A pipeline may pick its columns by name.
-    return points, {is_null: type(given)(each, columns=given.columns) for is_null, each in points.items()}
-
-
-def _null_quantiles(shuffled: Any, embeddings: Mapping[str, Array], options: Options) -> dict[str, tuple[float, float]]:
-    # Shuffling may leave a row of zeros, which some metrics cannot rank.
-    options = replace(
-        options, labels=None, extra=_NULL_MEASURE, landmarks=None, neighbors=None, missing="drop", local_k=None
+    judged = as_points(prepared(preparation, data[False]), "the prepared data", None) if preparation else None
+    scoring = _on_usable_rows(request, judged, sides)
+    runs = _scored(scoring, [(fit.name, fit.seed) for fit in real], [*input_warnings, *fit_warnings])
+    baselines = {fit.name: embedding for fit, embedding in made.items() if fit.is_null and fit.name in runs}
+    quantiles = _null_quantiles(prepared(preparation, data[True]), baselines, request.options) if baselines else {}
+    if preparation:
+        space = f"the data after {listed(type(step).__name__ for step in preparation)}"
+        runs = {setting: tuple(each.against(space) for each in own) for setting, own in runs.items()}
+    fitting = Fitting(
+        {fit.name: fit.method_name for fit in real if fit.method_name}, bool(fits[0].targets), _NULL_METHOD
     )
-    request = Request.check(shuffled, dict(embeddings), options, "the shuffled data")
+    return Runs(runs, failures, quantiles, fitting)
+
+
+def _check_before_fitting(request: Request, null: bool) -> None:
+    options = request.options
+    if request.inputs.reference:
+        raise InputError("A sweep fits the data itself, so it takes no reference. Score new points with compare_runs.")
+    if options.embedding_metric in ("precomputed", "bits"):
+        raise InputError("A sweep's embeddings are coordinates. Leave embedding_metric out.")
+    if null and options.max_k not in (None, request.n - 1):
+        raise InputError("The null baseline needs every k. Leave max_k out.")
+    if null and options.approximate:
+        raise InputError("The null baseline needs all pairs. Leave approximate=True out.")
+    if null and options.metric == "precomputed":
+        raise InputError(
+            "The null baseline shuffles the data's columns, and precomputed distances have none. Give coordinates."
+        )
+    request.draw_queries()
+    request.plan()
+
+
+def _inputs_of_fits(request: Request, columns: Any, null: bool) -> dict[bool, Any]:
+    """The real and the shuffled points as the method gets them, by `Fit.is_null`."""
+    own, options = on_host(request.inputs).sides[0].points, request.options
+    if isinstance(own, DistanceMatrix):
+        return {False: own.read(np.arange(own.n))}
+    points = {False: own} | ({True: shuffled(own, options.metric, options.seed)} if null else {})
+    if columns is None or not isinstance(own, np.ndarray):
+        return points
+    import pandas as pd
+
+    # A pipeline may pick its columns by name.
+    return {is_null: pd.DataFrame(each, columns=columns) for is_null, each in points.items()}
+
+
+def _sorted_out(
+    fits: Sequence[Fit], outcomes: Sequence[Array | str], missing: str
+) -> tuple[dict[Fit, Array], tuple[Failure, ...]]:
+    """The embeddings that can be scored, and a failure, with a warning, for each other fit."""
+    made, failures = {}, []
+    for fit, outcome in zip(fits, outcomes, strict=True):
+        if not isinstance(outcome, str):
+            lost = int(np.count_nonzero(~np.isfinite(outcome).all(axis=1)))
+            is_few = lost <= _MOST_ROWS_LOST * len(outcome)
+            if not lost or (is_few and (missing == "drop" or fit.is_null)):
+                made[fit] = outcome
+                continue
+            outcome = f"it gave {lost:,} of the {len(outcome):,} rows no place."
+            outcome += ' Pass missing="drop" to leave them out of every run.' * is_few
+        failures.append(Failure(fit.name, fit.seed, "On shuffled data: " * fit.is_null + outcome))
+    if all(fit.is_null for fit in made):
+        raise InputError(f"Every fit failed. Under {failures[0].setting}: {failures[0].message}")
+    for setting in dict.fromkeys(failure.setting for failure in failures):
+        own = [failure for failure in failures if failure.setting == setting]
+        warn(f"{counted(len(own), 'fit')} of {setting} failed. With seed {own[0].seed}: {own[0].message}")
+    return made, tuple(failures)
+
+
+def _on_usable_rows(request: Request, judged: Any, embeddings: Sequence[Side]) -> Request:
+    """With the embeddings, and `judged` for its data if that is given. A row that one run lacks is dropped from all."""
+    inputs, options = request.inputs, request.options
+    data = inputs.sides[0] if judged is None else replace(inputs.sides[0], points=judged)
+    sides = [data, *embeddings]
+    usable = paired(sides, [side.points for side in sides], None, options.missing)
+    rows, labels = usable.kept, inputs.labels
+    inputs = replace(inputs, sides=usable.sides[:1], kept=inputs.kept[rows], labels=labels and labels.take(rows))
+    options = replace(options, n_queries=options.n_queries and min(options.n_queries, len(rows)))
+    graph = request.graph if judged is None and len(rows) == request.n else None
+    return replace(request, inputs=inputs, options=options, graph=graph).with_embeddings(usable.sides[1:])
+
+
+def _null_quantiles(points: Any, embeddings: Mapping[str, Array], options: Options) -> dict[str, tuple[float, float]]:
+    # Shuffling may leave a row of zeros, which some metrics cannot rank.
+    unused: dict[str, Any] = dict.fromkeys(("labels", "landmarks", "neighbors", "local_k"))
+    options = replace(options, extra=_NULL_MEASURE, missing="drop", scale="none", **unused)
+    points = points.to_numpy() if is_from(points, "pandas", "DataFrame") else points
+    request = Request.check(points, dict(embeddings), options, "the shuffled data")
     if wanted := options.n_queries:
         request = replace(request, options=replace(request.options, n_queries=min(wanted, request.n)))
     quantiles = {}
@@ -193,6 +317,6 @@ def _null_quantiles(shuffled: Any, embeddings: Mapping[str, Array], options: Opt
         embeddings, run(request, tallies=tallies_of([_NULL_MEASURE]), watched=()), strict=True
     ):
         values = analysis.local(_NULL_MEASURE)[analysis.queries]
-        low, high = np.quantile(np.nan_to_num(values), _NULL_QUANTILES)
+        low, high = np.minimum(np.quantile(np.nan_to_num(values), _NULL_QUANTILES), _PLACED_RIGHT)
         quantiles[setting] = float(low), float(high)
     return quantiles

@@ -14,6 +14,7 @@ from corank._cli.gate_flags import GateFlags
 from corank._cli.outputs import Outputs
 from corank._cli.paper_flags import PaperFlags
 from corank._cli.reference_flags import ReferenceFiles
+from corank._cli.sweep_flags import SweepFlags
 from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
@@ -157,20 +158,14 @@ def score(
 def sweep(
     data: Annotated[str, Argument(metavar="DATA", help="The original points, one a row.")],
     *,
-    method: Annotated[str, Option(metavar="pca|tsne|umap", help="umap needs umap-learn.")] = "tsne",
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUES", help="As in perplexity=5,30; may be repeated.")
-    ] = None,
-    seeds: Annotated[int, Option(metavar="N", help="Runs of each setting.")] = 3,
-    null: Annotated[bool, Option("--null", help="Also fit shuffled data, as a baseline for each point.")] = False,
-    cache: Annotated[Path | None, Option(metavar="FOLDER", help="Keep finished fits here, to resume from.")] = None,
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the runs' scores, as PNG, PDF or SVG.")] = None,
+    flags: SweepFlags,
     scheduler: Address = None,
     outputs: Outputs,
     options: Options,
     hints: Hints,
+    given: set[str],
 ) -> None:
-    """Fit a method with several settings and seeds, and say which to choose.
+    """Fit methods with several settings and seeds, and say which to choose.
 
     \b
     Examples:
@@ -180,10 +175,7 @@ def sweep(
     from corank._cli.reading import Sources
     from corank._cli.sweep import run_sweep
 
-    run_sweep(
-        Sources([data], (), Choice(), hints), options, outputs,
-        method=method, settings=settings or [], seeds=seeds, null=null, cache=cache, plot=plot, scheduler=scheduler,
-    )  # fmt: skip
+    run_sweep(Sources([data], (), Choice(), hints), options, outputs, flags, given, scheduler)
 
 
 @app.command()

@@ -1,51 +1,67 @@
 """`corank sweep`."""
 
 import ast
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Container, Sequence
 from typing import Any
 
-from corank._api.sweep import sweep_request
+from corank._api.sweep import Sweep, sweep_request
 from corank._cli import output
 from corank._cli.delivery import deliver, image_writer, on_cluster
 from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
+from corank._cli.sweep_flags import SweepFlags
 from corank._core.checks import check_choice
-from corank._core.errors import InputError, noting_warnings
-from corank._core.metrics import check_metric
+from corank._core.errors import InputError, import_extra, noting_warnings
+from corank._core.metrics import FITTED_METRICS, check_metric
 from corank._core.options import Options
 from corank._io.files.writers import check_outputs, write_table
 
+_METHODS = ("pca", "tsne", "umap")
+
 
 def run_sweep(
-    sources: Sources,
-    options: Options,
-    outputs: Outputs,
-    *,
-    method: str,
-    settings: Sequence[str],
-    seeds: int,
-    null: bool,
-    cache: Path | None,
-    plot: Path | None,
-    scheduler: str | None,
+    sources: Sources, options: Options, outputs: Outputs, flags: SweepFlags, given: set[str], scheduler: str | None
 ) -> None:
-    grid, draw = _grid(settings), image_writer(plot, "runs")
-    check_outputs(filter(None, [outputs.points]), filter(None, [outputs.save, outputs.report, plot]), sources.paths())
-    estimator = _estimator(
-        check_choice(method.lower(), "--method", ("pca", "tsne", "umap")), check_metric(options.metric, "metric")
+    draw = image_writer(flags.plot, "runs")
+    check_outputs(
+        filter(None, [outputs.points]), filter(None, [outputs.save, outputs.report, flags.plot]), sources.paths()
     )
-    with on_cluster(options, scheduler) as options:
+    names = [
+        check_choice(name.strip(), "--method", _METHODS)
+        for each in flags.methods or ["tsne"]
+        for name in each.split(",")
+    ]
+
+    def planned(has_dense_points: bool) -> Sweep:
+        estimators = {
+            name: _estimator(name, check_metric(options.metric, "metric"), has_dense_points) for name in names
+        }
+        methods = _with_grids(estimators, _grid(flags.settings))
+        method, grid = methods[names[0]] if len(methods) == 1 else (methods, None)
+        return Sweep.of(method, grid, flags.seeds, flags.null, flags.cache, None, flags.supervised, options.seed)
+
+    with on_cluster(planned(True).with_own_metrics(options, given), scheduler) as scoring:
         with noting_warnings() as input_warnings:
-            read = sources.read(options, needs_embedding=False)
-        if method.lower() == "tsne" and not hasattr(read.request.inputs.sides[0].points, "__array_interface__"):
-            estimator.set_params(init="random")  # it cannot start from the PCA of sparse data or of distances
-        runs = sweep_request(read.request, None, estimator, grid, seeds, null, cache, input_warnings)
+            read = sources.read(scoring, needs_embedding=False)
+        points = read.request.inputs.sides[0].points
+        runs = sweep_request(read.request, planned(hasattr(points, "__array_interface__")), input_warnings)
     writers = [
         (outputs.points, lambda path: write_table(output.runs_points_table(runs), path)),
-        (plot, lambda path: draw(runs, path)),
+        (flags.plot, lambda path: draw(runs, path)),
     ]
     deliver(runs, outputs, writers, output.runs_as_json(runs, read.accounts) if outputs.as_json else None)
+
+
+def _with_grids(estimators: dict[str, Any], grid: dict[str, list[Any]]) -> dict[str, tuple[Any, dict[str, Any]]]:
+    """Each method gets the settings that it has. One that none has goes to all, which refuse it."""
+    known = {name for estimator in estimators.values() for name in estimator.get_params()}
+    return {
+        method: (
+            estimator,
+            {name: own for name, own in grid.items() if name in estimator.get_params() or name not in known},
+        )
+        for method, estimator in estimators.items()
+    }
 
 
 def _grid(settings: Sequence[str]) -> dict[str, list[Any]]:
@@ -65,7 +81,7 @@ def _value(typed: str) -> Any:
         return typed
 
 
-def _estimator(method: str, metric: Any) -> Any:
+def _estimator(method: str, metric: Any, has_dense_points: bool) -> Any:
     if method == "pca":
         from sklearn.decomposition import PCA
 
@@ -74,10 +90,17 @@ def _estimator(method: str, metric: Any) -> Any:
         return PCA(2)
     if method == "tsne":
         from sklearn.manifold import TSNE
+        from sklearn.neighbors import VALID_METRICS
 
-        return TSNE(metric=metric)
-    try:
-        from umap import UMAP
-    except ImportError as error:
-        raise InputError("--method umap needs umap-learn. Run: pip install umap-learn") from error
-    return UMAP(metric={"cityblock": "manhattan"}.get(metric, metric), n_jobs=1)
+        _check_metric(method, metric, VALID_METRICS["brute"])
+        # It cannot start from the PCA of sparse data or of distances.
+        return TSNE(metric=metric, init="pca" if has_dense_points else "random")
+    umap, metric = import_extra("umap", "draw"), {"cityblock": "manhattan"}.get(metric, metric)
+    _check_metric(method, metric, [*umap.distances.named_distances, "precomputed"])
+    return umap.UMAP(metric=metric, n_jobs=1)
+
+
+def _check_metric(method: str, metric: str, known: Container[str]) -> None:
+    if metric not in known or metric in FITTED_METRICS:
+        instead = "--scale standard, which gives the same distances" if metric == "seuclidean" else "another --metric"
+        raise InputError(f"--method {method} cannot fit by the {metric} metric. Pass {instead}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import textwrap
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,7 @@ _KEY = (
     "Kept is the share of a point's nearest in the data that are drawn nearest. "
     "Stability is the share of its drawn neighbors that two runs have in common."
 )
+_SUPERVISED = "The fits were given the labels, so a gap between classes is no evidence that the data has one."
 _NULL_KEY = "Dubious and reliable are the shares of points below and above what shuffled data gets."
 
 
@@ -53,6 +54,24 @@ class Run:
     diagnosis: Diagnosis | None  # None if it is no picture that can be diagnosed
     seed: int | None = None
 
+    def against(self, space: str) -> Run:
+        """With the name of what it was scored against."""
+        options = self.analysis.options | {"basis": "each run", "representation": space}
+        analysis = replace(self.analysis, _origin=replace(self.analysis._origin, options=options))
+        return Run(analysis, self.diagnosis and replace(self.diagnosis, analysis=analysis), self.seed)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """How a sweep made its runs. The defaults hold for files that were saved without it."""
+
+    methods: Mapping[str, str] = field(default_factory=dict)  # by setting, in a sweep of several
+    is_supervised: bool = False
+    null_method: str = (
+        "Each setting was also fitted to the data with its columns shuffled. A point was called dubious below the "
+        "5th percentile of order_r there, and reliable above the 95th."
+    )
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Runs:
@@ -60,7 +79,8 @@ class Runs:
 
     _runs: Mapping[str, tuple[Run, ...]]
     failures: tuple[Failure, ...] = ()
-    _null: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # its 5th and 95th percentiles
+    _null: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # the limits of dubious and reliable
+    _fitting: Fitting = field(default_factory=Fitting)
 
     @property
     def settings(self) -> tuple[str, ...]:
@@ -160,19 +180,39 @@ class Runs:
         return verdicts
 
     def methods(self, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> str:
-        """A paragraph for a paper, which says what was run and how it was scored."""
+        """A paragraph for a paper: what was run, and the measure, k and test that the advice rests on.
+
+        Parameters
+        ----------
+        measures, k
+            Those that the paper reports. By default they are qnx, at the k of the advice.
+
+        Returns
+        -------
+        str
+        """
         counts = {setting: len(runs) for setting, runs in self._runs.items()}
         seeds = sorted({run.seed for runs in self._runs.values() for run in runs if run.seed is not None})
         sentences = [f"We compared {counted(len(counts), 'setting')} ({'; '.join(counts)})"]
         sentences[0] += f", fitted with seed{'s' * (len(seeds) > 1)} {listed(seeds)}." if seeds else "."
+        if self._fitting.is_supervised:
+            sentences.append(_SUPERVISED)
         if self.failures:
             sentences.append(f"We left out {counted(len(self.failures), 'fit')} that failed.")
-        if self._null:
-            sentences.append(
-                "Each setting was also fitted to the data with its columns shuffled. A point was called dubious below "
-                "the 5th percentile of order_r there, and reliable above the 95th."
+        if measures is None and k is None:
+            k = list(self._aims().values())
+        sentences.append(methods_of(self._first, "qnx" if measures is None else measures, k, counts))
+        if len(counts) > 1:
+            aims = listed(f"at k = {size:,} for {aim}" for aim, size in self._aims().items())
+            test = (
+                ", and told apart from the best by the Games-Howell test over their runs, at the 5% level."
+                if max(counts.values()) > 1
+                else ". With one run of each, no difference was tested."
             )
-        return printable(" ".join([*sentences, methods_of(self._first, measures, k, counts)]))
+            sentences.append(f"Settings were ranked by their mean qnx, {aims}{test}")
+        if self._null:
+            sentences.append(self._fitting.null_method)
+        return printable(" ".join(sentences))
 
     def summary(self) -> pd.DataFrame:
         """A row for each setting: the mean and sd of each measure over its runs, and their mean count of findings."""
@@ -250,7 +290,8 @@ class Runs:
             diagnosis, own = run.diagnosis._annex() if run.diagnosis else (None, {})
             described.append({"setting": setting, "seed": run.seed, "diagnosis": diagnosis})
             arrays |= {f"{number}/{name}": array for name, array in own.items()}
-        annex = saved.Annex({"runs": described, "failures": list(map(vars, self.failures)), "null": self._null}, arrays)
+        whole = {"failures": list(map(vars, self.failures)), "null": self._null, "fitting": vars(self._fitting)}
+        annex = saved.Annex({"runs": described} | whole, arrays)
         results = {str(number): (run.analysis._record, run.analysis._origin) for number, (_, run) in enumerate(runs)}
         saved.write("Runs", results, path, annex)
 
@@ -262,7 +303,8 @@ class Runs:
             diagnosis = entry["diagnosis"] and Diagnosis._restored(analysis, entry["diagnosis"], own)
             runs[entry["setting"]] = (*runs.get(entry["setting"], ()), Run(analysis, diagnosis, entry["seed"]))
         null = {setting: (low, high) for setting, (low, high) in described["null"].items()}
-        return cls(runs, tuple(Failure(**each) for each in described["failures"]), null)
+        failures = tuple(Failure(**each) for each in described["failures"])
+        return cls(runs, failures, null, Fitting(**described.get("fitting", {})))
 
     def __repr__(self) -> str:
         def share(value: float) -> str:
@@ -279,6 +321,7 @@ class Runs:
         count = sum(map(len, self._runs.values()))
         scope = text.scope(first._any._record, first._any._origin)
         opening = f"{counted(count, 'run')} of {counted(len(self.settings), 'setting')}. {scope}"
+        opening += f" {_SUPERVISED}" * self._fitting.is_supervised
         key = f"{_KEY} {_NULL_KEY}" if self._null else _KEY
         warnings = dict.fromkeys(
             message for runs in self._runs.values() for run in runs for message in run.analysis.warnings

@@ -22,8 +22,9 @@ def run_fits(
 ) -> list[Array | str]:
     """`data` has the real and the shuffled data, by `Fit.is_null`."""
     done: dict[int, Array | str] = {}
-    for place, fit in enumerate(fits):
-        if cache and (embedding := cache.get(fit)) is not None:
+    paths = cache.paths(fits, data) if cache else []
+    for place, path in enumerate(paths):
+        if cache and (embedding := cache.get(path)) is not None:
             done[place] = embedding
     left = {place: fit for place, fit in enumerate(fits) if place not in done}
     with reporting(scheduler.progress, len(fits), "Fitting", unit=" fits") as report:
@@ -35,7 +36,7 @@ def run_fits(
         for place, outcome in outcomes:
             done[place] = outcome
             if cache and not isinstance(outcome, str):
-                cache.put(fits[place], outcome)
+                cache.put(paths[place], outcome)
             report(len(done), len(fits))
     return [done[place] for place in range(len(fits))]
 
