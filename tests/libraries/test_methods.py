@@ -50,6 +50,7 @@ def test_umap_with_labels_and_with_a_disconnected_vertex():
     assert runs.analysis("default").queries.tolist() == list(range(1, 301))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_phate(tmp_path):
     phate = pytest.importorskip("phate")
     options = {"knn_dist": "cosine", "verbose": 0, "t": 5, "anisotropy": 1}

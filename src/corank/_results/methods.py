@@ -150,7 +150,11 @@ def _points(record: Record, origin: Origin) -> str:
 
 
 def _ties(record: Record, origin: Origin) -> str:
-    how = f"at random (seed {origin.options['seed']})" if origin.options["ties"] == "random" else "by row order"
+    how = {
+        "fair": "pseudo-randomly, and alike in both spaces only where the same points were tied in both",
+        "index": "by row order",
+        "random": f"at random (seed {origin.options['seed']})",
+    }[origin.options["ties"]]
     return f"ties in distance were broken {how}."
 
 
