@@ -8,6 +8,12 @@ from corank._core.errors import InputError
 
 Metric: TypeAlias = str | Callable[..., float]
 
+
+class DefaultMetric(str):
+    """A metric that the user did not name, so that input which suggests another may be questioned."""
+
+
+DEFAULT_METRIC = DefaultMetric("euclidean")
 ANGULAR_METRICS = ("cosine", "correlation")
 GEOMETRIC_METRICS = ("euclidean", "sqeuclidean", *ANGULAR_METRICS)
 TUNED_METRICS = (*GEOMETRIC_METRICS, "dot", "bits")  # that the engines compute themselves

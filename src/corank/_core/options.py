@@ -6,7 +6,7 @@ from typing import Any, Self, TypeAlias
 
 from corank._core import checks
 from corank._core.errors import InputError
-from corank._core.metrics import Metric, check_metric
+from corank._core.metrics import DEFAULT_METRIC, Metric, check_metric
 
 Reporter: TypeAlias = Callable[[int, int], object]
 Progress: TypeAlias = Reporter | bool | None
@@ -39,12 +39,12 @@ class Options:
         "Where per-point values are kept. None is 20, or n // 2 or `max_k` if that is smaller.",
     )
     metric: Metric = option(
-        "euclidean",
+        DEFAULT_METRIC,
         Flag("--metric", str, "M", "Of the data: a SciPy name, dot, bits or precomputed."),
         'Of the data: a SciPy name, "dot", "bits", a function of two rows, or "precomputed".',
     )
     embedding_metric: Metric | Mapping[str, Metric] = option(
-        "euclidean",
+        DEFAULT_METRIC,
         Flag("--embedding-metric", list[str], "[NAME=]M", "Of the embeddings, or of one; may be repeated."),
         "Likewise, of the embedding. Several embeddings may each have their own, by name.",
     )
