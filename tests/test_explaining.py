@@ -271,6 +271,8 @@ def test_groups_are_named_by_words_or_else_by_metadata():
     assert names_of(sources_of(metadata=metadata), groups) == ["donor = x", "donor = y", "", ""]
     assert names_of(sources_of(metadata=metadata, texts=some_texts()), [A, B]) == ["striker", "oven"]
     assert names_of(sources_of(), [A]) == [""]
+    unmarked = sources_of(texts=["the same\nfor all"] * N, lengths=lambda rows, others: abs(rows[:, None] - others))
+    assert names_of(unmarked, [A]) == ['"the same for all"']
 
 
 def test_typical_rows_are_central_and_no_copies():

@@ -29,7 +29,7 @@ def assert_as_last_rows(data, embedding, labels, size, form=np.asarray, **option
         form(data[size:]), embedding[size:], labels=labels[size:],
         reference=(form(data[:size]), embedding[:size]), reference_labels=labels[:size], **options,
     )  # fmt: skip
-    points = new.points()
+    points = new.points().drop(columns="novelty", errors="ignore")
     for point in range(0, len(points), 3):
         rows = [*range(size), size + point]
         whole = corank.analyze(

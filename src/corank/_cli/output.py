@@ -13,6 +13,7 @@ from corank._measures.diagrams import DIAGRAMS
 from corank._measures.table import MEASURES
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
+from corank._results.per_point import novelty_of
 from corank._results.tables import score_rows
 from corank._results.text import aligned, number
 from corank._version import __version__
@@ -74,6 +75,7 @@ def as_json(
             "embedding_metric": analysis.options["embedding_metric"],
         }
         | _audit(analysis)
+        | _novelty(analysis)
         | ({"recall": _recall_rows(analysis, candidates)} if candidates else {})
         for name, analysis in comparison.items()
     }
@@ -88,6 +90,14 @@ def _audit(analysis: Analysis) -> dict[str, Any]:
         return {}
     tables = (analysis.audit(k).assign(k=k).reset_index() for k in analysis.local_k)
     return {"audit": [row for table in tables for row in table.to_dict("records")]}
+
+
+def _novelty(analysis: Analysis) -> dict[str, Any]:
+    if (found := novelty_of(analysis._record, analysis._origin)) is None:
+        return {}
+    return {
+        "novelty": {"n_far": len(found.far)} | {name: own for name, own in vars(found).items() if name != "per_point"}
+    }
 
 
 def _recall_rows(analysis: Analysis, candidates: Sequence[int]) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ import pandas as pd
 from corank._core.errors import counted
 from corank._core.labels import Labels
 from corank._core.types import Array
+from corank._results.text import shortened
 
 # Nothing in its values tells a clustering from a batch that makes the same groups, so its name has to.
 _MADE_FROM_THE_DATA = re.compile(
@@ -98,5 +99,4 @@ def _repeats(labels: Labels, codes: Array, found: pd.Index) -> bool:
 def _in_words(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
-    text = str(value).removesuffix(" 00:00:00")
-    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
+    return shortened(str(value).removesuffix(" 00:00:00"), _LONGEST_VALUE)

@@ -12,6 +12,7 @@ from corank._explaining.metadata import metadata_table
 from corank._explaining.naming import typical
 from corank._explaining.sources import Sources
 from corank._results.explanation import Explanation
+from corank._results.text import shortened
 
 _EXAMPLES, _LONGEST_TEXT = 3, 200
 
@@ -71,7 +72,6 @@ def _example_table(sources: Sources, a: Array, b: Array, names: tuple[str, str])
     rows = sources.kept[points]
     columns: dict[str, Any] = {"side": np.array(names, object).repeat(list(map(len, sides))), "row": rows}
     if sources.point_texts is not None:
-        texts = sources.point_texts[points]
-        columns["text"] = [text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…" for text in texts]
+        columns["text"] = [shortened(text, _LONGEST_TEXT) for text in sources.point_texts[points]]
     # A slice of a categorical index or of a MultiIndex would still hold every row's name.
     return pd.DataFrame(columns, pd.Index(rows if sources.index is None else sources.index[rows].tolist()))

@@ -7,19 +7,20 @@ import numpy as np
 from corank._core.types import Array
 from corank._explaining.chance import is_beyond_luck, parts_of_strength
 from corank._explaining.sources import Sources
+from corank._results.text import shortened
 
-_WORDS_IN_A_NAME = 3
+_WORDS_IN_A_NAME, _LONGEST_QUOTE = 3, 40
 # A value names a group if nearly all of the group has it, and most other points do not.
 _SHARE_OF_THE_GROUP, _SHARE_OF_THE_OTHERS = 0.7, 0.5
 _MOST_CANDIDATES, _MOST_COMPARED = 500, 200
 
 
 def names_of(sources: Sources, groups: Sequence[Array]) -> list[str]:
-    """Each group's words, or else a value of its metadata. The name is empty where nothing marks the group."""
+    """Each group's words, or else a value of its metadata, or else how its most typical text starts, or nothing."""
     names = _by_words(sources, groups)
     unnamed = [members for members, name in zip(groups, names, strict=True) if not name]
     others = iter(_by_metadata(sources, unnamed))
-    return [name or next(others) for name in names]
+    return [name or next(others) or _by_example(sources, members) for members, name in zip(groups, names, strict=True)]
 
 
 def _by_words(sources: Sources, groups: Sequence[Array]) -> list[str]:
@@ -29,8 +30,18 @@ def _by_words(sources: Sources, groups: Sequence[Array]) -> list[str]:
     names = []
     for counts, n in map(vocabulary.tally, groups):
         found, _ = vocabulary.marks((counts, n), (totals - counts, n_texts - n), tries=1)
-        names.append(", ".join(vocabulary.telling(found)[:_WORDS_IN_A_NAME]))
+        words: list[str] = []
+        for word in vocabulary.words[found]:
+            # A word with an ending, such as a plural, adds nothing to its stem.
+            if len(words) < _WORDS_IN_A_NAME and not any(word.startswith(own) or own.startswith(word) for own in words):
+                words.append(word)
+        names.append(", ".join(words))
     return names
+
+
+def _by_example(sources: Sources, members: Array) -> str:
+    texts = () if sources.point_texts is None else sources.point_texts[typical(sources, members, 1)]
+    return next((f'"{shortened(" ".join(text.split()), _LONGEST_QUOTE)}"' for text in texts if text), "")
 
 
 def _by_metadata(sources: Sources, groups: Sequence[Array]) -> list[str]:

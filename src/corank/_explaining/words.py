@@ -18,8 +18,10 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Line_Break=Complex_Context}]"
 _WORD = regex.compile(rf"(?V1)([\w--{_UNSPACED}]{{2,}})|(?=((?:(?={_UNSPACED})\X){{2}}))\X")
 # A word of one or two texts marks no group, and may be someone's name or number.
 _FEWEST_TEXTS = 3
-# Little words, in any language, differ by less.
+# The commonest words of any language differ by less.
 _TIMES_AS_COMMON = 2
+# A word such as "in" or "not" tells something only if it nearly parts the groups by itself.
+_STRENGTH_OF_A_LITTLE_WORD = 0.5
 _MOST_WORDS = 20
 
 
@@ -60,13 +62,10 @@ class Vocabulary:
         steps = FALSE_ALARMS / tries * np.arange(1, len(luck) + 1) / max(np.sum(totals >= _FEWEST_TEXTS), 1)
         found = found[luck <= steps.max(where=np.sort(luck) <= steps, initial=-1)]
         strengths = 2 * parts_of_strength(share_own[found], share_other[found])
+        is_little = np.array([word in ENGLISH_STOP_WORDS for word in self.words[found]], bool)
         order = np.argsort(-strengths, kind="stable")
+        order = order[~is_little[order] | (strengths[order] >= _STRENGTH_OF_A_LITTLE_WORD)]
         return found[order], strengths[order]
-
-    def telling(self, numbers: Array) -> list[str]:
-        """These words, without the little ones of English unless there are no others."""
-        words = self.words[numbers].tolist()
-        return [word for word in words if word not in ENGLISH_STOP_WORDS] or words
 
 
 def word_table(vocabulary: Vocabulary, a: Array, b: Array, names: tuple[str, str]) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from corank._measures import density, diagrams, readout, recall
 from corank._measures.table import MEASURES, max_k
 from corank._results import tables, text
 from corank._results.methods import methods_of
-from corank._results.per_point import label_score, per_point, persistence_from
+from corank._results.per_point import label_score, novelty_of, per_point, persistence_from
 from corank._results.values import (
     Band,
     Curve,
@@ -28,6 +28,7 @@ from corank._results.values import (
     Interval,
     LabelScore,
     Neighbors,
+    Novelty,
     Persistence,
 )
 
@@ -244,6 +245,33 @@ class Analysis:
         )
         value = density.density_correlation(record, k, readout.EVERY_QUERY, method)
         return Density(value, k, data, embedding, self.sampled, self.approximate)
+
+    def novelty(self) -> Novelty:
+        """Say how far each new point lies from the reference set, and whether new points are drawn on a false rim.
+
+        A point's novelty is its mean distance in the data to its k nearest reference points, over the median of that
+        among the reference points themselves. It is about 1 for a point like them. k is the smallest of `local_k`.
+
+        Returns
+        -------
+        Novelty
+            `per_point` is also the `novelty` column of `points`, and `far` has the rows that are past `limit`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import corank
+        >>> old = np.random.default_rng(0).normal(size=(200, 5))
+        >>> new = np.array([[0.0, 0, 0, 0, 0], [0, 0, 0, 0, 30]])
+        >>> corank.analyze(new, new[:, :2], reference=(old, old[:, :2])).novelty().far
+        array([1])
+        """
+        if (found := novelty_of(self._record, self._origin)) is None:
+            raise InputError(
+                "This result has no novelty. That needs new points, scored with reference=, and distances among the "
+                "reference points, which precomputed distances and the dot metric do not give."
+            )
+        return found
 
     def coranking(self) -> Histogram:
         """The co-ranking matrix in log-spaced bins of rank. Needs `extra=("coranking",)`."""

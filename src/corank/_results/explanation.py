@@ -234,8 +234,7 @@ def _wrapped(content: str, indent: str = "") -> list[str]:
 
 
 def _short(name: object, longest: int = 30) -> str:
-    shown = printable(name)
-    return shown if len(shown) <= longest else shown[: longest - 1] + "…"
+    return text.shortened(printable(name), longest)
 
 
 def _plain(value: Any) -> Any:

@@ -5,9 +5,9 @@ import numpy as np
 from corank._core.origin import Origin
 from corank._core.record import Record
 from corank._core.types import Array, Floats
-from corank._measures import readout
+from corank._measures import novelty, readout
 from corank._measures.measure import Measure
-from corank._results.values import LabelScore, Persistence
+from corank._results.values import LabelScore, Novelty, Persistence
 
 
 def per_point(record: Record, origin: Origin, measure: Measure, k: int | None) -> Floats:
@@ -29,6 +29,15 @@ def label_score(record: Record, origin: Origin, name: str) -> LabelScore:
         n_unlabeled=int(np.count_nonzero(codes < 0)),
         sampled=record.is_sampled,
     )
+
+
+def novelty_of(record: Record, origin: Origin) -> Novelty | None:
+    if (values := record.arrays.get("data.novelty")) is None:
+        return None
+    values, limit = origin.spread(values, record.queries), float(record.arrays["data.novelty_limit"])
+    rim = record.arrays.get("embedding.rim")
+    shares = (np.nan, np.nan, False) if rim is None else (float(rim[0]), float(rim[1]), novelty.is_false_rim(rim))
+    return Novelty(values, record.plan.local_k[0], limit, np.flatnonzero(values > limit), *shares)
 
 
 def class_means(values: Array, codes: Array, n_classes: int) -> Floats:

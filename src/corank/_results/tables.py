@@ -12,7 +12,7 @@ from corank._measures import audit, readout
 from corank._measures.intervals import UNKNOWN
 from corank._measures.measure import Measure
 from corank._measures.table import MEASURES
-from corank._results.per_point import class_means, per_point
+from corank._results.per_point import class_means, novelty_of, per_point
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,6 +87,8 @@ def points_table(record: Record, origin: Origin) -> pd.DataFrame:
         for measure, k in readout.available(record)
         if measure.per_point
     }
+    if novelty := novelty_of(record, origin):
+        columns["novelty"] = novelty.per_point
     return marked(pd.DataFrame(columns, index=None if origin.index is None else origin.index.copy()), record)
 
 

@@ -11,8 +11,9 @@ from corank._core.metrics import ANGULAR_METRICS
 from corank._core.origin import Origin
 from corank._core.printable import printable
 from corank._core.record import Record
-from corank._measures import audit, readout
+from corank._measures import audit, novelty, readout
 from corank._measures.table import MEASURES
+from corank._results.per_point import novelty_of
 from corank._results.tables import ScoreRow, score_rows
 
 LINE_WIDTH = 100
@@ -22,6 +23,10 @@ _SHARE_OF_DUPLICATES_WORTH_A_NOTE = 0.05
 def as_html(text: str) -> str:
     # The classes keep a notebook from typesetting what stands between dollar signs.
     return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</pre>'
+
+
+def shortened(value: object, longest: int) -> str:
+    return text if len(text := str(value)) <= longest else text[: longest - 1] + "…"
 
 
 def number(value: float) -> str:
@@ -111,8 +116,27 @@ def _audit_notes(record: Record) -> list[str]:
     return lines
 
 
+def _novelty_notes(record: Record, origin: Origin) -> list[str]:
+    if (found := novelty_of(record, origin)) is None:
+        return []
+    lines = []
+    if count := len(found.far):
+        scored = counted(len(record.queries), "sampled new point" if record.is_sampled else "new point")
+        lines.append(
+            f"{count:,} of {scored} {'is' if count == 1 else 'are'} far from every reference point in the data "
+            f"(novelty over {found.limit:.3g}). Such a point belongs nowhere in the embedding, however well it scores."
+        )
+    if found.has_false_rim:
+        lines.append(
+            f"{found.on_rim_in_picture:.0%} of the new points are drawn on a rim, where {novelty.OUTER_SHARE:.0%} of "
+            f"the reference points are, but their neighbors in the data put only {found.on_rim_in_data:.0%} so far "
+            "out. A transform can do this to ordinary points, so the rim is no evidence that they differ."
+        )
+    return lines
+
+
 def notes(record: Record, origin: Origin) -> list[str]:
-    lines = _audit_notes(record) if record.plan.is_approximate else []
+    lines = _audit_notes(record) if record.plan.is_approximate else _novelty_notes(record, origin)
     if record.plan.local_k[-1] > record.n // 2:
         lines.append(f"trustworthiness and continuity are defined only up to k = {record.n // 2:,}.")
     if record.codes is not None:

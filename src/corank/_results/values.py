@@ -132,3 +132,19 @@ class ClusterScores(Frozen):
     cohesiveness: float
     local_steadiness: Floats = field(repr=False)
     local_cohesiveness: Floats = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Novelty(Frozen):
+    """Each new point's distance from the reference set, in units of that set's own spacing.
+
+    `far` has the row numbers of those past `limit`. The shares on a rim are NaN unless the embedding is a picture.
+    """
+
+    per_point: Floats = field(repr=False)
+    k: int
+    limit: float
+    far: Array
+    on_rim_in_picture: float
+    on_rim_in_data: float
+    has_false_rim: bool

@@ -11,6 +11,7 @@ from corank._core.errors import InputError
 from corank._core.printable import printable
 from corank._results import display
 from corank._results.explanation import Explanation
+from corank._results.text import shortened
 from corank.plot._canvas import as_typed, open_frame
 
 _PANELS = ("metadata", "words", "features")
@@ -110,4 +111,4 @@ def _label(ax: Any, *lines: str) -> None:
 
 
 def _short(name: object) -> str:
-    return str(name) if len(str(name)) <= _LONGEST_NAME else str(name)[: _LONGEST_NAME - 1] + "…"
+    return shortened(name, _LONGEST_NAME)
