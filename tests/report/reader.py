@@ -2,10 +2,14 @@
 
 import base64
 import io
+import os
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import to_rgb
+from playwright.sync_api import expect
+
+BROWSER = os.environ.get("CORANK_BROWSER", "chromium")
 
 
 class Reader:
@@ -19,11 +23,17 @@ class Reader:
         self.page.evaluate("new Promise(requestAnimationFrame)")
 
     def choose(self, menu, value):
+        if not self.page.locator(f"{menu} option[value='{value}']").count():
+            self.page.select_option(menu, "more")
         self.page.select_option(menu, str(value))
         self.wait()
 
     def click(self, selector):
         self.page.locator(selector).first.click()
+        self.wait()
+
+    def tap(self, selector):
+        self.page.locator(selector).first.tap()
         self.wait()
 
     def press(self, key):
@@ -58,6 +68,16 @@ class Reader:
         self.page.mouse.click(*self.places(analysis, panel)[row])
         self.wait()
 
+    def lasso(self, corners):
+        self.page.keyboard.down("Shift")
+        self.page.mouse.move(*corners[0])
+        self.page.mouse.down()
+        for corner in corners[1:]:
+            self.page.mouse.move(*corner)
+        self.page.mouse.up()
+        self.page.keyboard.up("Shift")
+        self.wait()
+
     def pixels(self, panel=0):
         url = self.canvas(panel).evaluate("canvas => canvas.toDataURL()")
         return np.rint(255 * plt.imread(io.BytesIO(base64.b64decode(url.partition(",")[2])))[..., :3])
@@ -79,6 +99,25 @@ class Reader:
                 return io.BytesIO(content)
             self.page.wait_for_timeout(50)
         raise AssertionError("Nothing was downloaded.")
+
+    def written_by(self, action):
+        """The texts that this action writes on canvases, each with its place and width."""
+        self.page.evaluate(
+            """() => {
+                const write = CanvasRenderingContext2D.prototype.fillText;
+                window.written = [];
+                CanvasRenderingContext2D.prototype.fillText = function (text, x, y, ...others) {
+                    written.push([text, x, y, this.measureText(text).width]);
+                    write.call(this, text, x, y, ...others);
+                };
+            }"""
+        )
+        action()
+        return self.page.evaluate("written")
+
+    def sees(self, *selectors):
+        for selector in selectors:
+            expect(self.page.locator(selector).first).to_be_in_viewport(ratio=0.99)
 
     def has_focus(self, locator):
         return locator.evaluate("element => element === document.activeElement")

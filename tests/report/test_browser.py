@@ -1,9 +1,6 @@
-"""The report in a real browser, without WebGL. CORANK_BROWSER=firefox runs it in Firefox."""
+"""Points, colors, curves and the ways to get around the page, in a real browser."""
 
-import os
 import re
-import shutil
-from functools import cache
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,114 +8,20 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.path import Path
-from playwright.sync_api import expect, sync_playwright
-from reader import Reader, apart, has_color
+from playwright.sync_api import expect
 from scipy.spatial.distance import pdist
-from synthetic import with_every_point_scored
 
 import corank
 from corank._report import payload
 from corank._results import display, text
-from support import blobs
+
+from .cases import CLASSES, CODES, DATA, EMBEDDING, HOSTILE, IDS, N, comparison, sampled, swept, torn
+from .reader import BROWSER, apart, has_color
+from .synthetic import with_every_point_scored
 
 pytestmark = pytest.mark.engines("array")
 
-PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox", "firefox-esr")}
-BROWSER = os.environ.get("CORANK_BROWSER", "chromium")
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True}
 SELECTED, OUTSIDE, STAR = "#0b3d75", "#e0218a", "#000000"
-
-N = 240
-DATA, EMBEDDING, CODES = blobs(N)
-IDS = [f"cell-{row:03}" for row in range(N)]
-CLASSES = np.array(["ash", "birch", "cedar"])
-HOSTILE = [
-    "</script><script>window.hacked=1</script>",
-    "<img src=x onerror='window.hacked=1'> $x$ &amp; %{x}",
-    '細胞 {{ 7*7 }} <!-- ",',
-]
-
-
-@cache
-def comparison():
-    """The first picture lacks row 0, so that rows and ranked points are numbered differently."""
-    pictures = {"a": np.vstack([[np.nan, np.nan], EMBEDDING[1:]]), "b": DATA[:, 2:5]}
-    return corank.compare(
-        pd.DataFrame(DATA, IDS), pictures, labels=CLASSES[CODES], local_k=(5, 20, 110), missing="drop"
-    )
-
-
-@cache
-def torn():
-    """Three far groups. The first is cut in two, and six points of the second are drawn in the third."""
-    random = np.random.default_rng(0)
-    codes = np.arange(600) // 200
-    data = random.normal(size=(600, 2)) + 12 * np.array([[0, 0], [1, 0], [0, 1]])[codes]
-    picture = data.copy()
-    picture[(codes == 0) & (data[:, 0] < 0)] -= [8, 0]
-    picture[200:206] = picture[400:406] + 0.1
-    return corank.diagnose(data, picture, CLASSES[codes])
-
-
-@pytest.fixture(scope="module")
-def downloads(tmp_path_factory):
-    return tmp_path_factory.mktemp("downloads")
-
-
-@pytest.fixture(scope="module")
-def browser(downloads):
-    program = next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CORANK_REQUIRE_BROWSER") else pytest.skip)(f"{BROWSER} is not on the PATH")
-    options = {"args": ["--disable-3d-apis"]}
-    if BROWSER == "firefox":
-        preferences = {
-            "webgl.disabled": True,
-            "browser.sessionhistory.max_total_viewers": 0,  # so that Back loads the page anew: the harder case
-            "browser.download.alwaysOpenPanel": False,  # which would take the focus, and the next click
-            "browser.download.panel.shown": True,
-        }
-        options = {"channel": "moz-firefox", "firefox_user_prefs": preferences}
-    with sync_playwright() as playwright:
-        yield getattr(playwright, BROWSER).launch(executable_path=program, downloads_path=downloads, **options)
-
-
-@pytest.fixture(scope="module")
-def desktop(browser):
-    return browser.new_page(viewport={"width": 1200, "height": 900})
-
-
-@pytest.fixture
-def read(browser, desktop, downloads, tmp_path):
-    """Opens a result, or a page's own text. Afterwards: nothing was fetched, obeyed or raised."""
-    pages, requests, errors = [], [], []
-    listeners = {
-        "request": lambda request: requests.append(request.url),
-        "console": lambda message: message.type == "error" and errors.append(message.text),
-        "pageerror": lambda error: errors.append(error),
-    }
-
-    def show(result, device=None, *, waits=True, **options):
-        path = tmp_path / "report.html"
-        path.write_text(result, "utf-8") if isinstance(result, str) else corank.report(result, path, **options)
-        pages.append(page := browser.new_page(**device) if device else desktop)
-        for event, listener in listeners.items():
-            page.on(event, listener)
-        page.goto(path.as_uri())
-        reader = Reader(page, downloads)
-        if waits:
-            reader.wait()
-        return reader
-
-    yield show
-    for page in pages:
-        for event, listener in listeners.items():
-            page.remove_listener(event, listener)
-    assert not any(page.evaluate("window.hacked") for page in pages)
-    for page in set(pages) - {desktop}:
-        page.close()
-    assert [url for url in requests if not url.startswith((tmp_path.as_uri(), "data:", "blob:", "about:"))] == []
-    assert errors == []
 
 
 def assert_lists_neighbors(reader, analyses, row, k):
@@ -158,7 +61,7 @@ def test_the_first_screen_says_which_picture_to_use_for_what(read):
         assert f"a point's {k} nearest" in words
         assert aim.locator(".best th").inner_text() == f"{names[0]} best"
         for name in names:
-            assert f"{k * result[name].qnx(k):.1f} of {k} {result[name].qnx(k):.4f}" in words
+            assert f"{k * result[name].qnx(k):.1f} of {k}" in words
 
 
 def test_a_click_shows_a_points_neighbors_in_every_picture(read):
@@ -198,7 +101,7 @@ def test_colors_and_lists_follow_the_measure(read):
         values, rows = analysis.local("qnx", 20), apart(reader.places(analysis, panel))
         expected = 255 * plt.colormaps["viridis"](0.9 * values[rows])[:, :3]
         assert reader.colors(analysis, panel)[rows] == pytest.approx(expected, abs=8)
-        worst = np.argsort(values, kind="stable")[:10]
+        worst = np.lexsort([analysis.local("trustworthiness", 5), values])[:10]
         assert reader.rows(f"#worst > :nth-child({panel + 1}) tbody tr") == worst.tolist()
         assert reader.text(f"#worst > :nth-child({panel + 1}) td:last-child").split() == list(
             map(text.number, values[worst])
@@ -206,7 +109,7 @@ def test_colors_and_lists_follow_the_measure(read):
     reader.click("#fitted")
     assert "compare only within" in reader.text("#color-key")
     reader.choose("#coloring", "roc_auc_data")
-    assert reader.text("#worst h3") == "The lowest by roc_auc_data, in the data"
+    assert reader.text("#worst h3") == "The lowest by “Own class is nearer, in the data”"
     reader.choose("#coloring", "class")
     rows = apart(reader.places(result["a"]))
     hits = [has_color(reader.colors(result["a"])[rows], color) for color in display.COLORS[:3]]
@@ -216,11 +119,20 @@ def test_colors_and_lists_follow_the_measure(read):
 def test_every_measure_of_the_table_colors_the_points_or_draws_a_curve(read):
     result = corank.analyze(DATA[:60], EMBEDDING[:60], labels=CODES[:60], extra="all")
     reader = read(result)
-    assert set(reader.text("#curve option").split()) == {
-        name for name, each in corank.MEASURES.items() if each.has_curve
-    }
+
+    def offered(menu):
+        options = reader.page.locator(f"{menu} option:not([hidden])")
+        return dict(options.evaluate_all("all => all.map(option => [option.value, option.text])"))
+
+    for menu in ("#curve", "#coloring"):
+        assert len(offered(menu)) <= 6
+        reader.choose(menu, "more")
+        titles = list(offered(menu).values())
+        assert len(set(titles)) == len(titles)
+        assert not re.search(r"_|\b([qrb]nx|lcmc|mrre|auc|knn)\b", " ".join(titles), re.IGNORECASE)
+    assert set(offered("#curve")) == {name for name, each in corank.MEASURES.items() if each.has_curve}
     per_point = {name: each for name, each in corank.MEASURES.items() if each.per_point}
-    assert set(reader.text("#coloring option").split()) == {"class", *per_point}
+    assert set(offered("#coloring")) == {"class", *per_point}
     for name in {(each.range, each.direction, each.takes_k): name for name, each in per_point.items()}.values():
         reader.choose("#coloring", name)
         [row, *_], [score, *_] = reader.rows("#worst tbody tr"), reader.text("#worst td:last-child").split()
@@ -276,41 +188,11 @@ def test_the_worst_class_is_named_shown_and_sorted_to_the_top(read):
     assert f"{result['b'].roc_auc().per_label['cedar']:.4f}" in reader.text("#classes")
 
 
-def test_a_finding_draws_itself(read):
-    diagnosis = torn()
-    reader, analysis = read(diagnosis), diagnosis.analysis
-    assert [finding.kind for finding in diagnosis.findings] == ["split", "misplaced"]
-    for part in (*diagnosis.claims.values(), *diagnosis.findings):
-        assert part.text in reader.text("#answer")
-    box = reader.page.locator("#answer").bounding_box()
-    assert box["y"] + box["height"] < 800
-
-    def is_linked_between(one, other):
-        places, box = reader.places(analysis), reader.canvas().bounding_box()
-        x = int((places[one, 0].mean() + places[other, 0].mean()) / 2 - box["x"])
-        return (reader.pixels()[:, x].max(axis=1) < 200).any()
-
-    left = np.flatnonzero(analysis.embedding[:, 0] < -6)
-    right = np.setdiff1d(np.arange(200), left)
-    colors = reader.colors(analysis)
-    found = {
-        int(np.argmax([has_color(colors[rows], each).mean() for each in display.COLORS])) for rows in (left, right)
-    }
-    assert found == {0, 1}
-    assert has_color(colors[206:400], display.BACKGROUND).all()
-    assert is_linked_between(left, right)
-    assert "across the false gap" in reader.text("#selection-key")
-
-    reader.click(".finding[data-number='1']")
-    assert not is_linked_between(left, right)
-    assert is_linked_between(np.arange(200, 206), np.arange(206, 400))
-    assert pd.read_csv(reader.download("#download"))["row"].tolist() == diagnosis.findings[1].rows.tolist()
-    reader.choose("#coloring", "continuity")
-    assert reader.page.locator(".finding[aria-pressed=true]").count() == 0
-
-
 def test_after_back_the_controls_and_plots_agree(read, tmp_path):
     reader = read(comparison())
+    corank.report(comparison(), tmp_path / "report.html")
+    reader.page.goto((tmp_path / "report.html").as_uri())
+    reader.wait()
     opening = reader.pixels()
     for menu, value in (("#coloring", "continuity"), ("#k", 20), ("#curve", "qnx")):
         reader.choose(menu, value)
@@ -323,7 +205,7 @@ def test_after_back_the_controls_and_plots_agree(read, tmp_path):
     assert [reader.page.input_value(menu) for menu in ("#coloring", "#k", "#curve")] == ["continuity", "20", "qnx"]
     assert (reader.pixels() == before).all()
     assert (opening != before).any()
-    assert "continuity at k = 20" in reader.text("#worst")
+    assert "Real neighbors stay near, among the 20 nearest" in reader.text("#worst")
     assert f"At k = 20: a {comparison()['a'].qnx(20):.4f}" in reader.text("#curve-values")
 
     corank.report(torn().analysis, tmp_path / "report.html")
@@ -338,10 +220,14 @@ def test_the_keyboard_selects_clears_and_keeps_its_place(read):
     button = reader.page.locator("#worst button").nth(1)
     button.focus()
     reader.press("Enter")
-    assert reader.has_focus(button)
     assert_lists_neighbors(reader, result.values(), reader.rows("#worst tbody tr")[1], 5)
-    reader.press("Escape")
+    reader.sees("canvas", ":focus")
+    reader.press("Tab")
+    reader.press("Tab")
+    assert reader.has_focus(reader.page.locator("#clear"))
+    reader.press("Enter")
     assert reader.has_focus(button)
+    reader.sees(":focus")
     expect(reader.page.locator("#neighbors")).to_be_hidden()
 
     reader.press("Enter")
@@ -370,7 +256,7 @@ def test_zooming_reveals_a_chosen_point_and_the_wheel_scrolls(read):
     assert reader.zoom() == 8
     assert has_color(reader.pixels(), STAR).sum() > 50
     reader.search("no such cell")
-    assert reader.page.locator("#search").evaluate("input => input.validationMessage") == "No point matches."
+    assert reader.page.locator("#search").evaluate("input => input.validationMessage") == "Nothing matches."
 
     reader.canvas().hover()
     reader.page.mouse.wheel(0, 200)
@@ -385,8 +271,7 @@ def test_a_double_click_zooms_out_and_leaves_the_selection(read):
     reader.search(IDS[7])
     reader.canvas().focus()
     reader.press("+")
-    # Zooming keeps the selected point in its place, so this is on one of its neighbors or on nothing.
-    reader.page.mouse.dblclick(*reader.places(analysis)[7] + [20, 20])
+    reader.canvas().dblclick(position={"x": 250, "y": 200})
     reader.wait()
     assert reader.zoom() == 1
     assert f"neighbors of {IDS[7]}" in reader.text("#status")
@@ -398,6 +283,7 @@ def test_a_curve_has_ticks_at_every_zoom_and_the_tables_digits(read):
     reader.choose("#curve", "mrre_false")
     scores = [text.number(analysis.mrre_false(5)) for analysis in result.values()]
     assert f"At k = 5: a {scores[0]}, b {scores[1]}" in reader.text("#curve-values")
+    reader.click("#summary summary")
     assert " ".join(scores) in reader.text("#summary")
     dashes = reader.page.locator("#curve-plot svg path").evaluate_all(
         "all => all.map(each => each.getAttribute('stroke-dasharray'))"
@@ -414,23 +300,15 @@ def test_a_curve_has_ticks_at_every_zoom_and_the_tables_digits(read):
 @pytest.mark.parametrize(("section", "plot"), [("#panels", "canvas"), ("#curves", "#curve-plot")])
 def test_an_exported_image_has_a_title_and_a_key(read, section, plot):
     reader = read(comparison())
-    reader.page.evaluate(
-        """() => {
-            const write = CanvasRenderingContext2D.prototype.fillText;
-            window.written = "";
-            CanvasRenderingContext2D.prototype.fillText = function (...all) {
-                written += all[0];
-                write.apply(this, all);
-            };
-        }"""
-    )
-    image = 255 * plt.imread(reader.download(f"{section} [data-tool=png]"))[..., :3]
+    saved = []
+    written = reader.written_by(lambda: saved.append(reader.download(f"{section} [data-tool=png]")))
+    image = 255 * plt.imread(saved[0])[..., :3]
     title, key, color = {
-        "#panels": ("a: colored by trustworthiness at k = 5", "0 (worse)  1 (better)", "#440154"),
-        "#curves": ("rnx against k", "abchance", display.COLORS[1]),
+        "#panels": ("a: Drawn neighbors are real, among the 5 nearest", "0 (worse)  1 (better)", "#440154"),
+        "#curves": ("Neighbors kept, from chance to perfect, by the size", "abchance", display.COLORS[1]),
     }[section]
     for words in (title, key, "Exact scores for 239 points"):
-        assert words in reader.page.evaluate("written")
+        assert words in "".join(text for text, *_ in written)
     assert len(image) > 2 * reader.page.locator(plot).first.bounding_box()["height"] + 150
     assert (image[:80].max(axis=2) < 100).any()
     assert has_color(image[-130:], color).any()
@@ -439,7 +317,7 @@ def test_an_exported_image_has_a_title_and_a_key(read, section, plot):
 
 @pytest.mark.skipif(BROWSER == "firefox", reason="only Chromium lets a test swipe")
 def test_on_a_phone_a_swipe_scrolls_and_two_fingers_zoom(read):
-    reader = read(comparison(), PHONE | {"is_mobile": True})
+    reader = read(comparison(), phone=True)
     page, session = reader.page, reader.page.context.new_cdp_session(reader.page)
 
     def swipe(selector, *fingers):
@@ -468,15 +346,22 @@ def test_on_a_phone_a_swipe_scrolls_and_two_fingers_zoom(read):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_a_sample_has_one_account_and_an_unscored_point_is_itself(read):
-    analysis = corank.analyze(DATA, EMBEDDING, labels=np.arange(N) % 10, n_queries=40)
+def test_a_sample_says_so_and_a_scored_point_within_reach_wins(read):
+    analysis = sampled()
     reader = read(analysis)
     assert "All 240 points are drawn. 40 of them, chosen at random, were scored." in reader.text("#drawn")
     assert "not scored" in reader.text("#color-key")
     assert "95% interval" in reader.text("#answer")
     clear = apart(reader.places(analysis))
     assert (has_color(reader.colors(analysis)[clear], display.BACKGROUND) != np.isin(clear, analysis.queries)).all()
-    row = np.setdiff1d(clear, analysis.queries)[0]
+    assert "the worst of the 40 points that were scored" in reader.text("#worst")
+    places, unscored = reader.places(analysis), np.setdiff1d(np.arange(N), analysis.queries)
+    to_scored = np.linalg.norm(places[unscored, None] - places[analysis.queries], axis=2)
+    beside = np.argmin(np.abs(to_scored.min(axis=1) - 8))
+    reader.click_point(analysis, unscored[beside])
+    assert f"neighbors of row {analysis.queries[to_scored[beside].argmin()]} " in reader.text("#status")
+    reader.press("Escape")
+    row = np.intersect1d(clear, unscored[to_scored.min(axis=1) > 14])[0]
     reader.click_point(analysis, row)
     assert reader.text("#status-text").startswith(f"row {row} · class {row % 10}. It was not scored")
     reader.press("Escape")
@@ -502,11 +387,12 @@ def test_a_page_at_its_limit_draws_every_point_and_says_what_it_left_out(read, m
     row = np.nanargmin(analysis.local("trustworthiness"))
     assert reader.rows("#neighbors tr[data-kind=missing]") == analysis.neighbors(row).missing.tolist()
     reader.search("row 1")
-    assert "Its neighbors were left out of this page" in reader.text("#status")
+    advice = re.search("Its neighbors were left out of this page. In Python, (.*) gives", reader.text("#status"))[1]
+    assert eval(advice, {"result": analysis}).point == 1
 
 
 def test_text_stays_text(read):
-    ids, hover = [f"<i>{row}" for row in range(N)], [f"{HOSTILE[row % 3]} #{row}" for row in range(N)]
+    ids, hover = [f"<i>{row}" for row in range(N)], [f"{'=' * (row % 2)}{HOSTILE[row % 3]} #{row}" for row in range(N)]
     pictures = dict.fromkeys(HOSTILE[:2], (DATA[:, 7:9], EMBEDDING))
     result = corank.compare_runs(pd.DataFrame(DATA, ids), pictures, labels=np.array(HOSTILE)[CODES])
     reader, analysis = read(result, hover=pd.Series(hover, ids).iloc[::-1]), result.analysis(HOSTILE[0])
@@ -521,11 +407,12 @@ def test_text_stays_text(read):
     reader.click_point(analysis, row)
     assert hover[analysis.neighbors(row).missing[0]] in reader.text("#neighbors")
     table = pd.read_csv(reader.download("#download"))
-    assert table["text"].tolist() == [hover[each] for each in table["row"]]
+    assert table["text"].tolist() == ["'" * hover[each].startswith("=") + hover[each] for each in table["row"]]
+    assert table["text"].str.startswith("'=").any()
     assert reader.page.locator("main i, main script, main img:not([src^='data:image/png'])").count() == 0
 
     reader.choose("#coloring", "stability")
-    assert reader.rows("#worst tbody tr")[0] == result.stability(HOSTILE[0]).argmin()
+    assert result.stability(HOSTILE[0])[reader.rows("#worst tbody tr")[0]] == result.stability(HOSTILE[0]).min()
 
 
 def test_what_has_no_coordinates_still_has_words_and_neighbors_on_a_phone(read):
@@ -533,7 +420,7 @@ def test_what_has_no_coordinates_still_has_words_and_neighbors_on_a_phone(read):
         analysis = corank.analyze(
             DATA[:, :2] > 0, pdist(np.rint(EMBEDDING / 4)), embedding_metric="precomputed", labels=CODES, n_queries=40
         )
-    reader = read(analysis, PHONE)
+    reader = read(analysis, phone=True)
     for phrase in ("40 sampled points", "Equal distances", "no coordinates to draw", "Bands are 95%"):
         assert phrase in reader.text("body")
     reader.click("#worst button")
@@ -566,3 +453,156 @@ def test_new_points_are_drawn_on_their_reference_set(read):
     assert f"reference row {missing[0]} {CLASSES[CODES[30 + missing[0]]]}" in reader.text("#neighbor-lists")
     rows = pd.read_csv(reader.download("#download")).set_index("role")
     assert rows.loc["missing", "reference_row"].tolist() == missing.tolist()
+
+
+def test_a_points_drawn_neighbors_can_be_seen_and_chosen_without_zooming(read):
+    """One far point shrinks all others to a speck."""
+    analysis = corank.analyze(DATA[:60], np.vstack([EMBEDDING[:59], [5000, 5000]]), local_k=8)
+    reader, found = read(analysis), analysis.neighbors(3)
+    reader.search("row 3")
+    pixels, box = reader.pixels(), reader.canvas().bounding_box()
+    x, y = reader.places(analysis)[3] - [box["x"], box["y"]]
+    is_kept = has_color(pixels, display.NEIGHBOR_COLORS["kept"])
+    assert is_kept.sum() > 30 * len(found.kept) > 0
+    down, across = np.nonzero(is_kept)
+    assert np.median(np.hypot(across - x, down - y)) > 50
+    reader.page.mouse.click(box["x"] + across[0], box["y"] + down[0] + 3)
+    reader.wait()
+    assert int(re.search(r"row (\d+)", reader.text("#status"))[1]) in found.kept
+
+
+def test_ties_among_the_worst_are_said_and_broken(read):
+    reader, analysis = read(comparison()), comparison()["a"]
+    reader.choose("#coloring", "qnx")
+    tied = np.flatnonzero(analysis.local("qnx") == 0)
+    assert f"{len(tied)} points tie" in reader.text("#worst > :first-child")
+    worst = tied[np.argsort(analysis.local("trustworthiness")[tied], kind="stable")[:10]]
+    assert reader.rows("#worst > :first-child tbody tr") == worst.tolist() != tied[:10].tolist()
+
+
+@pytest.mark.skipif(BROWSER == "firefox", reason="Playwright gives Firefox two single clicks")
+def test_a_double_click_on_a_listed_point_chooses_it(read):
+    reader = read(comparison())
+    reader.click_point(comparison()["a"], 7)
+    for number in range(3):
+        reader.page.locator("#worst button").nth(number).dblclick(delay=40)
+        reader.wait()
+        assert f"neighbors of {IDS[reader.rows('#worst tbody tr')[number]]}" in reader.text("#status")
+
+
+def test_a_class_keeps_its_color_when_it_or_a_finding_is_chosen(read):
+    reader, analysis = read(torn()), torn().analysis
+    reader.choose("#coloring", "class")
+    for choice, rows, code in (("#color-key button:nth-of-type(2)", slice(206, 400), 1), (".finding", slice(200), 0)):
+        reader.click(choice)
+        assert has_color(reader.colors(analysis)[rows], display.COLORS[code]).mean() > 0.6  # links cross the others
+        expect(reader.page.locator("#color-key")).to_be_visible()
+        assert reader.page.locator("#selection-key path:not([data-shape=diamond])[fill]").count() == 0
+
+
+def test_a_class_is_found_by_its_name_and_an_empty_lasso_offers_nothing(read):
+    reader = read(comparison())
+    reader.search("BIRCH")
+    assert reader.text("#status").startswith(f"Class birch has {np.count_nonzero(CODES[1:] == 1)} points")
+    box = reader.canvas().bounding_box()
+    reader.lasso(np.add([[2, 2], [12, 2], [2, 12]], [box["x"], box["y"]]))
+    assert reader.text("#status") == "The lasso holds no point. Clear"
+
+
+def test_resizing_keeps_the_zoom_and_the_place(read):
+    reader = read(comparison())
+    reader.search(IDS[apart(reader.places(comparison()["a"]))[3]])
+    for _ in range(3):
+        reader.click("#panels [data-tool=in]")
+    try:
+        reader.page.set_viewport_size({"width": 800, "height": 900})
+        reader.page.wait_for_function("document.querySelector('canvas').width < 400")
+        reader.wait()
+        pixels = reader.pixels()
+        assert reader.zoom() == 8
+        assert has_color(pixels[len(pixels) // 2, pixels.shape[1] // 2], STAR)
+    finally:
+        reader.page.set_viewport_size({"width": 1200, "height": 900})
+
+
+def test_a_band_holds_its_curve_and_estimates_have_only_their_own_digits(read):
+    reader, analysis = read(sampled()), sampled()
+    reader.choose("#curve", "lcmc")
+    outside = reader.page.evaluate(
+        """() => {
+            const [band, curve] = document.querySelectorAll("#curve-plot svg path");
+            const { x, width } = band.getBBox();
+            const along = d3.range(0, 1, 0.005).map((share) => curve.getPointAtLength(share * curve.getTotalLength()));
+            const spanned = along.filter((point) => point.x > x + 1 && point.x < x + width - 1);
+            return [spanned.length, spanned.filter((point) => !band.isPointInFill(point)).length];
+        }"""
+    )
+    assert outside[0] > 100
+    assert outside[1] == 0
+    interval = analysis.confidence_interval("qnx")
+    assert 0.01 < (interval.high - interval.low) / 2 < 0.1
+    assert f"{analysis.qnx():.2f} {interval.low:.2f} to {interval.high:.2f} " in reader.text("#summary")
+    assert f"this picture {analysis.lcmc():.2f}," in reader.text("#curve-values")
+    assert not re.search(r"\.\d{4}", reader.text("#classes"))
+
+
+def test_a_tap_and_the_arrow_keys_move_a_curves_readout(read):
+    reader = read(comparison(), phone=True)
+
+    def read_k():
+        k, value = re.match(r"At k = (\d+): a (\S+),", reader.text("#curve-values")).groups()
+        assert value == text.number(comparison()["a"].rnx(int(k)))
+        return int(k)
+
+    reader.page.locator("#curve-plot").focus()
+    reader.press("ArrowRight")
+    assert read_k() == 6
+    reader.press("ArrowLeft")
+    reader.press("ArrowLeft")
+    assert read_k() == 4
+    reader.page.tap("#curve-plot", position={"x": 280, "y": 100})
+    assert read_k() > 50
+
+
+def test_on_a_phone_a_listed_point_shows_in_its_own_picture_with_its_name_and_key(read):
+    reader = read(comparison(), phone=True)
+    for number in (2, 1):
+        reader.tap(f"#worst > :nth-child({number}) button")
+        reader.sees(f".panel:nth-child({number})", "#selection-key", "#status-text")
+
+
+def test_dubious_points_are_on_top_counted_listed_and_downloaded(read):
+    runs = swept()
+    reader = read(runs)
+    reader.choose("#coloring", "reliability")
+    dubious = [np.flatnonzero(runs.reliability(setting) == "dubious") for setting in runs.settings]
+    for panel, (setting, rows) in enumerate(zip(runs.settings, dubious, strict=True)):
+        assert len(rows) > 3
+        assert has_color(reader.colors(runs.analysis(setting), panel)[rows], "#bd1f01").all()
+        assert reader.text(f".panel:nth-child({panel + 1}) .caption").startswith(f"{len(rows)} dubious, ")
+        listed = reader.rows(f"#worst > :nth-child({panel + 1}) tbody tr")
+        assert len(listed) == min(10, len(rows))
+        assert set(listed) <= set(rows)
+    reader.page.mouse.move(*reader.places(runs.analysis(runs.settings[0]))[dubious[0][0]])
+    expect(reader.page.locator("#tip")).to_contain_text("Reliability: dubious")
+    reader.click("#color-key button")
+    table = pd.read_csv(reader.download("#download"))
+    for setting, rows in zip(runs.settings, dubious, strict=True):
+        assert sorted(table["row"][table[f"{setting}: role"] == "selected"]) == rows.tolist()
+        assert sorted(table["row"][table[f"{setting}: reliability"] == "dubious"]) == rows.tolist()
+
+
+def test_a_sweep_says_on_its_first_screen_whether_the_seed_matters(read):
+    runs = swept()
+    reader, best = read(runs), runs.best("qnx")[0]
+    reader.sees("#seeds")
+    assert f"Two runs of {best} share {runs.stability(best).mean():.0%} of" in reader.text("#seeds")
+    assert reader.text("#answer").count("For neighbors") == 1
+
+
+@pytest.mark.parametrize("result", [torn, comparison, swept, sampled])
+def test_the_first_screen_has_plain_words(read, result):
+    reader = read(result())
+    menus = reader.page.locator("#pictures select").evaluate_all("all => all.map(menu => menu.innerText).join(' ')")
+    words = f"{reader.text('header, #answer, #pictures')} {menus}"
+    assert not re.search(r"trustworthiness|continuity|\b([qrb]nx|k)\b|\.\d{4}|(worst|lowest) class", words, re.I)

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
-from synthetic import with_every_point_scored
 
 import corank
 from corank._report import payload
@@ -14,6 +13,9 @@ from corank._report.page import page_of
 from corank._report.subject import Subject
 from corank._results import text
 from support import blobs
+
+from .cases import comparison, swept, torn
+from .synthetic import with_every_point_scored
 
 pytestmark = pytest.mark.engines("array")
 
@@ -61,6 +63,25 @@ def test_every_diagram_that_was_computed_is_there():
     assert not words(corank.report(corank.analyze(DATA, EMBEDDING)), "#diagrams")
 
 
+def test_diagrams_of_several_pictures_have_one_scale_of_colors(monkeypatch):
+    from corank.plot import _canvas
+
+    limits, as_image = [], _canvas.as_image
+    monkeypatch.setattr(
+        _canvas, "as_image", lambda ax, *a, **k: limits.append(ax.collections[0].get_clim()) or as_image(ax, *a, **k)
+    )
+    result = corank.compare(DATA, {"a": EMBEDDING, "b": DATA[::-1, 7:9]}, extra="coranking")
+    corank.report(result)
+    assert limits == [corank.plot.coranking(result)[0].collections[0].get_clim()] * 2
+
+
+@pytest.mark.parametrize("result", [torn, comparison, swept, lambda: torn().analysis])
+def test_the_way_to_a_pictures_analysis_runs(result):
+    subject = Subject.of(result := result())
+    for name, analysis in subject.pictures.items():
+        assert eval(subject.lookup.format(name), {"result": result}) is analysis
+
+
 def test_no_winner_is_named_where_a_sample_cannot_tell():
     result = corank.compare(
         DATA, {"a": EMBEDDING, "b": EMBEDDING + 0.02 * DATA[:, 5:7], "c": EMBEDDING[::-1]}, n_queries=30
@@ -96,7 +117,7 @@ def test_runs_are_judged_by_all_their_seeds():
     runs = corank.compare_runs(DATA, pictures, labels=CODES)
     page = corank.report(runs)
     assert words(page, ".aim h2").startswith("For neighbors, choose good")
-    assert text.number(runs.scores("good", "qnx").mean()) in words(page, ".best")
+    assert f"{20 * runs.scores('good', 'qnx').mean():.1f} of 20" in words(page, ".best")
     assert text.number(runs.summary()["stability"]["good"]) in words(page, "#runs")
     assert all(each in words(page, "#runs") for each in runs.findings("noise")["text"])
     assert runs.diagnosis("noise").claims["neighbors"].text in words(page, "#findings")

@@ -1,5 +1,6 @@
 """How a result was scored and drawn, in words."""
 
+import re
 from dataclasses import dataclass
 
 from corank._core.errors import counted
@@ -19,6 +20,7 @@ class Account:
 def account_of(subject: Subject) -> Account:
     first, runs = subject.first, subject.runs
     scope = " ".join(dict.fromkeys(text.scope(each._record, each._origin) for each in subject.analyses))
+    scope = re.sub(r", up to k = (\d+)", r", by their \1 nearest neighbors", scope)
     drawn = f"All {first.n_ranked:,} points are drawn."
     if first.sampled:
         drawn += f" {len(first.queries):,} of them, chosen at random, were scored."

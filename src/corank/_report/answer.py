@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corank._core.errors import counted
 from corank._measures import readout
 from corank._measures.table import MEASURES
+from corank._report import rounding
 from corank._report.subject import Subject
-from corank._results import text
+from corank._results.runs import Runs
 
 _NEIGHBORS, _LAYOUT, _WIDER = "neighbors", "the layout", "wider neighborhoods"
 
@@ -17,6 +19,7 @@ class Bar:
     name: str
     share: float
     is_best: bool
+    kept: str  # of the k nearest
     spread: str  # over the sample or the runs
 
 
@@ -60,7 +63,7 @@ def _aim(subject: Subject, name: str, k: int) -> Aim:
     bars = [_bar(subject, each, k, is_a_choice and each in best) for each in subject.pictures]
     bars.sort(key=lambda bar: -bar.share)
     if not is_a_choice:
-        verdict = f"{name.capitalize()}: {k * bars[0].share:,.1f} of {k:,} are kept"
+        verdict = f"{name.capitalize()}: {bars[0].kept} of {k:,} are kept"
     elif len(best) == len(bars):
         verdict = f"For {name}, there is no clear winner"
     else:
@@ -71,10 +74,30 @@ def _aim(subject: Subject, name: str, k: int) -> Aim:
 def _bar(subject: Subject, name: str, k: int, is_best: bool) -> Bar:
     analysis = subject.pictures[name]
     scores = subject.runs.scores(name, "qnx", k) if subject.runs else np.array([analysis.qnx(k)])
-    spread = ""
+    spread, decimals = "", 1
     if len(scores) > 1:
-        spread = f"{len(scores)} runs: {text.number(scores.min())} to {text.number(scores.max())}"
+        spread = f"{len(scores)} runs: {k * scores.min():,.1f} to {k * scores.max():,.1f}"
     elif readout.has_estimates(analysis._record):
         interval = analysis.confidence_interval("qnx", k)
-        spread = f"95% interval: {text.number(interval.low)} to {text.number(interval.high)}"
-    return Bar(name, float(scores.mean()), is_best, spread)
+        decimals = min(decimals, rounding.decimals_between(k * interval.low, k * interval.high))
+        spread = f"95% interval: {k * interval.low:,.{decimals}f} to {k * interval.high:,.{decimals}f}"
+    return Bar(name, float(scores.mean()), is_best, f"{k * scores.mean():,.{decimals}f}", spread)
+
+
+def seeds_sentence(runs: Runs, setting: str) -> str:
+    """Whether the picture of this setting holds with another seed."""
+    own, of_it = runs._runs[setting], f"of {setting}" if len(runs.settings) > 1 else "of it"
+    if len(own) == 1:
+        return f"Unknown, since there is only one run {of_it}."
+    stability = float(np.nanmean(runs.stability(setting)))
+    if stability == 1:
+        return f"All {len(own)} runs {of_it} draw the same neighbors, so the seed changes nothing here."
+    sentence = f"Two runs {of_it} share {min(stability, 0.99):.0%} of a point's drawn neighbors"
+    if not all(run.diagnosis for run in own):
+        return sentence + "."
+    shares = runs.findings(setting)["share"]
+    if not len(shares):
+        return f"{sentence}, and none of the {len(own)} runs has a fault."
+    if (shares == 1).all():
+        return f"{sentence}, and all {len(own)} runs have the same {'fault' if len(shares) == 1 else 'faults'}."
+    return f"{sentence}, and the seed decides {(shares < 1).sum()} of the {counted(len(shares), 'fault')} found."

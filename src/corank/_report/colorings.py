@@ -1,24 +1,23 @@
-"""The ways to color the points: by each per-point measure, and by kinds such as classes."""
+"""Each per-point measure as a way to color the points, with the points that it finds worst."""
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from corank._core.types import Array, Floats
+from corank._core.types import Floats
 from corank._measures.measure import Formula, Measure
-from corank._report.packing import in_units, pack_counts, pack_json, pack_scores, weight
-from corank._report.subject import Subject, reference_rows
+from corank._measures.table import MEASURES
+from corank._report import rounding
+from corank._report.packing import in_units, pack_scores, weight
+from corank._report.subject import Subject
+from corank._report.titles import is_main, title_of
 from corank._results import display
-from corank._results.runs import RELIABILITIES
 from corank._results.tables import column_name
 
-# Gray is for points without a score or a class, so two other colors stand in for the grays.
-KIND_COLORS = [{"#94a4a2": "#2ca25f", "#717581": "#f781bf"}.get(color, color) for color in display.COLORS]
-
 _WORST_LISTED = 10
-_RELIABILITY_COLORS = ("#bd1f01", "#ffa90e", "#3f90da")
 _STABILITY = Measure(
     "stability", "What share of a point's drawn neighbors do two runs have in common?", (0, 1), "higher", "", (),
     Formula(largest_k=lambda n: n - 1),
@@ -29,6 +28,11 @@ def by_measure(subject: Subject, most_bytes: float) -> tuple[dict[str, Any], lis
     """Each measure with a column of values for each k, and the names of the columns that did not fit."""
     scales: dict[str, Any] = {}
     left_out = []
+
+    @cache
+    def errors_at(k: int) -> list[Any]:
+        return [analysis.audit(k)["rms_error"] for analysis in subject.analyses if analysis.approximate]
+
     for measure, k in _columns(subject):
         if scales and weight(scales) >= most_bytes:
             left_out.append(column_name(measure.name, k))
@@ -36,6 +40,8 @@ def by_measure(subject: Subject, most_bytes: float) -> tuple[dict[str, Any], lis
         scale = scales.setdefault(
             measure.name,
             {
+                "title": title_of(measure),
+                "isMain": is_main(measure),
                 "question": measure.question,
                 "better": measure.direction,
                 "takesK": measure.takes_k,
@@ -43,7 +49,8 @@ def by_measure(subject: Subject, most_bytes: float) -> tuple[dict[str, Any], lis
                 "columns": {},
             },
         )
-        scale["columns"][k or 0] = _column(measure, _values(subject, measure, k))
+        error = max((errors.get(measure.name, 0) for errors in errors_at(k or subject.k)), default=0)
+        scale["columns"][k or 0] = _column(subject, measure, k, rounding.decimals_for(error))
     return scales, left_out
 
 
@@ -60,59 +67,50 @@ def _values(subject: Subject, measure: Measure, k: int | None) -> list[Floats]:
     return [analysis.local(measure.name, k) for analysis in subject.analyses]
 
 
-def _column(measure: Measure, values: list[Floats]) -> dict[str, Any]:
+def _column(subject: Subject, measure: Measure, k: int | None, decimals: int) -> dict[str, Any]:
+    values = _values(subject, measure, k)
+    worst = [_worst(subject, picture, measure, own) for picture, own in enumerate(values)]
+    if decimals < rounding.EXACT:
+        values = [own.round(decimals) for own in values]
     finite = np.concatenate([own[np.isfinite(own)] for own in values])
     fitted = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
     low, high = display.color_range(measure)
     if not math.isfinite(high - low):
         high = max(np.abs(fitted))
-        low = -high
+        low = -high if low < 0 else 0
     return {
         "values": [pack_scores(own) for own in values],
-        "worst": [_worst(measure, own).tolist() for own in values],
+        "decimals": decimals,
+        "worst": worst,
         "limits": in_units(np.array([low, max(high, fitted[1])])).tolist(),
         "fitted": in_units(np.array(fitted)).tolist(),
     }
 
 
-def _worst(measure: Measure, values: Floats) -> Array:
+def _worst(subject: Subject, picture: int, measure: Measure, values: Floats) -> dict[str, Any]:
+    """The worst rows, and a note if they are not all the worst of all points."""
     rows = np.flatnonzero(~np.isnan(values))
-    goodness = -display.badness(measure, values[rows])
+    notes = [f"These are the worst of the {len(rows):,} points that were scored."] * (
+        len(rows) < subject.first.n_ranked and subject.first.sampled
+    )
+    goodness, second = -display.badness(measure, values[rows]), np.zeros(len(rows))
     if len(rows) > _WORST_LISTED:
-        is_candidate = goodness <= np.partition(goodness, _WORST_LISTED)[_WORST_LISTED]
-        rows, goodness = rows[is_candidate], goodness[is_candidate]
-    return rows[np.argsort(goodness, kind="stable")[:_WORST_LISTED]]
+        last = np.partition(goodness, _WORST_LISTED - 1)[_WORST_LISTED - 1]
+        rows, goodness, second = (each[goodness <= last] for each in (rows, goodness, second))
+    if len(rows) > _WORST_LISTED:
+        notes.append(f"{np.count_nonzero(goodness == last):,} points tie for the last place here.")
+        if other := _tiebreaker(subject, measure):
+            second = subject.analyses[picture].local(other.name, subject.k)[rows]
+            notes.append(f"Ties go to the worst by “{title_of(other)}”.")
+    return {"rows": rows[np.lexsort([second, goodness])[:_WORST_LISTED]].tolist(), "note": " ".join(notes)}
+
+
+def _tiebreaker(subject: Subject, measure: Measure) -> Measure | None:
+    """These weigh each miss by how far off it is, so they seldom tie."""
+    others = (MEASURES[name] for name in ("trustworthiness", "continuity", "mrre_false") if name != measure.name)
+    return next((other for other in others if (other, subject.k) in subject.scored), None)
 
 
 def worst_rows(scales: dict[str, Any]) -> list[int]:
     columns = (column for scale in scales.values() for column in scale["columns"].values())
-    return list(dict.fromkeys(row for column in columns for rows in column["worst"] for row in rows))
-
-
-def by_kind(subject: Subject) -> dict[str, Any]:
-    """Codes count from 1. A point of no kind has 0."""
-    kinds: dict[str, Any] = {}
-    if subject.has_classes and (labels := subject.first._origin.labels(subject.first._record)):
-        arrays, of_reference = subject.first._record.arrays, np.full(reference_rows(subject.first), -1)
-        if len(of_reference):
-            of_reference[arrays["reference.kept"]] = arrays["reference.codes"]
-        kinds["class"] = {
-            "question": "Choose a class to see where its neighbors in the data are drawn.",
-            "names": pack_json(list(map(str, labels.classes))),
-            "colors": KIND_COLORS,
-            "none": "unlabeled",
-            "codes": [pack_counts(np.append(labels.codes, of_reference) + 1)] * len(subject.pictures),
-        }
-    if (runs := subject.runs) and runs._null:
-        codes = np.zeros((len(runs.settings), subject.first.n), int)
-        for own, setting in zip(codes, runs.settings, strict=True):
-            if setting in runs._null:
-                own[:] = (runs.reliability(setting)[:, None] == np.array(RELIABILITIES)) @ [1, 2, 3]
-        kinds["reliability"] = {
-            "question": "Is a point drawn worse (dubious) or better (reliable) than points of shuffled data are?",
-            "names": pack_json(RELIABILITIES),
-            "colors": _RELIABILITY_COLORS,
-            "none": "not scored",
-            "codes": list(map(pack_counts, codes)),
-        }
-    return kinds
+    return list(dict.fromkeys(row for column in columns for worst in column["worst"] for row in worst["rows"]))

@@ -1,7 +1,7 @@
 """The diagrams that were computed, as `corank.plot` draws them."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,17 +50,24 @@ def diagrams_of(subject: Subject) -> Iterator[Diagram]:
     for extra, (title, reading, function, arguments) in _OF_AN_ANALYSIS.items():
         having = {name: each for name, each in subject.pictures.items() if extra in each._record.plan.extra}
         if having:
-            yield Diagram(title, reading, {name: image(function, each, *arguments) for name, each in having.items()})
+            yield Diagram(title, reading, dict(zip(having, images(function, having.values(), *arguments), strict=True)))
     if len(subject.pictures) == 1:
         for name, diagnosis in subject.diagnoses.items():
             if len(diagnosis.pairs()):
-                yield Diagram(*_OF_PAIRS, {name: image("pairs", diagnosis)})
+                yield Diagram(*_OF_PAIRS, {name: images("pairs", [diagnosis])[0]})
 
 
-def image(function: str, *arguments: Any) -> str:
-    """What this function of `corank.plot` draws, as a URL that holds a PNG."""
+def images(function: str, results: Iterable[Any], *arguments: Any) -> list[str]:
+    """What this function of `corank.plot` draws of each result, on one scale of colors, as URLs that hold a PNG."""
+    from matplotlib.collections import QuadMesh
+
     from corank import plot
     from corank.plot._canvas import as_image
 
-    png = as_image(getattr(plot, function)(*arguments), "png", dpi=_DOTS_PER_INCH)
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    axes = [getattr(plot, function)(result, *arguments) for result in results]
+    meshes = [mesh for ax in axes for mesh in ax.findobj(QuadMesh)]
+    limits = [limit for mesh in meshes for limit in mesh.get_clim()]
+    for mesh in meshes:
+        mesh.set_clim(min(limits), max(limits))
+    pngs = (as_image(ax, "png", dpi=_DOTS_PER_INCH) for ax in axes)
+    return [f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in pngs]

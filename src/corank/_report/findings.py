@@ -1,11 +1,12 @@
 """What a finding draws: its groups, and links of the data that the picture stretches."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 
 from corank._core.types import Array
-from corank._report.packing import pack_counts
+from corank._report.groupings import GROUP_COLORS, pack_groups
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import Finding
 
@@ -16,16 +17,27 @@ _LINKS_OF_A_MISPLACED_POINT = 3
 
 def drawing_of(diagnosis: Diagnosis, finding: Finding) -> dict[str, Any]:
     names, codes = _groups(diagnosis, finding)
-    links, meaning = _links(diagnosis, finding)
+    links, _ = _links(diagnosis, finding)
     return {
-        "kind": finding.kind,
+        "title": finding.kind.capitalize(),
         "text": finding.text,
-        "rows": pack_counts(np.isin(np.arange(diagnosis.analysis.n), finding.rows)),
-        "names": names,
-        "codes": pack_counts(codes),
+        **pack_groups((names, codes - 1)),
+        "marks": _marks_for(diagnosis, names),
         "links": links.tolist(),
-        "linksMean": meaning,
     }
+
+
+def _marks_for(diagnosis: Diagnosis, names: list[str]) -> list[int]:
+    """For each name, its place among the page's marks. A class or an island keeps its own, if that color is free."""
+    usual = {name: place for _, known in diagnosis._groupings().values() for place, name in enumerate(known)}
+    count, places = len(GROUP_COLORS), {}
+    for name in names:
+        if name in usual and all((usual[name] - place) % count for place in places.values()):
+            places[name] = usual[name]
+    # Colors that are not in use come first, and then all colors in further shapes.
+    taken = {place % count for place in places.values()}
+    free = (place for place in itertools.count() if place not in taken and place not in places.values())
+    return [places[name] if name in places else next(free) for name in names]
 
 
 def _groups(diagnosis: Diagnosis, finding: Finding) -> tuple[list[str], Array]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from corank._core.errors import first_few
 from corank._core.types import Array
-from corank._report import colorings
+from corank._report import colorings, groupings
 from corank._report.curves import curves_of
 from corank._report.findings import drawing_of
 from corank._report.packing import Packed, digest, pack_array, pack_counts, pack_json, weight
@@ -32,20 +32,21 @@ class Payload:
     left_out: list[str]  # in sentences
 
 
-def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Iterable[int]) -> Payload:
+def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Iterable[int], is_widget: bool) -> Payload:
     first, left_out = subject.first, []
     content: dict[str, Any] = {
+        "isWidget": is_widget,
         "n": first.n,
         "nReference": reference_rows(first),
         "nDrawn": first.n_ranked,
         "localK": subject.local_k,
         "scored": pack_counts(np.isin(np.arange(first.n), subject.queries)),
         "pictures": [_picture(subject, name) for name in subject.pictures],
-        "kinds": colorings.by_kind(subject),
+        "groupings": groupings.groupings_of(subject),
         "curves": curves_of(subject, quoted_k),
         "colors": {
             "series": display.COLORS,
-            "groups": colorings.KIND_COLORS,
+            "groups": groupings.GROUP_COLORS,
             "background": display.BACKGROUND,
             **display.NEIGHBOR_COLORS,
         },
@@ -79,9 +80,13 @@ def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Itera
             add(name, called, partial(_texts, as_array), by_priority, _SHARE_FOR_A_TEXT)
     scored = by_priority[np.isin(by_priority, subject.queries)]
     add("neighbors", "Lists of neighbors", partial(_neighbors, subject), scored, 1)
-    content["opening"] = {"coloring": next(iter(content["scales"])), "k": subject.k, "curve": "rnx"}
-    if "rnx" not in content["curves"]:
-        content["opening"]["curve"] = next(iter(content["curves"]))
+    measure = next(iter(content["scales"]))
+    content["opening"] = {
+        "measure": measure,
+        "coloring": "island" if len(subject.diagnoses) == len(subject.pictures) == 1 else measure,
+        "k": subject.k,
+        "curve": "rnx" if "rnx" in content["curves"] else next(iter(content["curves"])),
+    }
     content["digest"] = digest(content)
     return Payload(content, left_out)
 
@@ -128,6 +133,7 @@ def _picture(subject: Subject, name: str) -> dict[str, Any]:
     diagnosis = subject.diagnoses.get(name)
     return {
         "name": name,
+        "lookup": subject.lookup.format(name),
         "plane": _plane(subject.pictures[name]),
         "findings": [drawing_of(diagnosis, finding) for finding in diagnosis.findings] if diagnosis else [],
     }

@@ -12,7 +12,7 @@ from corank._core.types import Array
 from corank._measures import readout
 from corank._measures.measure import Measure
 from corank._results.analysis import Analysis
-from corank._results.comparison import Comparison, as_mapping
+from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
 from corank._results.runs import Runs
 
@@ -29,6 +29,7 @@ class Subject:
     pictures: Comparison
     diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)  # of those pictures that have one
     runs: Runs | None = None  # whose first runs are the pictures
+    lookup: str = "result[{!r}]"  # how Python gets from the result to a picture's analysis, given its name
 
     def __post_init__(self) -> None:
         if len({(each.n, reference_rows(each)) for each in self.analyses}) > 1 or not self.local_k:
@@ -37,12 +38,19 @@ class Subject:
     @classmethod
     def of(cls, result: Any) -> "Subject":
         if isinstance(result, Diagnosis):
-            return cls(Comparison({"embedding": result.analysis}), {"embedding": result})
+            return cls(Comparison({"embedding": result.analysis}), {"embedding": result}, lookup="result.analysis")
         if isinstance(result, Runs):
             firsts = {setting: runs[0].diagnosis for setting, runs in result._runs.items()}
-            return cls(result._first, {setting: each for setting, each in firsts.items() if each}, result)
-        if isinstance(result, Analysis | Comparison):
-            return cls(Comparison(dict(as_mapping(result))))
+            return cls(
+                result._first,
+                {setting: each for setting, each in firsts.items() if each},
+                result,
+                "result.analysis({!r})",
+            )
+        if isinstance(result, Analysis):
+            return cls(Comparison({"embedding": result}), lookup="result")
+        if isinstance(result, Comparison):
+            return cls(result)
         raise InputError(f"Expected an Analysis, a Comparison, a Diagnosis or Runs; got a {type(result).__name__}.")
 
     @property

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from corank._measures import readout
 from corank._measures.measure import Measure
+from corank._report import rounding
 from corank._report.subject import Subject
 from corank._results.runs import Runs
-from corank._results.tables import ScoreRow, score_rows
+from corank._results.tables import CONFIDENCE_LEVEL, ScoreRow, score_rows
 
 _MOST_CLASSES_LISTED = 500
 _GENERAL_MEASURES_BY_CLASS = 2
@@ -28,7 +30,7 @@ class ClassRow:
     size: int
     scored: int
     is_small: bool
-    scores: list[list[float]]  # for each measure: in the data if it is measured there, and then in each picture
+    scores: list[list[str]]  # for each measure: in the data if it is measured there, and then in each picture
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class ClassTable:
     measures: list[Measure]  # the first decides which class is worst
     rows: list[ClassRow]
     count: int
-    worst: dict[str, tuple[ClassRow, float]]  # in each picture
+    worst: dict[str, ClassRow]  # in each picture
     fewest: int  # scored points of a class that could be named worst; 0 if that ruled none out
 
 
@@ -54,6 +56,7 @@ def class_table(subject: Subject) -> ClassTable | None:
         np.column_stack([*([first[each._in_data]] if each._in_data else []), *(table[each.name] for table in tables)])
         for each in measures
     ]
+    margins = [_margin(subject, each) for each in measures]
     all_codes = subject.first._record.codes
     assert all_codes is not None
     codes = np.unique(all_codes[all_codes >= 0])
@@ -61,18 +64,28 @@ def class_table(subject: Subject) -> ClassTable | None:
 
     def row(place: int) -> ClassRow:
         label, is_small = str(subject.first._origin.classes[codes[place]]), first["smaller_than_k"].iloc[place]
-        scores = [column[place].tolist() for column in columns]
+        # A mean over one class is less sure than the score over all points, by the root of their numbers.
+        widening = np.sqrt(scored.sum() / max(1, scored[place]))
+        decimals = [rounding.decimals_for(margin * widening) for margin in margins]
+        scores = [
+            [rounding.rounded(score, places) for score in column[place]]
+            for column, places in zip(columns, decimals, strict=True)
+        ]
         return ClassRow(int(codes[place]) + 1, label, sizes[place], scored[place], is_small, scores)
 
     is_candidate = scored >= _FEWEST_TO_BE_WORST
     places = [int(np.where(is_candidate, own, np.inf).argmin()) for own in columns[0].T] * int(is_candidate.sum() > 1)
-    worst = {
-        name: (row(place), columns[0][place, number])
-        for number, (name, place) in enumerate(zip(subject.pictures, places, strict=False))
-    }
+    worst = {name: row(place) for name, place in zip(subject.pictures, places, strict=False)}
     listed = sorted({*np.argsort(-sizes, kind="stable")[:_MOST_CLASSES_LISTED].tolist(), *places})
     fewest = 0 if is_candidate.all() else _FEWEST_TO_BE_WORST
     return ClassTable(measures, list(map(row, listed)), len(first), worst, fewest)
+
+
+def _margin(subject: Subject, measure: Measure) -> float:
+    """Half the width of the widest interval of its score."""
+    k = subject.k if measure.takes_k else None
+    ends = [readout.interval(each._record, measure, k, CONFIDENCE_LEVEL) for each in subject.analyses]
+    return max(high - low for low, high in ends) / 2
 
 
 def settings_table(runs: Runs) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from corank._core.types import Array, Floats
 from corank._measures.measure import Measure
-from corank._results.values import Curve
+from corank._results.values import Band, Curve
 
 # Petroff's ten colors (2021), chosen to stay apart under color-vision deficiency.
 COLORS = (
@@ -45,6 +45,18 @@ def drawn_k(curve: Curve) -> Array:
     if curve.k_max <= _MOST_CURVE_POINTS:
         return np.arange(1, curve.k_max + 1)
     return np.unique(np.rint(np.geomspace(1, curve.k_max, _MOST_CURVE_POINTS)).astype(np.int64))
+
+
+def band_along(measure: Measure, curve: Curve, k: Array) -> Band | None:
+    """The band at those of `k` that it spans. Between its own sizes it follows the curve, and so always holds it."""
+    if (band := curve.band) is None:
+        return None
+    k = k[(k >= band.k[0]) & (k <= band.k[-1])]
+    low, high = (
+        np.clip(curve.values[k] + np.interp(np.log(k), np.log(band.k), end - curve.values[band.k]), *measure.range)
+        for end in (band.low, band.high)
+    )
+    return Band(k, low, high)
 
 
 def curve_range(measure: Measure, curves: list[Curve]) -> tuple[float, float]:

@@ -1,15 +1,16 @@
-// From the chosen measure or kind to layers of dots for each picture, and their key.
+// From the chosen measure or grouping to layers of dots for each picture, and their key.
 // A layer has `rows` in the order of drawing, `marks`, and for each row the place of its mark in `inks`.
-// One that `isCrowd` keeps its dots as small as the whole picture's, however few they are.
+// One that `isCrowd` keeps its dots as small as the whole picture's, however few they are, and one that
+// `isProminent` has large dots.
 
-import { load, loadAll, report, rowsWhere } from "./data.js";
-import { UNITS } from "./format.js";
-import { distinctMarks, markOfKind } from "./marks.js";
+import { loadAll, report, rowsWhere } from "./data.js";
+import { grouped, UNITS } from "./format.js";
+import { groupsLayer, keyOfGroups, loadGrouping, shuffled, sizesOf } from "./groupings.js";
+import { distinctMarks, GRAY, markOfGroup } from "./marks.js";
 
 const SHADES = 256;
 const ORDERS = 4096; // steps of badness that the order of drawing tells apart
-const FADING = 0.62;
-const GRAY = { shape: "circle", color: report.colors.background };
+const FADING = 0.7;
 
 // Dark is bad, and no shade is gray.
 const PALETTES = {
@@ -33,17 +34,17 @@ export function faded(layer, toGray) {
   return { ...layer, marks: layer.marks.map(fade), isCrowd: layer.isCrowd || toGray };
 }
 
-// The measure and its values at k. Under a coloring by kind, that is the one that the page opens with.
+// The measure and its values at k. Under a coloring by groups, that is the page's first measure.
 export function chosenColumn({ coloring, k }) {
-  const name = coloring in report.scales ? coloring : report.opening.coloring;
+  const name = coloring in report.scales ? coloring : report.opening.measure;
   const scale = report.scales[name];
-  const title = scale.takesK ? `${name} at k = ${k}` : name;
+  const title = scale.takesK ? `${scale.title}, among the ${k} nearest` : scale.title;
   return { name, scale, title, column: scale.columns[scale.takesK ? k : 0] };
 }
 
 export async function loadColoring(state) {
-  const isByKind = state.coloring in report.kinds;
-  const coloring = await (isByKind ? byKind(state.coloring) : byMeasure(chosenColumn(state), state.fitted));
+  const isByGroups = state.coloring in report.groupings;
+  const coloring = await (isByGroups ? byGroups(state.coloring) : byMeasure(chosenColumn(state), state.fitted));
   if (report.nReference) coloring.key.push({ ...GRAY, text: "reference set" });
   return coloring;
 }
@@ -51,7 +52,7 @@ export async function loadColoring(state) {
 async function byMeasure({ scale, title, column }, fitted) {
   if (!column) {
     const layers = [plainLayer(d3.range(report.n), GRAY)];
-    const why = `This page has no ${title}: k is past its limit, or it was left out.`;
+    const why = "This page has no such scores: that many neighbors are past their limit, or they were left out.";
     return { title, question: scale.question, layers: report.pictures.map(() => layers), key: [{ text: why }] };
   }
   const values = await loadAll(column.values);
@@ -73,7 +74,7 @@ async function byMeasure({ scale, title, column }, fitted) {
   const key = [{ ramp: colors, ends: ends.map((end, side) => (meanings ? `${end} (${meanings[side]})` : end)) }];
   if (layers.some(([, scored]) => scored.rows.length < report.nDrawn)) key.push({ ...GRAY, text: "not scored" });
   if (fitted) key.push({ text: "Fitted colors compare only within this page." });
-  return { title, question: scale.question, values, layers, key };
+  return { title, question: scale.question, values, decimals: column.decimals, layers, key };
 }
 
 // By counting, since comparing a million takes a second.
@@ -97,29 +98,32 @@ function worstLast(values, better, [low, high]) {
   return rows;
 }
 
-// Each row whose code is not 0, shuffled so that no kind hides the others.
-export function kindsLayer(codes, colors) {
-  const rows = d3.shuffler(d3.randomLcg(0))(rowsWhere((row) => codes[row] > 0));
-  const marks = d3.range(distinctMarks(colors)).map((place) => markOfKind(place, colors));
-  const inks = new Uint8Array(rows.length);
-  for (let i = 0; i < rows.length; i++) inks[i] = (codes[rows[i]] - 1) % marks.length;
-  return { rows, marks, inks };
+function layersOf(groups, { colors, rankedBy }) {
+  if (!groups) return [plainLayer(d3.range(report.n), GRAY)];
+  const { names, codes } = groups;
+  const parts = rankedBy
+    ? d3.range(names.length, 0, -1).map((code) => rowsWhere((row) => codes[row] === code))
+    : [shuffled(rowsWhere((row) => codes[row] > 0))];
+  const unnamed = rowsWhere((row) => codes[row] === 0);
+  return [plainLayer(unnamed, GRAY), ...parts.map((rows) => groupsLayer(rows, groups, colors))];
 }
 
-async function byKind(title) {
-  const { question, colors, none, ...parts } = report.kinds[title];
-  const [names, codes] = await Promise.all([load(parts.names), loadAll(parts.codes)]);
-  const distinct = new Map();
-  for (const own of new Set(codes)) {
-    const unnamed = rowsWhere((row) => own[row] === 0);
-    distinct.set(own, [plainLayer(unnamed, GRAY), kindsLayer(own, colors)]);
-  }
-  const layers = codes.map((own) => distinct.get(own));
-  const key = names.slice(0, distinctMarks(colors)).map((text, place) => {
-    const selects = title === "class" && { select: "class", number: place + 1 };
-    return { ...markOfKind(place, colors), text, selects };
-  });
-  if (names.length > key.length) key.push({ text: "Further classes repeat these marks: hover to tell them apart." });
-  if (layers.some(([, named]) => named.rows.length < report.nDrawn)) key.push({ ...GRAY, text: none });
-  return { title, question, layers, key, named: title === "class" && { names, codes: codes[0] } };
+function countsOf(groups) {
+  const sizes = sizesOf(groups);
+  return groups.names.map((name, place) => `${grouped(sizes[place + 1])} ${name}`).join(", ");
+}
+
+async function byGroups(of) {
+  const grouping = await loadGrouping(of);
+  const { title, question, colors, none, names, pictures, rankedBy } = grouping;
+  const distinct = new Map([...new Set(pictures)].map((groups) => [groups, layersOf(groups, grouping)]));
+  const layers = pictures.map((groups) => distinct.get(groups));
+  // Islands lie apart, so their names on the picture are key enough.
+  const key = keyOfGroups(names && of !== "island" ? names : [], distinctMarks(colors), (place) => ({
+    ...markOfGroup(place, colors),
+    selects: { select: "group", of, number: place + 1 },
+  }));
+  if (layers.some(([unnamed]) => unnamed.rows.length > report.n - report.nDrawn)) key.push({ ...GRAY, text: none });
+  const more = rankedBy ? { captions: pictures.map((groups) => groups && countsOf(groups)) } : { named: pictures };
+  return { title, question, layers, key, grouping, ...more };
 }

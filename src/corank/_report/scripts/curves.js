@@ -10,11 +10,14 @@ import { makeZoomable } from "./zooming.js";
 
 const MARGIN = { left: 52, right: 24, top: 10, bottom: 42 };
 const TICK_SPACING = 60;
+const LEAST_STEP = 8; // pixels
 const CHANCE = { color: MUTED, dash: [1.5, 3], text: "chance" };
 
 const node = byId("curve-plot");
 const svg = d3.select(node).attr("font-family", FONT).attr("font-size", 13);
 let shown = null;
+let zoom = null;
+let middle = null; // the k in the middle of the view
 
 function keyOf() {
   const names = report.pictures.length > 1 ? report.pictures.map(({ name }) => name) : ["this picture"];
@@ -60,7 +63,7 @@ function drawAxes({ width, height, x, y }) {
   svg.selectAll(".tick line").attr("stroke", "#e4e7ea");
   const title = (text, place) => svg.append("text").text(text).attr("text-anchor", "middle").attr("transform", place);
   title("neighborhood size k", `translate(${d3.mean(x.range())},${height - 6})`);
-  title(shown.name, `translate(12,${d3.mean(y.range())}) rotate(-90)`);
+  title(shown.title, `translate(12,${d3.mean(y.range())}) rotate(-90)`);
 }
 
 function draw() {
@@ -68,6 +71,7 @@ function draw() {
   const { width, height, x, y } = scales();
   if (width <= MARGIN.left + MARGIN.right) return; // hidden, as in a notebook's closed tab
   svg.attr("width", width).attr("height", height).attr("color", INK).selectChildren().remove();
+  middle = x.invert(width / 2);
   drawAxes({ width, height, x, y });
   const inner = width - MARGIN.left - MARGIN.right;
   const clipped = svg.append("svg").attr("x", MARGIN.left).attr("width", inner).attr("height", height);
@@ -98,8 +102,28 @@ function readAt(place) {
   shown.place = place;
   const k = shown.k[place];
   svg.select(".cursor").attr("transform", `translate(${scales().x(k)},0)`);
-  const values = keyOf().map(({ text }, series) => `${text} ${score((shown.values[series] ?? shown.chance)[place])}`);
+  const values = keyOf().map(({ text }, series) => {
+    const value = shown.estimates[series]?.[place] ?? score((shown.values[series] ?? shown.chance)[place]);
+    return `${text} ${value}`;
+  });
   byId("curve-values").textContent = `At k = ${grouped(k)}: ${values.join(", ")}`;
+}
+
+// To the next k that is a visible step away, which is then kept in view.
+function step(direction) {
+  const { x } = scales();
+  let place = shown.place;
+  const isNear = () => Math.abs(x(shown.k[place]) - x(shown.k[shown.place])) < LEAST_STEP;
+  while (shown.k[place + direction] && isNear()) place += direction;
+  readAt(place);
+  const [[left, right], at] = [x.range(), x(shown.k[place])];
+  if (at < left || at > right) zoom.centerOn([at, 0]);
+}
+
+function resize() {
+  const { width } = node.getBoundingClientRect();
+  if (middle && width > MARGIN.left + MARGIN.right) zoom.centerOn([scales().x(middle), 0]);
+  else draw();
 }
 
 async function save() {
@@ -108,15 +132,21 @@ async function save() {
   await source.decode();
   const { width, height } = scales();
   const notes = ["curve-question", "curve-values"].map((id) => byId(id).textContent);
-  saveImage({ source, width, height, title: `${shown.name} against k`, notes, key: keyOf() }, `${shown.name}.png`);
+  saveImage(
+    { source, width, height, title: `${shown.title}, by the size of the neighborhood`, notes, key: keyOf() },
+    shown.title,
+  );
 }
 
 export function setUpCurves() {
   // At the closest, two whole k are still in view.
   const closest = () => Math.max(1, Math.log(shown.k.at(-1)) / Math.log(2.5));
-  makeZoomable(node, byId("curves"), { onZoom: draw, closest });
-  new ResizeObserver(draw).observe(node);
-  node.addEventListener("pointermove", (event) => {
+  const keys = { ArrowLeft: () => step(-1), ArrowRight: () => step(1) };
+  const aim = () => ({ place: [scales().x(shown.k[shown.place]), 0] });
+  zoom = makeZoomable(node, byId("curves"), { onZoom: draw, closest, aim, keys });
+  new ResizeObserver(resize).observe(node);
+  // A finger does not hover, so a tap reads the curve too.
+  d3.select(node).on("pointermove pointerdown", (event) => {
     if (shown) readAt(d3.bisectCenter(shown.k, scales().x.invert(d3.pointer(event, node)[0])));
   });
   byId("curves").querySelector("[data-tool=png]").addEventListener("click", save);
@@ -124,8 +154,9 @@ export function setUpCurves() {
 }
 
 export async function loadCurve({ curve: name, k }) {
-  const curve = await load(report.curves[name]);
-  return { ...curve, name, place: d3.bisectCenter(curve.k, k) };
+  const { title, part } = report.curves[name];
+  const curve = await load(part);
+  return { ...curve, name, title, place: d3.bisectCenter(curve.k, k) };
 }
 
 export function showCurve(curve) {

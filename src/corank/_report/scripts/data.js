@@ -40,7 +40,7 @@ async function unpack({ textContent, dataset }) {
   return new ARRAYS[dataset.type](bytes.buffer);
 }
 
-function fromBase64(text) {
+export function fromBase64(text) {
   if (Uint8Array.fromBase64) return Uint8Array.fromBase64(text);
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);

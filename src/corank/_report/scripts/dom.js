@@ -21,6 +21,16 @@ export function table(headings, texts, rows) {
   return element("div", { className: "scroll tall" }, element("table", {}, head, element("tbody", {}, ...body)));
 }
 
+export function fileName(words, ending) {
+  const first = words.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["corank"];
+  return `${first.slice(0, 8).join("-").slice(0, 60)}.${ending}`;
+}
+
+export function isOnScreen(node) {
+  const { top, bottom, width } = node.getBoundingClientRect();
+  return width > 0 && top >= 0 && bottom <= innerHeight;
+}
+
 export function download(blob, name) {
   const href = URL.createObjectURL(blob);
   element("a", { href, download: name }).click();

@@ -3,6 +3,7 @@
 import { SHAPES } from "./marks.js";
 
 const [SMALLEST, LARGEST] = [0.5, 4]; // radii
+const PROMINENT = 5;
 const MOST_ABOVE_THE_CROWD = 1.5; // that a sparse layer's radius may be
 const COVERAGE = 0.2; // a radius, over the spacing that the dots would have if spread evenly
 const SAMPLES = 4; // across a pixel, for smooth edges
@@ -62,7 +63,7 @@ function stampAll(pixels, places, inks, colors, shapes) {
 
 // An image for the canvas, with a margin around it, and each layer's radius. `ratio` is its pixels to one of the page.
 export function drawDots({ width, height }, plane, view, layers, ratio) {
-  const margin = Math.ceil(1.5 * LARGEST * ratio) + 2;
+  const margin = Math.ceil(1.5 * PROMINENT * ratio) + 2;
   const image = new ImageData(width + 2 * margin, height + 2 * margin);
   const pixels = new Int32Array(image.data.buffer).fill(-1);
   const everyPlace = project(plane, view, ratio, width, height, margin);
@@ -74,10 +75,11 @@ export function drawDots({ width, height }, plane, view, layers, ratio) {
   };
   const largest = radiusFor(everyPlace) + MOST_ABOVE_THE_CROWD;
 
-  const radii = layers.map(({ rows, marks, inks, isCrowd }) => {
+  const radii = layers.map(({ rows, marks, inks, isCrowd, isProminent }) => {
     const places = new Int32Array(rows.length);
     for (let i = 0; i < rows.length; i++) places[i] = everyPlace[rows[i]];
-    const radius = isCrowd ? largest - MOST_ABOVE_THE_CROWD : Math.min(largest, radiusFor(places));
+    const usual = isCrowd ? largest - MOST_ABOVE_THE_CROWD : Math.min(largest, radiusFor(places));
+    const radius = isProminent ? Math.min(PROMINENT, largest + MOST_ABOVE_THE_CROWD) : usual;
     const flat = d3.rollup(
       marks,
       ([{ shape }]) => {

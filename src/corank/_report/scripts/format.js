@@ -2,11 +2,11 @@
 
 export const UNITS = 10_000;
 
-export function score(units) {
+export function score(units, decimals = 4) {
   if (units === null || Number.isNaN(units)) return "-";
   const value = units / UNITS;
   if (!Number.isFinite(value)) return value > 0 ? "inf" : "-inf";
-  if (Math.abs(value) < 1e4) return value.toFixed(4);
+  if (Math.abs(value) < 1e4) return value.toFixed(decimals);
   return d3
     .format(".3~g")(value)
     .replace("−", "-")

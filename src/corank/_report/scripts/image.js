@@ -1,6 +1,6 @@
 // Saving a plot as a PNG that can stand alone: with a title, its key, and how it was scored.
 
-import { byId, download, element } from "./dom.js";
+import { byId, download, element, fileName } from "./dom.js";
 import { FONT, INK, MUTED, pathOf } from "./marks.js";
 
 export const SHARPNESS = 2;
@@ -97,11 +97,12 @@ function compose(canvas, { source, width, height, title, notes, key }) {
   return flow.y + MARGIN;
 }
 
-// `plot` has an image as its `source`, with its `width` and `height`, a `title`, `notes` and a `key`.
+// `plot` has an image as its `source`, with its `width` and `height`, a `title`, `notes` and a `key`. The
+// file is named after the first words of `name`.
 export function saveImage(plot, name) {
   const canvas = element("canvas", { width: SHARPNESS * (plot.width + 2 * MARGIN) });
   // The first time only finds the height.
   canvas.height = SHARPNESS * compose(canvas, plot);
   compose(canvas, plot);
-  canvas.toBlob((blob) => download(blob, name));
+  canvas.toBlob((blob) => download(blob, fileName(name, "png")));
 }

@@ -4,8 +4,10 @@ import { loadColoring } from "./coloring.js";
 import { setUpControls, showControls } from "./controls.js";
 import { loadCurve, setUpCurves, showCurve } from "./curves.js";
 import { byId } from "./dom.js";
+import { followChoice, keepingFocus, returnToChooser } from "./focus.js";
 import { neighborLists, showNeighborLists, worstLists } from "./lists.js";
 import { loadNeighbors } from "./neighbors.js";
+import { listenToPython, tellPython } from "./notebook.js";
 import { scrollToPicture, setUpPictures, showPictures } from "./pictures.js";
 import { downloadRows } from "./rows.js";
 import { loadSelection } from "./selection.js";
@@ -22,7 +24,7 @@ function following(fields, compute) {
 }
 
 const coloringNow = following(["coloring", "k", "fitted"], loadColoring);
-const selectionNow = following(["selection", "k"], loadSelection);
+const selectionNow = following(["selection", "k", "coloring"], loadSelection);
 const worstNow = following(["coloring", "k"], worstLists);
 const neighborsNow = following(["selection", "k"], async () => neighborLists(await selectionNow()));
 const curveNow = following(["curve", "k"], loadCurve);
@@ -30,24 +32,21 @@ const ready = setUpPictures();
 let latest = 0;
 let onPage = {};
 
-// Focus that was on something that has now gone moves to the words about the selection.
-function keepingFocus(update) {
-  const before = document.activeElement;
-  update();
-  if (before !== document.body && !before.getClientRects().length) byId("status").focus({ preventScroll: true });
-}
-
 async function render({ reveal = false } = {}) {
   const turn = ++latest;
   document.body.setAttribute("aria-busy", true);
   const [coloring, selection] = await Promise.all([coloringNow(), selectionNow(), ready]);
   if (turn !== latest) return;
   if (reveal || coloring !== onPage.coloring || selection !== onPage.selection) {
-    keepingFocus(() => showPictures(coloring, selection, reveal));
+    keepingFocus(() => showPictures(coloring, selection, { picture: state.selection?.picture, reveal }));
   }
   onPage = { ...onPage, coloring, selection };
-  showControls();
-  if (reveal) scrollToPicture(state.selection.picture ?? 0);
+  showControls(Boolean(selection?.hidesColors));
+  tellPython(selection);
+  if (reveal) {
+    scrollToPicture();
+    followChoice();
+  } else if (!selection) returnToChooser();
   performance.mark("pictures drawn");
 
   const [worst, neighbors, curve] = await Promise.all([worstNow(), neighborsNow(), curveNow()]);
@@ -66,9 +65,10 @@ addEventListener("unhandledrejection", ({ reason }) => {
   byId("failure").hidden = false;
 });
 // After Back, a browser may put its own idea of the controls in place.
-addEventListener("pageshow", () => setTimeout(showControls));
+addEventListener("pageshow", () => setTimeout(() => showControls()));
 byId("download").addEventListener("click", async () => downloadRows(await selectionNow(), state));
 setUpControls();
 setUpCurves();
+listenToPython();
 onChange(render);
 render().then(loadNeighbors);

@@ -3,31 +3,38 @@
 import { element } from "./dom.js";
 import { drawDots } from "./dots.js";
 import { startsALasso } from "./lasso.js";
-import { drawLinks, drawMarks, drawNames, drawOutline, placeNames } from "./overlay.js";
+import { drawMagnifier } from "./magnifier.js";
+import { anchorNames, drawNames, overlaps } from "./names.js";
+import { drawLinks, drawMarks, drawOutline } from "./overlay.js";
 import { makeZoomable } from "./zooming.js";
 
 const MARGIN = 14;
 const CLOSEST = 1e10; // enough to get past a far outlier
+const WORTH_A_STEP = 1.15; // the least zoom that a press of the button should bring
 
 export class Panel {
   #bounds;
   #zoom;
+  #isScored;
+  #middle = null; // of the view, in the plane
   #dots = null; // the canvas without its overlay
+  #magnifier = null;
   #names = [];
   #outline = null;
   #isDue = false;
   scene = { layers: [] };
 
-  constructor(figure, number, plane) {
+  constructor(figure, number, plane, isScored) {
     Object.assign(this, { figure, number, plane, canvas: figure.querySelector("canvas") });
+    this.#isScored = isScored;
     this.#bounds = plane.map((axis) => d3.extent(axis));
     this.#zoom = makeZoomable(this.canvas, figure, {
       onZoom: () => this.#drawSoon(),
       closest: () => CLOSEST,
       isBusy: startsALasso,
-      focus: () => (this.#isInView(this.scene.center) ? this.at(this.scene.center) : undefined),
+      aim: () => this.#aim(),
     });
-    new ResizeObserver(() => this.#fitCanvas() && this.#zoom.showAll()).observe(this.canvas);
+    new ResizeObserver(() => this.#fitCanvas() && this.#draw()).observe(this.canvas);
   }
 
   // A point at x, y is drawn at left + scale * x, top - scale * y.
@@ -44,8 +51,8 @@ export class Panel {
     };
   }
 
-  at(row, { scale, left, top } = this.view) {
-    return [left + scale * this.plane[0][row], top - scale * this.plane[1][row]];
+  at(row, view = this.view) {
+    return this.#onCanvas([this.plane[0][row], this.plane[1][row]], view);
   }
 
   inPlane([x, y]) {
@@ -53,16 +60,60 @@ export class Panel {
     return [(x - left) / scale, (top - y) / scale];
   }
 
-  // The nearest point of the topmost layer that is hit, or else the nearest within reach, or null.
+  // A large mark that is hit, or else a scored point within reach, or else any point within reach, or null.
   pointAt(place, reach) {
+    const [x, y] = place;
+    if (this.#magnifier && overlaps(this.#magnifier, { x, y, halfWidth: 0, halfHeight: 0 })) {
+      const { rows, at } = this.#magnifier;
+      return d3.least(rows, (row) => Math.hypot(at(row)[0] - x, at(row)[1] - y));
+    }
+    const layers = this.scene.layers.map(({ rows }, number) => ({ rows, radius: this.#dots.radii[number] }));
+    const marks = this.scene.marks ?? [];
+    return (
+      this.#nearest(marks, place, 0) ??
+      this.#nearest([...layers, ...marks], place, reach, this.#isScored) ??
+      this.#nearest([...layers, ...marks], place, reach)
+    );
+  }
+
+  show(scene, reveal) {
+    if (scene.named !== this.scene.named) this.#names = scene.named ? anchorNames(this.plane, scene.named) : [];
+    this.scene = scene;
+    if (reveal && scene.center === undefined) this.#zoom.showAll();
+    else if (reveal && !this.#isInView(scene.center) && !Number.isNaN(this.plane[0][scene.center])) {
+      this.#zoom.centerOn(this.at(scene.center));
+    }
+    this.#draw();
+  }
+
+  trace(outline) {
+    this.#outline = outline;
+    this.#drawOverlay();
+  }
+
+  // A new canvas with the same view, `width` wide, and with `ratio` pixels to each of those.
+  copy(width, ratio) {
+    const factor = width / this.canvas.clientWidth;
+    const canvas = element("canvas", { width: ratio * width, height: ratio * factor * this.canvas.clientHeight });
+    const view = Object.fromEntries(Object.entries(this.view).map(([name, value]) => [name, factor * value]));
+    this.#paint(canvas, view, drawDots(canvas, this.plane, view, this.scene.layers, ratio), ratio);
+    return canvas;
+  }
+
+  #onCanvas([x, y], { scale, left, top } = this.view) {
+    return [left + scale * x, top - scale * y];
+  }
+
+  // The nearest point of the topmost layer that is hit, or else the nearest within reach.
+  #nearest(layers, place, reach, isAllowed = null) {
     const [x, y] = this.inPlane(place);
     const [xs, ys] = this.plane;
     const { scale } = this.view;
-    const layers = this.scene.layers.map(({ rows }, number) => ({ rows, radius: this.#dots.radii[number] }));
     let nearest = { row: null, distance: reach };
-    for (const { rows, radius } of [...layers, ...(this.scene.marks ?? [])].reverse()) {
+    for (const { rows, radius } of layers.toReversed()) {
       let [row, least] = [null, Infinity];
       for (let i = 0; i < rows.length; i++) {
+        if (isAllowed && !isAllowed[rows[i]]) continue;
         const squared = (xs[rows[i]] - x) ** 2 + (ys[rows[i]] - y) ** 2;
         if (squared <= least) [row, least] = [rows[i], squared];
       }
@@ -73,27 +124,16 @@ export class Panel {
     return nearest.row;
   }
 
-  show(scene, reveal) {
-    if (scene.named !== this.scene.named) this.#names = scene.named ? placeNames(this.plane, scene.named) : [];
-    this.scene = scene;
-    if (reveal && scene.center === undefined) this.#zoom.showAll();
-    else if (reveal && !this.#isInView(scene.center) && !Number.isNaN(this.plane[0][scene.center])) {
-      this.#zoom.centerOn(d3.zoomTransform(this.canvas).invert(this.at(scene.center)));
-    }
-    this.#draw();
-  }
-
-  trace(outline) {
-    this.#outline = outline;
-    this.#drawOverlay();
-  }
-
-  // A new canvas with the same view, and `ratio` pixels to one of the page.
-  copy(ratio) {
-    const { clientWidth, clientHeight } = this.canvas;
-    const canvas = element("canvas", { width: ratio * clientWidth, height: ratio * clientHeight });
-    this.#drawOverlay(canvas, drawDots(canvas, this.plane, this.view, this.scene.layers, ratio), ratio);
-    return canvas;
+  // Zooming in goes to the selection, and stops once where that fills the view.
+  #aim() {
+    const rows = this.scene.rows ?? [];
+    const ends = this.plane.map((axis) => d3.extent(rows, (row) => axis[row]));
+    if (ends[0][0] === undefined) return null;
+    const room = [this.canvas.clientWidth, this.canvas.clientHeight];
+    const most = d3.min(ends, ([low, high], axis) => (room[axis] - 2 * MARGIN) / ((high - low) * this.view.scale));
+    if (most > WORTH_A_STEP) return { place: this.#onCanvas(ends.map((own) => d3.mean(own))), most };
+    const [x, y] = this.#middle;
+    return { place: this.at(d3.least(rows, (row) => Math.hypot(this.plane[0][row] - x, this.plane[1][row] - y))) };
   }
 
   #isInView(row) {
@@ -102,7 +142,7 @@ export class Panel {
     return x > inset && y > inset && x < this.canvas.clientWidth - inset && y < this.canvas.clientHeight - inset;
   }
 
-  // Whether its size has changed.
+  // Whether its size has changed. The same place stays in the middle.
   #fitCanvas() {
     const { canvas } = this;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((each) =>
@@ -110,6 +150,7 @@ export class Panel {
     );
     if (canvas.width === width && canvas.height === height) return false;
     Object.assign(canvas, { width, height });
+    if (width && this.#middle) this.#zoom.centerOn(this.#onCanvas(this.#middle));
     return true;
   }
 
@@ -120,23 +161,30 @@ export class Panel {
   }
 
   #draw() {
-    this.#isDue = false;
     this.#fitCanvas();
+    this.#isDue = false;
     if (!this.canvas.width) return;
+    this.#middle = this.inPlane([this.canvas.clientWidth / 2, this.canvas.clientHeight / 2]);
     this.#dots = drawDots(this.canvas, this.plane, this.view, this.scene.layers, devicePixelRatio);
     this.#drawOverlay();
   }
 
-  #drawOverlay(canvas = this.canvas, dots = this.#dots, ratio = devicePixelRatio) {
-    if (!dots) return;
+  #drawOverlay() {
+    if (!this.#dots) return;
+    this.#magnifier = this.#paint(this.canvas, this.view, this.#dots, devicePixelRatio).magnifier;
+    if (this.#outline) drawOutline(this.canvas.getContext("2d"), this.#outline);
+  }
+
+  #paint(canvas, view, dots, ratio) {
     const context = canvas.getContext("2d");
-    const { view, scene } = this;
+    const { scene } = this;
     const at = (row) => this.at(row, view);
+    const surface = { at, width: canvas.width / ratio, height: canvas.height / ratio, dots, ratio };
     context.putImageData(dots.image, -dots.margin, -dots.margin);
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
     if (scene.links) drawLinks(context, at, scene.links);
     for (const marks of scene.marks ?? []) drawMarks(context, at, marks);
-    drawNames(context, at, this.#names, this.canvas.clientWidth);
-    if (this.#outline) drawOutline(context, this.#outline);
+    drawNames(context, this.#names, surface, []);
+    return { magnifier: scene.magnified && drawMagnifier(context, scene, surface) };
   }
 }

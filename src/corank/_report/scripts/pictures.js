@@ -1,73 +1,96 @@
 // All pictures together, with their keys and the words under them.
 
 import { faded, referenceLayers } from "./coloring.js";
-import { loadAll, report } from "./data.js";
+import { load, loadAll, report } from "./data.js";
 import { byId, element } from "./dom.js";
 import { SHARPNESS, saveImage } from "./image.js";
 import { keyEntry } from "./key.js";
 import { Panel } from "./panel.js";
 import { listenForPointing } from "./pointing.js";
 
-const figures = [...byId("panels").children];
+const SAVED_WIDTH = 760;
+const figures = [...byId("panels").querySelectorAll(".panel")];
 const panels = [];
-let shown = {};
+let shown = { picture: 0 };
 
 export async function setUpPictures() {
-  const planes = await Promise.all(report.pictures.map(({ plane }) => plane && loadAll(plane)));
+  const [isScored, ...planes] = await Promise.all([
+    load(report.scored),
+    ...report.pictures.map(({ plane }) => plane && loadAll(plane)),
+  ]);
   planes.forEach((plane, number) => {
     if (!plane) return;
-    const panel = new Panel(figures[number], number, plane);
+    const panel = new Panel(figures[number], number, plane, isScored);
     listenForPointing(panel);
     figures[number].querySelector("[data-tool=png]").addEventListener("click", () => save(panel));
     panels.push(panel);
   });
+  addEventListener("resize", placeWords);
+  placeWords();
 }
 
-export function showPictures(coloring, selection, reveal) {
+// The words about a selection stand under the row of pictures that it was made in.
+function placeWords() {
+  const figure = figures[shown.picture];
+  const { top } = figure.getBoundingClientRect();
+  const across = getComputedStyle(byId("panels")).gridTemplateColumns.split(" ").length;
+  const last = (Math.floor(shown.picture / across) + 1) * across - 1;
+  byId("about").style.order = 2 * last + 1;
+  scrollBy(0, figure.getBoundingClientRect().top - top);
+}
+
+// `picture` is where the selection was made.
+export function showPictures(coloring, selection, { picture = shown.picture, reveal }) {
   if (coloring !== shown.coloring) {
     const question = element("span", {}, coloring.question);
     byId("color-key").replaceChildren(question, ...coloring.key.map(keyEntry));
   }
-  shown = { coloring, selection };
+  shown = { coloring, selection, picture };
   for (const panel of panels) {
-    const own = selection?.pictures[panel.number] ?? { named: coloring.named };
-    const behind = coloring.layers[panel.number].map((layer) =>
-      selection ? faded(layer, selection.hidesColors) : layer,
-    );
+    const { number } = panel;
+    const own = selection?.pictures[number] ?? { named: coloring.named?.[number] };
+    const behind = coloring.layers[number].map((layer) => (selection ? faded(layer, selection.hidesColors) : layer));
     const layers = [...referenceLayers, ...behind, ...(own.layers ?? [])];
-    const values = coloring.values?.[panel.number];
-    panel.show({ ...own, layers, values, title: coloring.title, center: selection?.center }, reveal);
+    panel.show({ ...own, layers, coloring, center: selection?.center }, reveal);
   }
   figures.forEach((figure, number) => {
-    figure.querySelector(".caption").textContent = selection?.pictures[number].caption ?? "";
+    figure.querySelector(".caption").textContent = captionOf(number);
   });
-  byId("color-key").classList.toggle("unused", Boolean(selection?.hidesColors));
+  // Hidden in place, so that the picture does not move under the pointer.
+  byId("color-key").style.visibility = selection?.hidesColors ? "hidden" : "";
   byId("selection-key").replaceChildren(...(selection?.key ?? []).map(keyEntry));
   byId("status-text").textContent =
     selection?.text ?? "Click a point, or lasso some, to see their neighbors in the data.";
   byId("status-tools").hidden = !selection;
+  byId("download").hidden = !selection?.pictures.some(({ rows }) => rows.length);
+  placeWords();
 }
 
-export function scrollToPicture(number) {
-  const { top, bottom } = figures[number].getBoundingClientRect();
-  if (top >= 0 && bottom <= innerHeight) return;
-  const fitsWhole = byId("pictures").offsetHeight <= innerHeight;
-  (fitsWhole ? byId("pictures") : figures[number]).scrollIntoView({ block: fitsWhole ? "nearest" : "center" });
+function captionOf(number) {
+  return shown.selection?.pictures[number].caption ?? shown.coloring.captions?.[number] ?? "";
+}
+
+// As little as brings the picture into view, and as much of the words under it as there is room for.
+export function scrollToPicture() {
+  const { top } = figures[shown.picture].getBoundingClientRect();
+  const { bottom } = byId("about").getBoundingClientRect();
+  scrollBy(0, Math.min(Math.floor(top), Math.max(0, Math.ceil(bottom) - innerHeight)));
 }
 
 function save(panel) {
-  const { canvas, number } = panel;
   const { coloring, selection } = shown;
-  const { name } = report.pictures[number];
-  const showsColors = !selection?.hidesColors;
-  const what = showsColors ? `colored by ${coloring.title}` : "a finding";
+  const { name } = report.pictures[panel.number];
+  const source = panel.copy(SAVED_WIDTH, SHARPNESS);
+  const where = report.pictures.length > 1 ? `${name}: ` : "";
+  const title = selection?.title ? `${selection.title}. ${selection.text}` : where + coloring.title;
+  const note = selection?.title ? where && `Shown in ${name}.` : (selection?.text ?? coloring.question);
   const plot = {
-    source: panel.copy(SHARPNESS),
-    width: canvas.clientWidth,
-    height: canvas.clientHeight,
-    title: `${name}: ${what}`,
-    notes: [selection?.text ?? (coloring.values && coloring.question), selection?.pictures[number].caption],
-    key: [...(showsColors ? coloring.key : []), ...(selection?.key ?? [])],
+    source,
+    width: SAVED_WIDTH,
+    height: source.height / SHARPNESS,
+    title,
+    notes: [note, captionOf(panel.number)],
+    key: [...(selection?.hidesColors ? [] : coloring.key), ...(selection?.key ?? [])],
   };
-  saveImage(plot, `${name}.png`);
+  saveImage(plot, selection?.title ? `${where}${selection.title} ${selection.text}` : title);
 }

@@ -2,6 +2,7 @@
 
 import { byId } from "./dom.js";
 import { score } from "./format.js";
+import { nameOfRow } from "./groupings.js";
 import { listenForLasso } from "./lasso.js";
 import { loadPoints } from "./points.js";
 import { change, state } from "./state.js";
@@ -10,14 +11,14 @@ const REACH = 12; // pixels
 const TIP_OFFSET = 14;
 
 export function listenForPointing(panel) {
-  const { canvas } = panel;
+  const { canvas, number: picture } = panel;
   let beforeClick = null;
   canvas.addEventListener("click", (event) => {
     // A double click zooms out, so its second click takes back what its first did.
     if (event.detail > 1) return change({ selection: beforeClick });
     beforeClick = state.selection;
     const number = panel.pointAt(d3.pointer(event), REACH);
-    change({ selection: number === null ? null : { kind: "point", number } });
+    change({ selection: number === null ? null : { kind: "point", picture, number } });
   });
 
   let latest = null;
@@ -26,7 +27,7 @@ export function listenForPointing(panel) {
     latest = event.pointerType === "mouse" && !event.buttons ? event : null;
     if (isWaiting) return;
     const points = await loadPoints();
-    showTip(panel, points, latest);
+    showTip(latest ? wordsAt(panel, points, d3.pointer(latest, canvas)) : [], latest);
     latest = null;
   });
   canvas.addEventListener("pointerleave", () => {
@@ -39,19 +40,33 @@ export function listenForPointing(panel) {
     (corners) => panel.trace(corners),
     (corners) => {
       const outline = corners.map((corner) => panel.inPlane(corner));
-      change({ selection: { kind: "lasso", picture: panel.number, outline } });
+      change({ selection: { kind: "lasso", picture, outline } });
     },
   );
 }
 
-function showTip(panel, points, event) {
+// Who the point is, and what its color says.
+function wordsAt(panel, points, place) {
+  const row = panel.pointAt(place, REACH);
+  if (row === null) return [];
+  const { coloring, groups } = panel.scene;
+  const { title, values, decimals, grouping } = coloring;
+  const value = values?.[panel.number][row] ?? NaN;
+  const colored = grouping?.key !== "class" && nameOfRow(grouping?.pictures[panel.number], row);
+  const marked = nameOfRow(groups, row);
+  return [
+    ...points.wordsOf(row),
+    marked !== colored && marked,
+    colored && `${title}: ${colored}`,
+    values && (Number.isNaN(value) ? "not scored" : `${title}: ${score(value, decimals)}`),
+  ].filter(Boolean);
+}
+
+function showTip(lines, event) {
   const tip = byId("tip");
-  const row = event && panel.pointAt(d3.pointer(event, panel.canvas), REACH);
-  tip.hidden = row === null;
+  tip.hidden = lines.length === 0;
   if (tip.hidden) return;
-  const { values, title } = panel.scene;
-  const scores = !values ? [] : [Number.isNaN(values[row] ?? NaN) ? "not scored" : `${title}: ${score(values[row])}`];
-  tip.textContent = [...points.wordsOf(row), ...scores].join("\n");
+  tip.textContent = lines.join("\n");
   const beside = (at, size, room) => `${at + TIP_OFFSET + size < room ? at + TIP_OFFSET : at - TIP_OFFSET - size}px`;
   tip.style.left = "0";
   tip.style.left = beside(event.clientX, tip.offsetWidth, document.documentElement.clientWidth);

@@ -2,6 +2,7 @@
 
 import { load, loadPlaces, report } from "./data.js";
 import { element } from "./dom.js";
+import { loadGrouping, nameOfRow } from "./groupings.js";
 
 async function loadTexts(source) {
   if (!source) return null;
@@ -9,28 +10,24 @@ async function loadTexts(source) {
   return (row) => texts[places[row]] ?? "";
 }
 
-async function loadClasses(classes) {
-  if (!classes) return null;
-  const [names, codes] = await Promise.all([load(classes.names), load(classes.codes[0])]);
-  return (row) => names[codes[row] - 1] ?? "";
+async function loadClasses() {
+  if (!report.groupings.class) return null;
+  const { pictures } = await loadGrouping("class");
+  return (row) => nameOfRow(pictures[0], row);
 }
 
 async function loadOnce() {
-  const [idOf, classOf, hoverOf] = await Promise.all([
-    loadTexts(report.ids),
-    loadClasses(report.kinds.class),
-    loadTexts(report.hover),
-  ]);
+  const [idOf, classOf, hoverOf] = await Promise.all([loadTexts(report.ids), loadClasses(), loadTexts(report.hover)]);
   const facts = Object.entries({ Class: classOf, Text: hoverOf }).filter(([, of]) => of);
   const nameOf = (row) => (row < report.n ? idOf?.(row) || `row ${row}` : `reference row ${row - report.n}`);
-  const buttonOf = (row) =>
-    element("button", { className: "link", dataset: { select: "point", number: row } }, nameOf(row));
+  const buttonOf = (row, picture) =>
+    element("button", { className: "link", dataset: { select: "point", picture, number: row } }, nameOf(row));
   return {
     idOf,
     classOf,
     hoverOf,
     headings: ["Point", ...facts.map(([heading]) => heading)],
-    cellsOf: (row) => [buttonOf(row), ...facts.map(([, of]) => of(row))],
+    cellsOf: (row, picture) => [buttonOf(row, picture), ...facts.map(([, of]) => of(row))],
     wordsOf: (row) => [nameOf(row), classOf?.(row) && `class ${classOf(row)}`, hoverOf?.(row)].filter(Boolean),
   };
 }

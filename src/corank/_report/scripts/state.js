@@ -2,19 +2,21 @@
 
 import { report } from "./data.js";
 
-const opensOnAFinding = report.pictures.length === 1 && report.pictures[0].findings.length > 0;
+// In a widget, the selection is the reader's answer to Python, so it starts empty.
+const opensOnAFinding = !report.isWidget && report.pictures.length === 1 && report.pictures[0].findings.length > 0;
 const opening = {
   coloring: report.opening.coloring,
   k: report.opening.k,
   fitted: false,
   curve: report.opening.curve,
-  // null, or { kind: "point" | "class", number }, { kind: "finding", picture, number }, { kind: "lasso", picture, outline }
+  gaps: true,
+  // null, or a `kind` that selection.js knows, with what that needs. `picture` is where it was chosen, if anywhere.
   selection: opensOnAFinding ? { kind: "finding", picture: 0, number: 0 } : null,
 };
 const listeners = [];
 
 // A file that was written anew under the same name may have other measures and rows.
-export const state = history.state?.of === report.digest ? history.state.chosen : opening;
+export const state = !report.isWidget && history.state?.of === report.digest ? history.state.chosen : opening;
 
 export function onChange(listener) {
   listeners.push(listener);

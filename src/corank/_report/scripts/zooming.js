@@ -5,8 +5,8 @@ const PAN = 40;
 const SLIP = 4; // pixels that a click may move
 
 // `tools` holds the buttons. `closest` gives the largest zoom, `isBusy` says that a drag means something else, and
-// `focus` where the buttons zoom to.
-export function makeZoomable(node, tools, { onZoom, closest, isBusy = () => false, focus = () => undefined }) {
+// `aim` gives the place to zoom in on, and by how much at most. `keys` replace the usual ones.
+export function makeZoomable(node, tools, { onZoom, closest, isBusy = () => false, aim = () => null, keys: ownKeys }) {
   const target = d3.select(node);
   const behavior = d3
     .zoom()
@@ -24,13 +24,20 @@ export function makeZoomable(node, tools, { onZoom, closest, isBusy = () => fals
   const keepWithin = behavior.constrain();
   behavior.constrain((transform, extent) => keepWithin(transform, extent, extent));
 
-  const by = (factor) => target.call(behavior.scaleExtent([1, closest()]).scaleBy, factor, focus());
+  const by = (factor) => target.call(behavior.scaleExtent([1, closest()]).scaleBy, factor);
+  const centerOn = (place) => target.call(behavior.translateTo, ...d3.zoomTransform(node).invert(place));
+  function zoomIn() {
+    const { place, most = STEP } = aim() ?? {};
+    const unzoomed = place && d3.zoomTransform(node).invert(place);
+    by(Math.min(STEP, most));
+    if (place) target.call(behavior.translateTo, ...unzoomed);
+  }
   const pan = (x, y) => {
     const { k } = d3.zoomTransform(node);
     target.call(behavior.translateBy, (PAN * x) / k, (PAN * y) / k);
   };
   const showAll = () => target.call(behavior.transform, d3.zoomIdentity);
-  const actions = { in: () => by(STEP), out: () => by(1 / STEP), all: showAll };
+  const actions = { in: zoomIn, out: () => by(1 / STEP), all: showAll };
   const keys = {
     "+": actions.in,
     "=": actions.in,
@@ -40,6 +47,7 @@ export function makeZoomable(node, tools, { onZoom, closest, isBusy = () => fals
     ArrowRight: () => pan(-1, 0),
     ArrowUp: () => pan(0, 1),
     ArrowDown: () => pan(0, -1),
+    ...ownKeys,
   };
 
   target.call(behavior).on("dblclick.zoom", showAll);
@@ -47,10 +55,10 @@ export function makeZoomable(node, tools, { onZoom, closest, isBusy = () => fals
     tools.querySelector(`[data-tool=${name}]`).addEventListener("click", action);
   }
   node.addEventListener("keydown", (event) => {
-    const scrolls = event.key.startsWith("Arrow") && d3.zoomTransform(node).k === 1;
+    const scrolls = event.key.startsWith("Arrow") && !ownKeys?.[event.key] && d3.zoomTransform(node).k === 1;
     if (!(event.key in keys) || scrolls || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     keys[event.key]();
   });
-  return { showAll, centerOn: (place) => target.call(behavior.translateTo, ...place) };
+  return { showAll, centerOn };
 }
