@@ -69,8 +69,8 @@ def _draw_curves(
     styles = zip(cycle(display.COLORS), cycle(_DASHES), cycle(_MARKERS))
     for (title, analysis), curve, (color, dashes, marker) in zip(analyses.items(), found, styles, strict=False):
         handles += ax.plot(k, curve.values[k], color=color, dashes=dashes, marker=marker * (len(k) == 1), linewidth=1.8)
-        if curve.band:
-            ax.fill_between(curve.band.k, curve.band.low, curve.band.high, color=color, alpha=0.25, linewidth=0)
+        if band := curve.band and display.band_along(MEASURES[curve.name], curve, k):
+            ax.fill_between(band.k, band.low, band.high, color=color, alpha=0.25, linewidth=0)
         has_area = curve.name == "rnx" and analysis._record.plan.has_every_k
         labels.append(f"{title} (area {analysis.auc_log_rnx():.3f})" if has_area else title)
     handles += ax.plot(k, found[0].chance[k], color="0.35", linestyle=":", linewidth=1.2)
