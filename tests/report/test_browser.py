@@ -418,7 +418,12 @@ def test_text_stays_text(read):
 def test_what_has_no_coordinates_still_has_words_and_neighbors_on_a_phone(read):
     with pytest.warns(corank.TiesWarning):
         analysis = corank.analyze(
-            DATA[:, :2] > 0, pdist(np.rint(EMBEDDING / 4)), embedding_metric="precomputed", labels=CODES, n_queries=40
+            DATA[:, :2] > 0,
+            pdist(np.rint(EMBEDDING / 4)),
+            embedding_metric="precomputed",
+            labels=CODES,
+            n_queries=40,
+            ties="index",
         )
     reader = read(analysis, phone=True)
     for phrase in ("40 sampled points", "Equal distances", "no coordinates to draw", "Bands are 95%"):
