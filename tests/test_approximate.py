@@ -1,4 +1,4 @@
-"""Estimates for every point are close to the exact values, say that they are estimates, and know when they are poor."""
+"""Estimates for every point are close to the exact values, say that they are estimates, and give way if poor."""
 
 import json
 from functools import cache
@@ -108,16 +108,11 @@ def test_sparse_data(metric, searches, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_awkward_input_is_estimated_well_or_warned_of(kind, recwarn):
+def test_awkward_input_is_estimated_well(kind, recwarn):
     data, embedding = awkward(kind, 700, 8, 0), awkward(kind, 700, 8, 0)[:, :2]
     estimate, truth = corank.analyze(data, embedding, approximate=True), corank.analyze(data, embedding, max_k=20)
-    is_close = all(
-        abs(estimate.score(name) - truth.score(name)) < 0.006 for name in ("trustworthiness", "continuity", "qnx")
-    )
-    assert is_close or (
-        kind in ("outlier", "vast outlier", "tight clusters", "many scales", "unix time")
-        and "are poor" in str(estimate)
-    )
+    for name in ("trustworthiness", "continuity", "qnx"):
+        assert estimate.score(name) == pytest.approx(truth.score(name), abs=0.006)
     assert not [each for each in recwarn if each.category is RuntimeWarning]
 
 
@@ -131,11 +126,11 @@ def test_a_few_points_get_their_exact_values(n):
 @pytest.mark.parametrize(
     ("module", "settings"), [(search, {"_RECALL": 0.3}), (ranks, {"_EVEN_SAMPLE": 8, "_NEAR_SAMPLE": 2})]
 )
-def test_poor_estimates_are_warned_of(module, settings, monkeypatch):
+def test_poor_estimates_give_way_to_exact_values(module, settings, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setattr(module, name, value)
-    with pytest.warns(corank.InputWarning, match="estimates for embedding are poor"):
-        assert "are poor" in str(corank.analyze(*(each[:3000] for each in sheets()[:2]), approximate=True))
+    spaces = [each[:3000] for each in sheets()[:2]]
+    assert_array_equal(corank.analyze(*spaces, approximate=True).points(), corank.analyze(*spaces, max_k=20).points())
 
 
 def nearest(points, k):
@@ -182,9 +177,8 @@ def test_a_graph_keeps_its_row_numbers_when_rows_are_dropped():
         ({"extra": "stress"}, "stress needs all pairs"),
         ({"extra": "topological_h0"}, "needs all pairs"),
         ({"extra": "shepard"}, "needs all pairs"),
-        ({"metric": "cityblock"}, "euclidean or cosine"),
+        ({"metric": "cityblock"}, "euclidean, cosine or haversine"),
         ({"n_queries": 10}, "Choose one"),
-        ({"ties": "random"}, "Shuffle the rows"),
         ({"reference": (SMALL, SMALL_MAP)}, "in linear time"),
     ],
 )
@@ -241,7 +235,7 @@ def test_anndata_and_the_command_use_the_recorded_graph(backed):
 
 
 def test_a_sweep_checks_its_own_embeddings():
-    with pytest.raises(corank.InputError, match="euclidean or cosine"):
+    with pytest.raises(corank.InputError, match="euclidean, cosine or haversine"):
         corank.sweep(PCA(2), SMALL, seeds=1, approximate=True, embedding_metric="cityblock")
 
 

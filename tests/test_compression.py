@@ -31,7 +31,7 @@ def differing_bits(packed):
 def test_dot_ranks_by_the_larger_inner_product(kind):
     data, embedding = awkward(kind, 260, 12, 0), awkward(kind, 260, 2, 1)
     for form, options in ((np.asarray, {}), (np.asarray, {"max_k": 2}), (sparse.csr_array, {"max_k": 2})):
-        analysis = corank.analyze(form(data), embedding, metric="dot", embedding_metric="dot", **options)
+        analysis = corank.analyze(form(data), embedding, metric="dot", embedding_metric="dot", ties="index", **options)
         assert_matches_twin(analysis, negated_products(data), negated_products(embedding))
 
 
@@ -39,7 +39,7 @@ def test_dot_ranks_by_the_larger_inner_product(kind):
 @pytest.mark.parametrize("max_k", [None, 2])
 @pytest.mark.parametrize("width", [1, 4, 10])
 def test_bits_are_counted(width, max_k):
-    analysis = corank.analyze(BITS, BITS[:, :width], metric="bits", embedding_metric="bits", max_k=max_k)
+    analysis = corank.analyze(BITS, BITS[:, :width], metric="bits", embedding_metric="bits", max_k=max_k, ties="index")
     assert_matches_twin(analysis, differing_bits(BITS), differing_bits(BITS[:, :width]))
 
 

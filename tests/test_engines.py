@@ -35,7 +35,7 @@ DATA, EMBEDDING, LABELS = blobs(150)
     st.integers(6, 200),
     st.sampled_from([3, 12]),
     st.sampled_from(["euclidean", "cosine", "correlation", "sqeuclidean"]),
-    st.sampled_from(["index", "random"]),
+    st.sampled_from(["fair", "index", "random"]),
     st.sampled_from([{"extra": OF_THE_PASS}, {"max_k": 2}, {"n_queries": 5}]),
     st.booleans(),
     st.integers(0, 1000),

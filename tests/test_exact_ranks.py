@@ -1,5 +1,6 @@
 """Every fast path gives the ranks of the plain loop."""
 
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -15,10 +16,12 @@ from corank._engines.compiled.ranking import row_by_row, select
 from corank._engines.compiled.ranking.order import Ranker
 from corank._engines.compiled.spaces import dense, mirrored, product, tree
 from corank._engines.scheduling.workspace import Workspace
+from corank._engines.ties import Ties
 from support import KINDS, RANK_MEASURES, allow_ties, assert_identical, assert_matches_twin, awkward, on_both_engines
 
 pytestmark = [allow_ties, pytest.mark.filterwarnings("ignore:.*square and symmetric")]
 
+analyze = partial(corank.analyze, ties="index")  # as the twin has them
 kinds, seeds = st.sampled_from(KINDS), st.integers(0, 1000)
 # 1 forces the matrix product, whatever it has to repair; -1 forces the direct loop.
 repair_limits = st.sampled_from([1, -1, dense._MOST_REPAIRS])
@@ -30,7 +33,7 @@ repair_limits = st.sampled_from([1, -1, dense._MOST_REPAIRS])
 def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, repair_limit):
     data, embedding = awkward(data_kind, n, columns, seed), awkward(embedding_kind, n, 2, seed + 1)
     with patch.object(dense, "_MOST_REPAIRS", repair_limit):
-        analysis = corank.analyze(data, embedding, local_k=range(1, n, 1 + n // 12), extra="triplet_accuracy")
+        analysis = analyze(data, embedding, local_k=range(1, n, 1 + n // 12), extra="triplet_accuracy")
     d, e = twin.distances(data), twin.distances(embedding)
     assert_matches_twin(analysis, d, e)
     r, s = twin.ranks(d), twin.ranks(e)
@@ -46,7 +49,7 @@ def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, r
 @pytest.mark.parametrize("columns", [2, 9])  # an embedding is ranked row by row, or in strips
 def test_sizes_around_block_boundaries(n, columns):
     data, embedding = awkward("tenths", n, 8, n), awkward("clean", n, columns, n)
-    analysis = corank.analyze(data, embedding, local_k=[1, n // 2], extra="stress" if n > 1000 else ())
+    analysis = analyze(data, embedding, local_k=[1, n // 2], extra="stress" if n > 1000 else ())
     assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding))
 
 
@@ -56,7 +59,7 @@ def test_sizes_around_block_boundaries(n, columns):
 def test_wide_data_mirrors_its_products(kind, options, tile_bytes):
     data, embedding = awkward(kind, 301, 130, 0), awkward("clean", 301, 2, 1)
     with patch.object(dense, "_MOST_REPAIRS", 1), patch.object(mirrored, "_BYTES_FOR_TILES", tile_bytes):
-        analysis = corank.analyze(data, embedding, local_k=5, **options)
+        analysis = analyze(data, embedding, local_k=5, **options)
     assert_matches_twin(analysis, twin.distances(data, options.get("metric", "euclidean")), twin.distances(embedding))
     if "max_k" not in options:
         ranks = twin.ranks(twin.distances(data)), twin.ranks(twin.distances(embedding))
@@ -68,7 +71,7 @@ def test_wide_data_mirrors_its_products(kind, options, tile_bytes):
 def test_factors_made_afresh_give_the_same_ranks(max_k, uses_blas):
     data, embedding = awkward("offset", 900, 100, 0), awkward("clean", 900, 2, 1)
     with patch.object(product, "_MOST_BYTES_HELD", 0), patch.object(product, "_USES_BLAS", uses_blas):
-        afresh = corank.analyze(data, embedding, max_k=max_k)
+        afresh = analyze(data, embedding, max_k=max_k)
     assert_matches_twin(afresh, twin.distances(data), twin.distances(embedding))
 
 
@@ -87,7 +90,7 @@ def plain_order(points, query):
 def test_long_rows(kind, n, repair_limit):
     points, queries = awkward(kind, n, 8, 3), np.array([0, 7, n - 1])
     expected = np.array([plain_order(points, query) for query in queries])
-    ranker = Ranker(Workspace(), "data", None)
+    ranker = Ranker(Workspace(), "data", Ties())
     with patch.object(dense, "_MOST_REPAIRS", repair_limit):
         whole, picking = (dense.dense_space(points, "euclidean", nearest) for nearest in (None, 30))
     assert_array_equal(ranker.whole_rows(whole.distances(queries, Workspace())).points, expected)
@@ -102,32 +105,32 @@ def test_long_rows(kind, n, repair_limit):
 @pytest.mark.parametrize("columns", [2, 9])
 def test_ranks_of_long_rows_are_crossed(n, columns):
     data, embedding = awkward("clean", n, 9, 0), awkward("tenths", n, columns, 1)
-    analysis = corank.analyze(data, embedding, n_queries=5, local_k=n - 2)
+    analysis = analyze(data, embedding, n_queries=5, local_k=n - 2)
     t = np.arange(1, n - 1)
     for query, error in zip(analysis.queries, analysis.local("mrre_missing")[analysis.queries], strict=True):
         in_embedding = np.argsort(plain_order(embedding, query))[plain_order(data, query)]
         assert error == pytest.approx(1 - (abs(in_embedding[t] - t) / t).sum() / (abs(n - 2 * t + 1) / t).sum())
 
 
-@pytest.mark.parametrize("ties", ["index", "random"])
+@pytest.mark.parametrize("ties", ["fair", "index", "random"])
 @pytest.mark.parametrize("kind", ["clean", "grid", "collapsed", "tight clusters"])
 def test_row_by_row_equals_the_pass_in_strips(kind, ties):
     data, embedding = awkward("tenths", 333, 12, 0), awkward(kind, 333, 3, 1)
     options = {"ties": ties, "labels": np.arange(333) % 3, "extra": ["triplet_accuracy", "coranking"]}
     with patch.object(row_by_row, "suits", lambda space: False):
-        in_strips = corank.analyze(data, embedding, **options)
-    assert_identical(corank.analyze(data, embedding, **options), in_strips)
+        in_strips = analyze(data, embedding, **options)
+    assert_identical(analyze(data, embedding, **options), in_strips)
 
 
-@pytest.mark.parametrize("ties", ["index", "random"])
+@pytest.mark.parametrize("ties", ["fair", "index", "random"])
 @pytest.mark.parametrize("copies", [1, 9, 12])  # from 11 on, too much of a row is tied to follow the data's order
 def test_a_few_ties_go_by_row_number_and_not_by_the_order_in_the_data(copies, ties):
     data, embedding = awkward("clean", 333, 12, 0), awkward("clean", 333, 2, 1)
     embedding[100 : 100 + copies] = embedding[:copies]
     options = {"ties": ties, "labels": np.arange(333) % 3, "extra": "triplet_accuracy"}
-    analysis = corank.analyze(data, embedding, **options)
+    analysis = analyze(data, embedding, **options)
     with patch.object(row_by_row, "suits", lambda space: False):
-        assert_identical(analysis, corank.analyze(data, embedding, **options))
+        assert_identical(analysis, analyze(data, embedding, **options))
     if ties == "index":
         assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding))
 
@@ -137,7 +140,7 @@ def test_a_few_ties_go_by_row_number_and_not_by_the_order_in_the_data(copies, ti
 @pytest.mark.parametrize(("kind", "dtype"), [("clean", np.float32), ("grid", np.float64)])
 def test_embeddings_of_every_narrow_width(columns, metric, kind, dtype):
     data, embedding = awkward("clean", 150, 12, 0), (awkward(kind, 150, columns, 1) + 7).astype(dtype)
-    analysis = corank.analyze(data, embedding, embedding_metric=metric)
+    analysis = analyze(data, embedding, embedding_metric=metric)
     assert_matches_twin(analysis, twin.distances(data), twin.distances(embedding.astype(float), metric))
 
 
@@ -147,7 +150,7 @@ def test_embeddings_of_every_narrow_width(columns, metric, kind, dtype):
     kinds,
     st.integers(5, 420),
     st.sampled_from([2, 12, 41]),
-    st.sampled_from(["index", "random"]),
+    st.sampled_from(["fair", "index", "random"]),
     seeds,
     repair_limits,
 )
@@ -155,12 +158,12 @@ def test_max_k_equals_the_full_pass(data_kind, embedding_kind, n, columns, ties,
     data, embedding = awkward(data_kind, n, columns, seed), awkward(embedding_kind, n, 2, seed + 1)
     max_k = 1 + seed % min(n // 2, 25)
     options = {"local_k": {1, max_k}, "ties": ties, "labels": np.arange(n) % 2}
-    full = corank.analyze(data, embedding, **options)
+    full = analyze(data, embedding, **options)
     with (
         patch.object(dense, "_MOST_REPAIRS", repair_limit),
         patch.object(select, "_ROW_LENGTH_PER_NEIGHBOR", 1),
     ):
-        fast = corank.analyze(data, embedding, max_k=max_k, **options)
+        fast = analyze(data, embedding, max_k=max_k, **options)
         alone = {name: getattr(corank, name)(data, embedding, k=max_k, ties=ties) for name in RANK_MEASURES[:-1]}
     assert alone == {name: full.score(name, max_k) for name in alone}
     assert fast.points().equals(full.points()[fast.points().columns])
@@ -181,11 +184,11 @@ def test_dense_and_sparse_rows_match_the_twin(kind, metric, n, seed, repair_limi
     data[np.ptp(data, axis=1) == 0, 0] = 3
     embedding, options = awkward("clean", n, 2, seed), {"metric": metric, "local_k": [1, 2]}
     with patch.object(dense, "_MOST_REPAIRS", repair_limit):
-        analysis = corank.analyze(data, embedding, **options)
-        fast = corank.analyze(data, embedding, max_k=2, **options)
+        analysis = analyze(data, embedding, **options)
+        fast = analyze(data, embedding, max_k=2, **options)
     assert_matches_twin(analysis, twin.distances(data, metric), twin.distances(embedding))
-    assert_identical(analysis, corank.analyze(sparse.csr_array(data), embedding, **options))
-    assert_identical(fast, corank.analyze(sparse.csr_array(data), embedding, max_k=2, **options))
+    assert_identical(analysis, analyze(sparse.csr_array(data), embedding, **options))
+    assert_identical(fast, analyze(sparse.csr_array(data), embedding, max_k=2, **options))
     assert fast.points().equals(analysis.points()[fast.points().columns])
 
 
@@ -210,13 +213,13 @@ def test_rounding_stays_inside_its_bound(kind, metric, nearest):
 def test_a_tree_gives_the_ranks_of_whole_rows(number, kind):
     n, columns = 700 + 37 * number, 1 + number % 3
     data, embedding = awkward(KINDS[number - 3], n, 3 + number % 2, 0), awkward(kind, n, columns, 1)
-    options = {"max_k": 12, "local_k": [1, 12], "ties": ("index", "random")[number % 2]}
+    options = {"max_k": 12, "local_k": [1, 12], "ties": ("fair", "index", "random")[number % 3]}
     with (
         patch.object(tree, "_ROW_LENGTH_PER_NEIGHBOR", 1),
         patch.object(tree, "TreeSpace", wraps=tree.TreeSpace) as made,
     ):
-        in_trees = corank.analyze(data, embedding, **options)
+        in_trees = analyze(data, embedding, **options)
     assert made.called or kind in ("grid", "tenths", "binary", "collapsed")
-    assert_identical(in_trees, corank.analyze(data, embedding, **options))
+    assert_identical(in_trees, analyze(data, embedding, **options))
     if options["ties"] == "index":
         assert_matches_twin(in_trees, twin.distances(data), twin.distances(embedding))

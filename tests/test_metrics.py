@@ -19,7 +19,7 @@ SQUARE, DRAWN = squareform(pdist(DATA)), twin.distances(EMBEDDING)
 
 
 def precomputed(matrix, **options):
-    return corank.analyze(matrix, EMBEDDING, metric="precomputed", **options)
+    return corank.analyze(matrix, EMBEDDING, metric="precomputed", ties="index", **options)
 
 
 def changed(where, value):
@@ -33,10 +33,10 @@ def changed(where, value):
 def test_any_metric_in_either_space(metric):
     data = DATA > 0 if metric in BOOLEAN_METRICS else np.abs(DATA)
     whole = squareform(pdist(data, metric))  # its parameters come from all rows
-    analysis = corank.analyze(data, EMBEDDING, metric=metric)
+    analysis = corank.analyze(data, EMBEDDING, metric=metric, ties="index")
     assert_matches_twin(analysis, whole, DRAWN)
-    assert_matches_twin(corank.analyze(EMBEDDING, data, embedding_metric=metric), DRAWN, whole)
-    assert_identical(corank.analyze(sparse.csr_array(data), EMBEDDING, metric=metric), analysis)
+    assert_matches_twin(corank.analyze(EMBEDDING, data, embedding_metric=metric, ties="index"), DRAWN, whole)
+    assert_identical(corank.analyze(sparse.csr_array(data), EMBEDDING, metric=metric, ties="index"), analysis)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_metric_without_a_value_is_refused(data, metric, message):
 def test_set_metrics_say_that_they_ignore_counts():
     counts = np.maximum(np.rint(DATA), 0)
     with pytest.warns(corank.InputWarning, match="counts as 1"):
-        analysis = corank.analyze(counts, EMBEDDING, metric="dice")
+        analysis = corank.analyze(counts, EMBEDDING, metric="dice", ties="index")
     assert_matches_twin(analysis, squareform(pdist(counts > 0, "dice")), DRAWN)
 
 

@@ -44,7 +44,7 @@ def case_of(path):
 def analysis_of(path, engine):
     data, embedding, labels = case_of(path)
     families = ("neighborhoods", "classes", "density", "distances")
-    return corank.analyze(data, embedding, labels=labels, local_k=(5, 20), extra=families, engine=engine)
+    return corank.analyze(data, embedding, labels=labels, local_k=(5, 20), extra=families, engine=engine, ties="index")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_zadu(path, way):
     analysis = by_ranks = analysis_of(path, way)
     if path == "cases/iris_pca":  # zadu ranks the roots, which merge distances that differ in their last digit
         *spaces, labels = case_of(path)
-        given = {"metric": "precomputed", "embedding_metric": "precomputed", "labels": labels}
+        given = {"metric": "precomputed", "embedding_metric": "precomputed", "labels": labels, "ties": "index"}
         by_ranks = corank.analyze(*map(pdist, spaces), local_k=(5, 20), extra=OF_RANKS, **given)
     for key, expected in ZADU[path].items():
         name, _, k = key.partition("@")
@@ -102,7 +102,7 @@ def test_tsne_kl_is_what_an_exact_tsne_reaches():
 
 @on_both_engines
 @pytest.mark.parametrize(
-    "kind", ["clean", "duplicates", "grid", "binary", "outlier", "heavy tails", "one common point"]
+    "kind", ["clean", "duplicates", "grid", "binary", "outlier", "heavy tails", "one common point", "tight clusters"]
 )
 def test_binned_measures_on_ties_and_tails(kind):
     data = awkward(kind, 400, 6, 0)

@@ -203,7 +203,9 @@ def test_methods_say_what_was_done():
 
 
 def test_methods_tell_apart_what_differs_and_name_the_baseline():
-    mixed = corank.Comparison({"a": compared()["good"], "b": compared(metric="euclidean", ties="random")["good"]})
+    mixed = corank.Comparison(
+        {"a": compared(ties="index")["good"], "b": compared(metric="euclidean", ties="random")["good"]}
+    )
     text = methods_of(mixed)
     assert "For a, ties in distance were broken by row order. For b, ties in distance were broken at random" in text
     assert text.count("Each of the 60 points was ranked exactly") == 1

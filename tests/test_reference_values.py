@@ -26,7 +26,7 @@ SICKLE_FILES = Path(__file__).parents[2] / "shared" / "reference" / "public"
 def analysis_of(name):
     data, embedding, labels = load_case(DATA / "cases", name)
     extra = ("triplet_accuracy", "stress", "scale_normalized_stress", "topological_h0")
-    return corank.analyze(data, embedding, labels=labels, extra=extra)
+    return corank.analyze(data, embedding, labels=labels, extra=extra, ties="index")
 
 
 def assert_scores(name, expected, measures):
@@ -101,7 +101,7 @@ def test_prroc(name, measure, space, suffix):
 def test_gallery_against_sickle(name):
     data, embedding, _ = load_case(DATA / "gallery", name)
     expected = GALLERY[name][SICKLE]
-    analysis = corank.analyze(data, embedding, extra=("topological_h0", "topological_h1"))
+    analysis = corank.analyze(data, embedding, extra=("topological_h0", "topological_h1"), ties="index")
     assert analysis.trustworthiness(10) == approx(expected["trustworthiness"]["10"], abs=1e-12)
     assert analysis.score("topological_h0") == approx(expected["topological_h0"], abs=1e-12)
     assert analysis.score("topological_h1") == approx(expected["topological_h1"], abs=1e-6)

@@ -27,7 +27,7 @@ CALLS = {
     "everything": (POINTS, EMBEDDING, {"labels": LABELS, "extra": OF_THE_PASS + OF_THE_WHOLE_SET, "landmarks": 40}),
     "sampled": (POINTS, POINTS[:, :9], {"labels": LABELS, "n_queries": 40, "seed": 3, "extra": OF_THE_PASS}),
     "max_k": (POINTS, EMBEDDING, {"labels": LABELS, "max_k": 3, "metric": "cosine"}),
-    "ties by row": (*TIED, {"labels": LABELS, "local_k": [3, 11]}),
+    "ties by row": (*TIED, {"labels": LABELS, "local_k": [3, 11], "ties": "index"}),
     "random ties": (*TIED, {"labels": LABELS, "ties": "random", "seed": 5, "extra": "steadiness"}),
     "sparse": (sparse.csr_array(np.maximum(POINTS, 0)), EMBEDDING, {"metric": "correlation", "extra": "stress"}),
     "precomputed": (pdist(POINTS), EMBEDDING, {"metric": "precomputed", "embedding_metric": "cityblock"}),

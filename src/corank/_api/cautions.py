@@ -1,4 +1,4 @@
-"""Warnings that a pass gives: before it, about its length, and after it, about ties and poor estimates."""
+"""Warnings that a pass gives: before it, about its length, and after it, about ties by row number."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,12 +15,14 @@ from corank._core.record import Record
 from corank._core.types import Array
 from corank._engines.job import Job
 from corank._engines.scheduling.scheduler import Scheduler
+from corank._engines.ties import random_ties
 from corank._measures import audit, readout
 from corank._measures.measure import Survey
 from corank._measures.table import MEASURES, max_k, tallies_of
 
 TIE_SENSITIVE = ("trustworthiness", "continuity", "qnx")
 
+_ESTIMATED_METRICS = (*GEOMETRIC_METRICS, "haversine")
 _SECONDS_WORTH_A_WARNING = 180
 _NOTICEABLE_SHIFT = 0.02
 _QUERIES_TO_RESCORE = 256
@@ -33,15 +35,11 @@ def why_not_approximate(inputs: Inputs, options: Options) -> str | None:
         return "New points are ranked against a reference set exactly, in linear time. Leave approximate=True out."
     if options.n_queries is not None:
         return "approximate=True estimates every point's scores, and n_queries scores a few exactly. Choose one."
-    if options.ties == "random":
-        return (
-            f'Under approximate=True, ties go to the lower row number, not by ties="random". Shuffle the rows. {sample}'
-        )
     for side in inputs.sides:
-        if side.metric not in GEOMETRIC_METRICS or (side.metric == "correlation" and is_sparse(side.points)):
+        if side.metric not in _ESTIMATED_METRICS or (side.metric == "correlation" and is_sparse(side.points)):
             return (
-                "approximate=True needs coordinates under the euclidean or cosine metric, or dense ones under "
-                f"correlation, and {side.argument} has others. {sample}"
+                "approximate=True needs coordinates under the euclidean, cosine or haversine metric, or dense ones "
+                f"under correlation, and {side.argument} has others. {sample}"
             )
     return None
 
@@ -74,21 +72,15 @@ def warn_if_long(
         )
 
 
-def warn_if_audit_is_poor(record: Record, argument: str) -> None:
-    faults = []
+def is_audit_poor(record: Record) -> bool:
     for measure, k in readout.available(record):
         if measure.name not in TIE_SENSITIVE:
             continue
         (estimate, exact), (spread, correlation) = audit.scores(record, measure, k), audit.agreement(record, measure, k)
-        if abs(estimate - exact) > _POOR_MEAN_ERROR:
-            faults.append(f"{measure.name} at k={k} is estimated at {estimate:.3f} but is {exact:.3f}")
-        elif spread > _POOR_MEAN_ERROR and not correlation >= _POOR_CORRELATION:
-            faults.append(f"each point's {measure.name} at k={k} is off by about {spread:.3f}")
-    if faults:
-        warn(
-            f"The estimates for {argument} are poor: on the audited points, {faults[0]}. Leave approximate=True out "
-            "for exact values, or pass n_queries=1000 for unbiased overall scores."
-        )
+        is_scattered = spread > _POOR_MEAN_ERROR and not correlation >= _POOR_CORRELATION
+        if abs(estimate - exact) > _POOR_MEAN_ERROR or is_scattered:
+            return True
+    return False
 
 
 def _duration(seconds: float) -> str:
@@ -107,7 +99,7 @@ def warn_if_classes_are_missed(labels: Labels | None, queries: Array) -> None:
 
 
 def ties_may_matter(job: Job, swayed: Array) -> bool:
-    return job.tie_seed is None and swayed.mean() > _NOTICEABLE_SHIFT / 2
+    return job.ties[0].salt is None and swayed.mean() > _NOTICEABLE_SHIFT / 2
 
 
 def with_random_ties(job: Job, n_queries: int, seed: int) -> tuple[Job, Array]:
@@ -116,7 +108,8 @@ def with_random_ties(job: Job, n_queries: int, seed: int) -> tuple[Job, Array]:
     # With the area, the same kernels serve as in the pass itself.
     names = {tally.name for tally in tallies_of([*TIE_SENSITIVE, "auc_log_rnx"])}
     tallies = tuple(tally for tally in job.plan.tallies if tally.name in names)
-    return replace(job, plan=replace(job.plan, checkpoints=job.plan.local_k, tallies=tallies), tie_seed=seed), chosen
+    plan = replace(job.plan, checkpoints=job.plan.local_k, tallies=tallies)
+    return replace(job, plan=plan, ties=random_ties(seed, 1)), chosen
 
 
 def warn_if_ties_matter(
@@ -136,6 +129,6 @@ def warn_if_ties_matter(
         warn(
             f"Equal distances decide part of the scores of {argument}: {name} at k={k} is {value:.3f} with ties "
             f'given to the lower row number, but about {value + shifts[name, k]:.3f} with ties="random". '
-            'Pass ties="random" for scores that row order cannot flatter.',
+            'Pass ties="fair", the default, for scores that row order cannot flatter.',
             TiesWarning,
         )

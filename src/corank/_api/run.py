@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from corank._api import cautions
+from corank._api.angles import check_angles
+from corank._api.novelty import with_novelty
 from corank._api.request import Request
 from corank._core.errors import noting_warnings
 from corank._core.inputs import Side
@@ -16,6 +19,7 @@ from corank._core.types import Array, Floats
 from corank._engines.choose import choose_job, counting_time
 from corank._engines.job import Job
 from corank._engines.scheduling.blas import single_threaded_blas
+from corank._engines.scheduling.scheduler import Scheduler
 from corank._engines.surveying import JobSpaces
 from corank._measures import audit, neighbors
 from corank._measures.measure import Survey
@@ -27,11 +31,12 @@ _CANDIDATES_OF_AN_ESTIMATE = 20_000  # roughly, for choosing the engine
 
 def prepare(request: Request, plan: Plan, n_queries: int, surveys: Sequence[Survey] = ()) -> Job:
     sides, options, scheduler = request.inputs.sides, request.options, request.scheduler
+    check_angles(sides, plan)
     if place := request.place:
         from corank._engines.array.device_job import DeviceJob
 
         placed = [replace(side, points=place.take_in(side.points)) for side in sides]
-        job: Job = DeviceJob.of(plan, placed, request.codes, options.tie_seed, False)
+        job: Job = DeviceJob.of(plan, placed, request.codes, options, False)
         cautions.warn_if_long(job, n_queries, (), scheduler)
         return job
     n_compared = min(request.n, _CANDIDATES_OF_AN_ESTIMATE) if plan.is_approximate else n_queries
@@ -42,7 +47,7 @@ def prepare(request: Request, plan: Plan, n_queries: int, surveys: Sequence[Surv
         pairs,
         len(sides),
         scheduler.parallelism(),
-        lambda engine: engine.of(plan, sides, request.codes, options.tie_seed, bool(surveys)),
+        lambda engine: engine.of(plan, sides, request.codes, options, bool(surveys)),
     )
     can_approximate = not (plan.is_approximate or cautions.why_not_approximate(request.inputs, options))
     cautions.warn_if_long(job, n_queries, surveys, scheduler, can_approximate=can_approximate)
@@ -71,18 +76,32 @@ def run_with_spaces(
 ) -> tuple[list[Analysis], JobSpaces]:
     """One analysis for each embedding, whole or of just these tallies. Ties that sway `watched` give a warning."""
     queries, plan = request.draw_queries(), request.plan(tallies)
-    surveys = surveys_of(plan.extra)
     with noting_warnings() as sample_warnings:
         if not plan.is_approximate:
             cautions.warn_if_classes_are_missed(request.inputs.labels, queries)
-    job = prepare(request, plan, len(queries), surveys)
+    earlier = (*input_warnings, *sample_warnings)
+    job = prepare(request, plan, len(queries), surveys_of(plan.extra))
+    analyses: dict[int, Analysis] = {}
+    for numbers in job.passes():
+        inputs = replace(request.inputs, sides=[request.inputs.sides[number] for number in (0, *numbers)])
+        own = _analyses(replace(request, inputs=inputs), job.of_spaces([0, *numbers]), queries, watched, earlier)
+        analyses |= zip(numbers, own, strict=True)
+    in_order = [analyses[number] for number in sorted(analyses)]
+    return with_novelty(in_order, request.inputs.sides[0], job, request.options.seed), JobSpaces(job, request.scheduler)
+
+
+def _analyses(
+    request: Request, job: Job, queries: Array, watched: Sequence[str], earlier_warnings: Sequence[str]
+) -> list[Analysis]:
+    """Of the embeddings that share one pass."""
+    plan = job.plan
     with counting_time(job):
         outputs = job.run(queries, request.scheduler)
-        surveyed = run_surveys(request, job, surveys)
+        surveyed = run_surveys(request, job, surveys_of(plan.extra))
         estimates = _estimates(request, job)
     analyses = []
     for number, side in enumerate(request.inputs.sides[1:], 1):
-        pair = replace(job, spaces=(job.spaces[0], job.spaces[number]), units=(job.units[0], job.units[number]))
+        pair = job.of_spaces([0, number])
         units = {f"{role}.unit": np.array(unit) for role, unit in zip(("data", "embedding"), pair.units, strict=True)}
         coordinates, of_reference = _coordinates(request, side)
         more = surveyed[number - 1] | units | of_reference
@@ -97,12 +116,21 @@ def run_with_spaces(
                 other = record_of(again, queries[chosen], {"embedding": rescored}, {})
                 cautions.warn_if_ties_matter(record, chosen, other, watched, side.argument)
             if estimates:
-                everyone = record_of(job, np.arange(plan.n), estimates[number - 1], {})
-                record = audit.with_estimates(record, everyone)
-                cautions.warn_if_audit_is_poor(record, side.argument)
-        warnings = (*input_warnings, *sample_warnings, *later_warnings)
+                record = _with_estimates(record, pair, estimates[number - 1], request.scheduler)
+        warnings = (*earlier_warnings, *later_warnings)
         analyses.append(Analysis(record, replace(request.origin(plan, side), embedding=coordinates, warnings=warnings)))
-    return analyses, JobSpaces(job, request.scheduler)
+    return analyses
+
+
+def _with_estimates(audited: Record, job: Job, estimates: dict[str, dict[str, Array]], scheduler: Scheduler) -> Record:
+    """Estimates that fail their audit give way to exact values, for which the audit then shows no error."""
+    everyone = np.arange(job.plan.n)
+    record = audit.with_estimates(audited, record_of(job, everyone, estimates, {}))
+    if not cautions.is_audit_poor(record):
+        return record
+    cautions.warn_if_long(job, job.plan.n, (), scheduler)
+    data, embedding = job.run(everyone, scheduler)
+    return audit.with_estimates(audited, record_of(job, everyone, {"data": data, "embedding": embedding}, {}))
 
 
 def _estimates(request: Request, job: Job) -> list[dict[str, dict[str, Array]]]:
@@ -111,7 +139,9 @@ def _estimates(request: Request, job: Job) -> list[dict[str, dict[str, Array]]]:
     from corank._engines.approximate.graphs import Steps
     from corank._engines.approximate.job import estimate
 
-    return list(estimate(Steps(job, request.scheduler, request.options.seed), request.inputs.sides, request.graph))
+    announce = partial(cautions.warn_if_long, job, surveys=(), scheduler=request.scheduler)
+    steps = Steps(job, request.scheduler, request.options.seed, announce)
+    return list(estimate(steps, request.inputs.sides, request.graph))
 
 
 def _coordinates(request: Request, side: Side) -> tuple[Floats | None, dict[str, Array]]:

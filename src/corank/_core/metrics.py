@@ -33,4 +33,4 @@ def check_metric(metric: Any, option: str) -> Metric:
         raise InputError(
             f'corank has no angular metric. Pass {option}="cosine", which ranks neighbors in the same order.'
         )
-    return check_choice(metric, option, (*TUNED_METRICS, "precomputed", *SCIPY_METRICS))
+    return check_choice(metric, option, (*TUNED_METRICS, "haversine", "precomputed", *SCIPY_METRICS))

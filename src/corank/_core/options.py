@@ -40,8 +40,8 @@ class Options:
     )
     metric: Metric = option(
         DEFAULT_METRIC,
-        Flag("--metric", str, "M", "Of the data: a SciPy name, dot, bits or precomputed."),
-        'Of the data: a SciPy name, "dot", "bits", a function of two rows, or "precomputed".',
+        Flag("--metric", str, "M", "Of the data: a SciPy name, dot, bits, haversine or precomputed."),
+        'Of the data: a SciPy name, "dot", "bits", "haversine", a function of two rows, or "precomputed".',
     )
     embedding_metric: Metric | Mapping[str, Metric] = option(
         DEFAULT_METRIC,
@@ -58,9 +58,9 @@ class Options:
     )
     reference_labels: Any = option(None, None, "A class for each point of `reference`.", is_recorded=False)
     ties: str = option(
-        "index",
-        Flag("--ties", str, "index|random", "How equal distances are ordered.", any_case=True),
-        '"index" gives a tie to the lower row number; "random" breaks it by `seed`.',
+        "fair",
+        Flag("--ties", str, "fair|index|random", "How equal distances are ordered.", any_case=True),
+        '"fair" favors no picture and no order of rows. "index" goes by row number, and "random" by `seed`.',
     )
     max_k: int | None = option(
         None,
@@ -142,7 +142,7 @@ class Options:
 
     def checked(self) -> Self:
         """Check what does not depend on the input, and give both metrics their usual names."""
-        checks.check_choice(self.ties, "ties", ("index", "random"))
+        checks.check_choice(self.ties, "ties", ("fair", "index", "random"))
         if self.scale is not None:
             checks.check_choice(self.scale, "scale", ("standard", "none"))
         checks.check_choice(self.missing, "missing", ("raise", "drop"))
@@ -179,10 +179,6 @@ class Options:
     def metric_of(self, embedding: str) -> Metric:
         metrics = self.embedding_metric
         return metrics.get(embedding, "euclidean") if isinstance(metrics, Mapping) else metrics
-
-    @property
-    def tie_seed(self) -> int | None:
-        return self.seed if self.ties == "random" else None
 
     def recorded(self) -> dict[str, Any]:
         """As JSON can hold them."""

@@ -38,6 +38,16 @@ class DistanceMatrix:
                 row[:] = self._stored_row(int(self.chosen[point]))[self.chosen]
         return rows
 
+    def between(self, points: Array, others: Array) -> Array:
+        """Some columns of some rows. A point's distance to itself may be anything."""
+        rows, columns = (
+            np.asarray(own if self.chosen is None else self.chosen[own], np.int64) for own in (points, others)
+        )
+        if self.matrix.ndim == 2:
+            return self.matrix[np.ix_(rows, columns)]
+        low, high = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
+        return self.matrix[low * (2 * self._stored - low - 1) // 2 + high - low - 1]
+
     def _stored_row(self, point: int) -> Array:
         if self.matrix.ndim == 2:
             return self.matrix[point]
@@ -59,6 +69,9 @@ class DistancesToReference(DistanceMatrix):
         rows = np.empty((len(points), len(self.chosen) + 1)) if out is None else out
         rows[:, :-1], rows[:, -1] = self.matrix[points - len(self.chosen)][:, self.chosen], 0
         return rows
+
+    def between(self, points: Array, others: Array) -> Array:
+        return self.matrix[np.ix_(points - len(self.chosen), self.chosen.take(others, mode="clip"))]
 
 
 def as_distances_to_reference(value: Any, argument: str) -> Array:

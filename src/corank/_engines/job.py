@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any, Self
 
@@ -12,17 +12,19 @@ from corank._core.block import Block, Ranked, Unit
 from corank._core.inputs import Side
 from corank._core.labels import UNLABELED
 from corank._core.metrics import TUNED_METRICS
+from corank._core.options import Options
 from corank._core.plan import Plan, Tally
 from corank._core.precomputed import DistanceMatrix
-from corank._core.types import Array, Floats
+from corank._core.sphere import unit_vectors
+from corank._core.types import Array
 from corank._engines.scheduling.blas import single_threaded_blas
 from corank._engines.scheduling.scheduler import Scheduler
 from corank._engines.scheduling.workspace import BlockFunction, Workspace
 from corank._engines.spaces.base import Distances, Space
-from corank._engines.spaces.lengths import all_lengths, exact_lengths, lengths_between, unit_of
+from corank._engines.spaces.lengths import all_lengths, cut_into_bins, exact_lengths, unit_of
 from corank._engines.spaces.precomputed import PrecomputedSpace
 from corank._engines.store import Store, merge_each
-from corank._measures.length_bins import edges_of
+from corank._engines.ties import Ties, ties_of
 
 _TASKS_PER_THREAD, _PAIRS_PER_TASK = 6, 1 << 28  # on a cluster: enough to balance, and a few seconds at most
 # With fewer ties than one in this many ranks, no order of them moves a score noticeably.
@@ -36,8 +38,8 @@ class Job(ABC):
     plan: Plan
     spaces: tuple[Space, ...]  # the data, then each embedding
     units: tuple[Unit, ...]
+    ties: tuple[Ties, ...]
     codes: Array | None = None  # of the labels, for each row of a space
-    tie_seed: int | None = None  # None gives ties to the lower row number
 
     @property
     def xp(self) -> Any:
@@ -48,19 +50,39 @@ class Job(ABC):
         return self.spaces[0].device
 
     @classmethod
-    def of(cls, plan: Plan, sides: Sequence[Side], codes: Array | None, tie_seed: int | None, surveyed: bool) -> Self:
+    def of(cls, plan: Plan, sides: Sequence[Side], codes: Array | None, options: Options, surveyed: bool) -> Self:
         """`surveyed` says that the spaces will also serve measures of the whole set."""
         with single_threaded_blas():
             spaces = tuple(cls._space(side, None if surveyed else plan) for side in sides)
             for space in spaces if plan.n_new else ():
                 space.keep_candidates(plan.n)
             units = tuple(unit_of(space) if plan.needs.lengths else Unit(1.0, space.exponent) for space in spaces)
-        return cls(plan, spaces, units, codes, tie_seed)
+            for space, unit in zip(spaces, units, strict=True) if plan.needs.edges else ():
+                cut_into_bins(space, unit)
+            ties = ties_of(options, sides, spaces, codes, plan)
+        return cls(plan, spaces, units, ties, codes)
+
+    def of_spaces(self, numbers: Sequence[int]) -> Self:
+        """The job of some of its spaces. The data takes the tokens of the embeddings, which must share theirs."""
+        spaces, units, ties = (tuple(own[each] for each in numbers) for own in (self.spaces, self.units, self.ties))
+        ties = tuple(replace(own, tokens=ties[-1].tokens) for own in ties)
+        return replace(self, spaces=spaces, units=units, ties=ties)
+
+    def passes(self) -> list[list[int]]:
+        """The embeddings that can share one ranking of the data: all, unless they order its duplicates differently."""
+        sharing: dict[int, list[int]] = {}
+        for number, own in enumerate(self.ties[1:], 1):
+            sharing.setdefault(id(own.tokens), []).append(number)
+        return list(sharing.values())
 
     @classmethod
     def _space(cls, side: Side, plan: Plan | None) -> Space:
         if isinstance(side.points, DistanceMatrix):
             return PrecomputedSpace(side.points)
+        if side.metric == "haversine":
+            space = cls.tuned_space(unit_vectors(side.points), "euclidean", plan)
+            space.on_sphere = True
+            return space
         if side.metric in TUNED_METRICS:
             return cls.tuned_space(side.points, str(side.metric), plan)
         from corank._engines.spaces.generic import GenericSpace
@@ -95,7 +117,6 @@ class Job(ABC):
         """The outputs of each space."""
         height = self.block_height(len(queries))
         function: BlockFunction = self
-        _ = self._edges  # now, and not by every thread or worker
         if scheduler.client is not None:
             # Each task sends n-sized sums over the network, so it first merges those of several blocks.
             fair_share = len(queries) // (_TASKS_PER_THREAD * scheduler.parallelism())
@@ -143,21 +164,11 @@ class Job(ABC):
             "lengths": cache(partial(all_lengths, self.xp, distances, unit, workspace)),
             "unit": unit,
             "rounding": self.spaces[number].rounding,
-            "edges": self._edges[number],
+            "edges": self.spaces[number].edges,
         }
 
     def asarray(self, array: Any) -> Any:
         return self.xp.asarray(array, device=self.device)
-
-    @cached_property
-    def _edges(self) -> list[Floats | None]:
-        def of(space: Space, unit: Unit) -> Floats:
-            return edges_of(self.plan.n, lambda rows, columns: lengths_between(space, rows, columns) / unit.size)
-
-        if not self.plan.needs.edges:
-            return [None] * len(self.spaces)
-        with single_threaded_blas():
-            return list(map(of, self.spaces, self.units))
 
     @cached_property
     def _codes(self) -> Any:
@@ -165,11 +176,3 @@ class Job(ABC):
             return None
         codes = np.append(self.codes[: self.plan.n - 1], UNLABELED) if self.plan.n_new else self.codes
         return self.asarray(codes.astype(np.int64))
-
-    @cached_property
-    def salts(self) -> tuple[np.uint64 | None, ...]:
-        """For random ties in each space. The data's is independent of the embeddings'."""
-        if self.tie_seed is None:
-            return (None,) * len(self.spaces)
-        data, embedding = np.random.SeedSequence(self.tie_seed).generate_state(2, np.uint64)
-        return data, *[embedding] * (len(self.spaces) - 1)

@@ -43,11 +43,11 @@ def _cosines(points: Any, triplets: Array) -> Floats:
 
 
 def _distortions(spaces: Spaces, sides: Sequence[Side], options: Options) -> Iterator[dict[str, Array]]:
-    classes = Classes(sides[0], spaces.codes)
+    classes = Classes(sides[0], spaces.codes, options)
     triplets = _draw_triplets(classes, np.random.default_rng(options.seed))
     in_data = _cosines(classes.points, triplets)
     for side in sides[1:]:
-        drawn = _cosines(Classes(side, spaces.codes).points, triplets)
+        drawn = _cosines(Classes(side, spaces.codes, options).points, triplets)
         yield {"class_angular_distortion": np.array(np.mean((in_data - drawn) ** 2) / 4)}
 
 

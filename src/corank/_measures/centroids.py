@@ -35,7 +35,8 @@ Arrays = dict[str, Array]
 class Classes:
     """The labeled points of one space. Classes are numbered without gaps."""
 
-    def __init__(self, side: Side, codes: Array) -> None:
+    def __init__(self, side: Side, codes: Array, options: Options) -> None:
+        self.shares_ties = options.ties != "index"  # if not, the earlier class wins
         self.n, self.rows = len(codes), np.flatnonzero(codes >= 0)
         _, self.codes, self.sizes = np.unique(codes[self.rows], return_inverse=True, return_counts=True)
         self.count, self.points = len(self.sizes), coordinates_of(side, self.rows)
@@ -59,17 +60,17 @@ class Classes:
         offsets = (rows - self.centroids[self.codes[chunk]] for chunk, rows in dense_chunks(self.points))
         return np.concatenate([np.linalg.norm(each, axis=1) for each in offsets])
 
-    def losses(self) -> Iterator[tuple[Array, Array]]:
-        """For some points at a time, their classes and whether each centroid is nearer than their own.
-
-        Of two that are equally near, the earlier class's counts as nearer.
-        """
+    def losses(self) -> Iterator[tuple[Array, Array, Array]]:
+        """For some points at a time: their classes, the centroids that beat their own, and those that tie with it."""
         from scipy.spatial.distance import cdist
 
         for chunk, rows in dense_chunks(self.points, self.count):
             lengths, codes = cdist(rows, self.centroids), self.codes[chunk, None]
             own = np.take_along_axis(lengths, codes, axis=1)
-            yield codes[:, 0], (lengths < own) | ((lengths == own) & (np.arange(self.count) < codes))
+            classes = np.arange(self.count)
+            is_level = (lengths == own) & (classes != codes)
+            is_nearer = (lengths < own) | (is_level & (classes < codes) & (not self.shares_ties))
+            yield codes[:, 0], is_nearer, is_level & self.shares_ties
 
 
 def check_classes(chosen: slice = slice(None), fewest: int = 2) -> Check:
@@ -101,7 +102,7 @@ def in_one_space(name: str, space: str, score: Callable[[Classes, Options], Arra
 
     def compute(spaces: Spaces, sides: Sequence[Side], options: Options) -> Iterator[Arrays]:
         for side in sides[chosen]:
-            arrays = {named(key): array for key, array in score(Classes(side, spaces.codes), options).items()}
+            arrays = {named(key): array for key, array in score(Classes(side, spaces.codes, options), options).items()}
             yield from [arrays] * (len(sides) - 1 if space == "data" else 1)
 
     chosen = slice(0, 1) if space == "data" else slice(1, None)
@@ -112,7 +113,7 @@ def _across_spaces(
     name: str, describe: Callable[[Classes], Any], compare: Callable[[Any, Any], dict[str, float]], fewest: int = 2
 ) -> Survey:
     def compute(spaces: Spaces, sides: Sequence[Side], options: Options) -> Iterator[Arrays]:
-        described = (describe(Classes(side, spaces.codes)) for side in sides)
+        described = (describe(Classes(side, spaces.codes, options)) for side in sides)
         data = next(described)
         for embedding in described:
             yield {key: np.array(value) for key, value in compare(data, embedding).items()}
@@ -122,7 +123,9 @@ def _across_spaces(
 
 def _distance_consistency(classes: Classes, options: Options) -> Arrays:
     per_point = np.full(classes.n, np.nan)
-    per_point[classes.rows] = np.concatenate([~is_nearer.any(axis=1) for _, is_nearer in classes.losses()])
+    per_point[classes.rows] = np.concatenate(
+        [~is_nearer.any(axis=1) / (1 + is_level.sum(axis=1)) for _, is_nearer, is_level in classes.losses()]
+    )
     return {"distance_consistency": np.array(np.nanmean(per_point)), "distance_consistency.per_point": per_point}
 
 
@@ -145,9 +148,9 @@ def _davies_bouldin(classes: Classes, options: Options) -> Arrays:
 def _consistency_of_pairs(classes: Classes) -> Floats:
     """The distance consistency of each two classes on their own."""
     lost = np.zeros((classes.count, classes.count))
-    for codes, is_nearer in classes.losses():
-        points, rivals = np.nonzero(is_nearer)
-        np.add.at(lost, (codes[points], rivals), 1)
+    for codes, is_nearer, is_level in classes.losses():
+        points, rivals = np.nonzero(is_nearer | is_level)
+        np.add.at(lost, (codes[points], rivals), np.where(is_nearer[points, rivals], 1, 0.5))
     return (1 - (lost + lost.T) / (classes.sizes[:, None] + classes.sizes))[np.triu_indices(classes.count, 1)]
 
 
@@ -173,13 +176,20 @@ def _third(count: int) -> int:
     return max(1, (count - 1) // 3)
 
 
-def _is_in_nearest_third(classes: Classes) -> Array:
-    order = np.argsort(classes.gaps + np.diag(np.full(classes.count, np.inf)), axis=1, kind="stable")
-    return np.argsort(order, axis=1) < _third(classes.count)
+def _nearest_third(classes: Classes) -> tuple[Floats, bool]:
+    """How far each centroid is among each one's nearest, where tied ones share places; and whether all coincide."""
+    from scipy.stats import rankdata
+
+    gaps = classes.gaps + np.diag(np.full(classes.count, np.inf))
+    first, last = (rankdata(gaps, end if classes.shares_ties else "ordinal", axis=1) for end in ("min", "max"))
+    return np.clip((_third(classes.count) + 1 - first) / (last + 1 - first), 0, 1), not classes.gaps.any()
 
 
-def _share_kept(data: Array, embedding: Array) -> dict[str, float]:
-    return {"class_neighbors": (data & embedding).sum() / data.sum()}
+def _share_kept(data: tuple[Floats, bool], embedding: tuple[Floats, bool]) -> dict[str, float]:
+    """As with points, a tie is kept whole where both spaces have the same one, and else by chance."""
+    real, drawn = data[0], embedding[0]
+    is_same = (real == drawn).all(axis=1, keepdims=True) & (data[1] == embedding[1])
+    return {"class_neighbors": np.where(is_same, real, real * drawn).sum() / real.sum()}
 
 
 def _share_by_chance(record: Record, _: None) -> float:
@@ -208,7 +218,7 @@ def _rows(space: str) -> list[Measure]:
 
 _PAIRS = _across_spaces("label_trustworthiness", _consistency_of_pairs, _loss_and_gain)
 _GAPS = _across_spaces("centroid_correlation", _pair_gaps, _rank_correlation, fewest=3)
-_NEAREST = _across_spaces("class_neighbors", _is_in_nearest_third, _share_kept, fewest=3)
+_NEAREST = _across_spaces("class_neighbors", _nearest_third, _share_kept, fewest=3)
 
 ROWS = [
     *in_both_spaces(_rows),

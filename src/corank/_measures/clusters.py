@@ -12,6 +12,7 @@ from corank._core.errors import InputError
 from corank._core.inputs import Inputs, Side
 from corank._core.metrics import ANGULAR_METRICS
 from corank._core.options import Options
+from corank._core.sphere import unit_vectors
 from corank._core.types import Array, Floats
 from corank._core.unit_rows import unit_rows
 from corank._measures.measure import Formula, Measure, Spaces, Survey, of_survey
@@ -110,6 +111,8 @@ def _split(side: Side, members: Array, random: np.random.Generator) -> Array:
     from sklearn.cluster import KMeans
 
     rows: Any = side.points[members]
+    if side.metric == "haversine":
+        rows = unit_vectors(side.points)[members]
     if not isinstance(rows, np.ndarray):
         # Columns that no member uses are left out, unless centering gives them a value.
         rows = (rows if side.metric == "correlation" else rows[:, np.union1d(rows.indices, [0])]).toarray()

@@ -36,7 +36,8 @@ def density_correlation(record: Record, k: int, chosen: Any, method: str = "pear
 
         both = rankdata(both, axis=1)
     else:
-        both = np.log(both / both.max(axis=1, keepdims=True))
+        fractions, exponents = np.frexp(both)  # a ratio of two radii could underflow
+        both = np.log(fractions) + math.log(2) * (exponents - exponents.max(axis=1, keepdims=True))
     data, embedding = both - both.mean(axis=1, keepdims=True)
     return float((data * embedding).sum() / math.sqrt((data * data).sum() * (embedding * embedding).sum()))
 

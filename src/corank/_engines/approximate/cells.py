@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from corank._core.arrays import row_chunks
 from corank._core.containers import is_sparse
 from corank._core.inputs import Side
 from corank._core.metrics import ANGULAR_METRICS
+from corank._core.sphere import unit_vectors
 from corank._core.types import Array
 from corank._core.unit_rows import unit_entries, unit_rows
 from corank._engines.scheduling.scheduler import Scheduler
@@ -128,6 +129,8 @@ class Cells:
     @classmethod
     def of(cls, side: Side, dtype: Any, seed: int, scheduler: Scheduler) -> Self:
         seed %= 2**32
+        if side.metric == "haversine":
+            side = replace(side, points=unit_vectors(side.points), metric="euclidean")
         rows: Any = (
             SparseRows(side.points, side.metric, seed)
             if is_sparse(side.points)

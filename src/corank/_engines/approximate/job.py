@@ -72,9 +72,9 @@ def estimate(steps: Steps, sides: Sequence[Side], graph: NeighborGraph | None) -
         with single_threaded_blas():
             own = find_neighbors(steps, number, side)
         lists = Lists(data.neighbors.copy(), own.neighbors, _ranks(steps, own, data), _ranks(steps, data, own))
-        _refine_the_worst(steps, number, lists)
-        spaces, units = (job.spaces[0], job.spaces[number]), (job.units[0], job.units[number])
-        tallying = ApproximateJob(job.plan, spaces, units, job.codes, lists=lists)
+        _refine(steps, number, lists, np.flatnonzero(data.is_cut | own.is_cut))
+        pair = job.of_spaces([0, number])
+        tallying = ApproximateJob(job.plan, pair.spaces, pair.units, pair.ties, job.codes, lists=lists)
         of_data, of_embedding = tallying.run(np.arange(job.plan.n), steps.scheduler, "Scoring")
         yield {
             "data": of_data | ({} if data.graph_use is None else {"graph_use": data.graph_use}),
@@ -95,9 +95,9 @@ def _ranks(steps: Steps, space: Found, other: Found) -> Array:
     return ranks
 
 
-def _refine_the_worst(steps: Steps, number: int, lists: Lists) -> None:
-    """They are the points that people look at, so they get their exact values."""
-    worst = np.unique([ranks.sum(axis=1).argsort(kind="stable")[-_WORST_TO_REFINE:] for ranks in lists[2:]])
+def _refine(steps: Steps, number: int, lists: Lists, in_doubt: Array) -> None:
+    """Give those points their exact values, and also the worst, since people look at them."""
+    worst = np.union1d(in_doubt, [ranks.sum(axis=1).argsort(kind="stable")[-_WORST_TO_REFINE:] for ranks in lists[2:]])
     data, own = steps.exactly([0, number], (all_neighbors, all_ranks), worst)
     exact = data[all_neighbors.name], own[all_neighbors.name], *(own[name] for name in all_ranks.outputs)
     for estimates, rows in zip(lists, exact, strict=True):

@@ -8,6 +8,7 @@ from corank._core.arrays import row_chunks
 from corank._core.types import Array
 from corank._engines.approximate.cells import Cells, to_centers
 from corank._engines.approximate.loops import places_in_lists, weigh_nearer
+from corank._engines.hashing import mix_signed
 from corank._engines.job import Job
 from corank._engines.scheduling.workspace import Workspace
 
@@ -51,11 +52,10 @@ class RankEstimator:
                 for chunk in row_chunks(len(ours), targets.shape[1] * cells.centers.shape[1])
             ]
         )
-        # Of points that are as far, to within rounding, those with lower numbers come first. The k-th counts itself.
+        # Of points that are as far, to within rounding, those with earlier turns come first. The k-th counts itself.
         rounding = rows.rounding(piece, values)
         limits = np.stack([values + rounding, np.nextafter(values - rounding, -np.inf)])
-        targets[:, 0] += 1
-        splits = sample.searchsorted(targets)
+        splits = self._turns(sample).searchsorted(self._turns(targets) + (np.arange(k + 1) == 0))
         splits[:, 1:][listed > 0] = -1
         nearer, theirs = np.zeros(targets.shape, np.int64), rows.theirs(cells.places[sample])
         for chunk in row_chunks(len(ours), len(sample)):
@@ -65,7 +65,7 @@ class RankEstimator:
         return np.where(listed > 0, listed, estimates).astype(np.int32)
 
     def _sample(self, cell: int, salt: int) -> tuple[Array, Array]:
-        """Sorted points, and how many each stands for. Every piece draws its own, so their errors cancel in a mean."""
+        """Points by turn, and how many each stands for. Every piece draws its own, so errors cancel in a mean."""
         cells, sizes = self.cells, self.cells.sizes
         order = to_centers(cells.centers[cell : cell + 1], cells.centers)[0].argsort(kind="stable")
         strides = np.empty(len(sizes), np.int64)
@@ -74,5 +74,11 @@ class RankEstimator:
         counts = (sizes - offsets + strides - 1) // strides
         weights, steps = strides.repeat(counts), np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
         points = cells.points[(cells.starts[:-1] + offsets).repeat(counts) + steps * weights]
-        order = points.argsort()
+        order = self._turns(points).argsort()
         return points[order], weights[order].astype(np.int32)
+
+    def _turns(self, points: Array) -> Array:
+        """Unless ties go by row number, a point's place in one is as good as random, and so is this."""
+        if self.job.ties[0].salt is None:
+            return points
+        return mix_signed(points.astype(np.int64) + 1)

@@ -10,10 +10,12 @@ from corank._core.arrays import row_chunks
 from corank._core.types import Array, Floats
 from corank._engines.approximate.cells import Cells
 from corank._engines.approximate.loops import keep_nearest
+from corank._engines.array.ties import in_order_of
 from corank._engines.job import Job
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Space
 from corank._engines.spaces.bound import MOST_COLUMNS_FOR_THE_PLAIN_LOOP
+from corank._engines.ties import Ties
 
 QUERIES_PER_BLOCK = 4096
 MOST_CANDIDATES = 100_000  # for one point, which keeps the time linear
@@ -38,6 +40,17 @@ def in_exact_order(space: Space, queries: Array, candidates: Array) -> tuple[Arr
     return candidates, values
 
 
+def nearest_of(space: Space, ties: Ties, queries: Array, candidates: Array, k: int) -> Array:
+    """Each query's k nearest candidates. A last column says whether the k-th's tie may go on past all of them."""
+    candidates, values = in_exact_order(space, queries, candidates)
+    tied = np.pad((values[:, 1:] == values[:, :-1]) & (values[:, 1:] < np.inf), ((0, 0), (1, 0)))
+    owners = queries.repeat(tied.shape[1])
+    ordered = in_order_of(ties, np, candidates.ravel(), tied.ravel(), owners, owners).reshape(tied.shape)
+    rows, last = np.arange(len(queries)), np.isfinite(values).sum(axis=1) - 1
+    is_cut = tied[rows, last] & (values[rows, last] == values[:, k - 1]) & (ties.salt is not None)
+    return np.column_stack([ordered[:, :k], is_cut])
+
+
 @dataclass(frozen=True)
 class Search:
     """A query looks into each cell whose border is within `reach` times the distance of its own cell's k-th nearest.
@@ -46,7 +59,7 @@ class Search:
     """
 
     job: Job
-    space: Space
+    number: int  # of its space
     cells: Cells
     k: int
     reach: float = 1.0
@@ -63,7 +76,7 @@ class Search:
         return replace(self, reach=reach), float(((borders <= reach) @ cells.sizes).mean())
 
     def __call__(self, places: Array, workspace: Workspace) -> Array:
-        """For sorted places, the k nearest points."""
+        """For sorted places, what `nearest_of` gives."""
         cells = self.cells
         best = self._in_own_cells(places, workspace)
         is_probed = np.empty((len(cells.centers), len(places)), bool)
@@ -72,7 +85,8 @@ class Search:
         ours = cells.rows.ours(places)
         for cell in np.flatnonzero(is_probed.any(axis=1)).tolist():
             self._look_into(cell, ours, np.flatnonzero(is_probed[cell]), best, workspace)
-        return in_exact_order(self.space, cells.points[places], best[1])[0][:, : self.k]
+        space, ties = self.job.spaces[self.number], self.job.ties[self.number]
+        return nearest_of(space, ties, cells.points[places], best[1], self.k)
 
     def _in_own_cells(self, places: Array, workspace: Workspace) -> tuple[Array, Array]:
         ours, own_cells = self.cells.rows.ours(places), self.cells.cells_at(places)

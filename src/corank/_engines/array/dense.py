@@ -46,9 +46,7 @@ class DenseSpace(Space):
     def distances(self, queries: Array, workspace: Workspace, owner: object = None) -> Distances:
         xp, own = self.xp, shim.like(self.xp, self._points, queries)
         if self._factors is None:
-            ours, theirs = self._rows(own), self._points[: self.n].astype(np.float64)
-            columns = range(ours.shape[1])
-            values = self._value(sum(self._terms(ours[:, column, None], theirs[:, column]) for column in columns))
+            values = self._plain_loop(self._rows(own), self._points[: self.n].astype(np.float64))
         else:
             values = self._own_factors(xp.take(self._factors, own, axis=0)) @ self._factors[: self.n, :].T
         shim.put_in_each_row(xp, values, shim.like(xp, values, self.own_columns(queries)), -math.inf)
@@ -69,6 +67,16 @@ class DenseSpace(Space):
             for pairs in row_chunks(first.shape[0], self._points.shape[1], xp=xp)
         ]
         return self._value(xp.concat(sums))
+
+    def between(self, queries: Array, points: Array) -> Floats:
+        if self.xp is not np or len(queries) * len(points) < 16 * self._points.shape[1]:
+            return super().between(queries, points)
+        return self._plain_loop(self._rows(queries), np.asfortranarray(self._rows(points)))
+
+    def _plain_loop(self, ours: Any, theirs: Any) -> Any:
+        return self._value(
+            sum(self._terms(ours[:, column, None], theirs[:, column]) for column in range(ours.shape[1]))
+        )
 
     def _rows(self, chosen: Any) -> Any:
         return self.xp.astype(self.xp.take(self._points, chosen, axis=0), self.xp.float64, copy=False)

@@ -78,7 +78,7 @@ class ArrayJob(Job):
     def _rank_space(self, number: int, queries: Array, workspace: Workspace) -> tuple[Rows, Ranked]:
         workspace.stop_if_cancelled()
         distances = self.spaces[number].distances(queries, workspace, bool(number))
-        rows = Rows(distances, self.salts[number], workspace)
+        rows = Rows(distances, self.ties[number], workspace)
         order, tied = rows.nearest(self.plan.depth) if self.selects else rows.sorted()
         return rows, Ranked(order, tied, **self.lengths_of(distances, number, workspace))
 

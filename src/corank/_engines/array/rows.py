@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from corank._core import shim
-from corank._engines.array.counting import count_below
-from corank._engines.array.ties import shuffled
+from corank._engines.array.counting import Slots
+from corank._engines.array.ties import in_order_of
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Distances
 from corank._engines.spaces.lengths import exact_values
+from corank._engines.ties import Ties
 
 _LANES_PER_NEIGHBOR = 16
 
@@ -21,7 +22,7 @@ class Rows:
     """Of a block of queries in one space."""
 
     distances: Distances
-    salt: np.uint64 | None  # None gives ties to the lower row number
+    ties: Ties
     workspace: Workspace
 
     @property
@@ -55,27 +56,33 @@ class Rows:
     def ranks_of(self, wanted: Any) -> tuple[Any, Any]:
         """The ranks of a few points for each query, after its own; and how many points lie as far as those."""
         xp, values, wanted = self.xp, self.distances.values, wanted[:, 1:]
-        own, k = shim.gather(xp, values, wanted), wanted.shape[1]
-        low, high = own - self._reach(own), own + self._reach(own)
-        counts = count_below(xp, values, xp.concat([low, xp.nextafter(high, xp.full_like(high, math.inf))], axis=1))
+        (count, n), k = values.shape, wanted.shape[1]
+        own = shim.gather(xp, values, wanted)
+        if xp is np and np.isinf(own).any():  # no limit lies past infinity
+            values, own = (np.minimum(each, np.finfo(np.float64).max) for each in (values, own))
+        with np.errstate(over="ignore"):
+            low, high = own - self._reach(own), xp.nextafter(own + self._reach(own), xp.full_like(own, math.inf))
+        slots = Slots.of(xp, values, xp.concat([low, high], axis=1))
+        counts = slots.count_below()
         ranks, has_rivals = counts[:, :k], counts[:, k:] - counts[:, :k] != 1
-        ties = xp.zeros(values.shape[0], dtype=xp.int64, device=values.device)
-        for slot in np.flatnonzero(shim.to_host(xp.any(has_rivals, axis=0))).tolist():
-            contested = has_rivals[:, slot]
-            [chosen], some = xp.nonzero(contested), values[contested]
-            rows, points = xp.nonzero(
-                (some >= low[:, slot][chosen][:, None]) & (some <= high[:, slot][chosen][:, None])
-            )
-            points, tied = self._in_exact_order(chosen[rows], points)
-            [places] = xp.nonzero(points == wanted[:, slot][chosen][rows])
-            nearer = xp.zeros_like(ties)
-            nearer[contested] = places - self._starts(rows, chosen.shape[0])
-            ranks[:, slot] += nearer
-            ties += shim.bincount(xp, chosen[rows][tied], values.shape[0])
+        ties = xp.zeros(count, dtype=xp.int64, device=values.device)
+        if xp.any(has_rivals):
+            # All that lie too close to some wanted point are put in order at once. The others keep their count.
+            opens = xp.astype(has_rivals, xp.int64)
+            is_rival = slots.sums_up_to(xp.concat([opens, -opens], axis=1)) > 0
+            rows = slots.rows[is_rival]
+            points, tied = self._in_exact_order(rows, slots.columns[is_rival])
+            pairs, firsts = rows * n + points, xp.arange(count, device=rows.device)[:, None] * n
+            by_pair = xp.argsort(pairs)
+            found = xp.searchsorted(pairs[by_pair], xp.reshape(firsts + wanted, (-1,)))
+            places = xp.reshape(by_pair[xp.clip(found, max=pairs.shape[0] - 1)], (count, k))
+            among_rivals = places - self._starts(rows, count)[:, None]
+            ranks = xp.where(has_rivals, ranks - slots.count_below(is_rival)[:, :k] + among_rivals, ranks)
+            ties = shim.bincount(xp, rows[tied], count)
         return xp.concat([xp.zeros_like(ranks[:, :1]), ranks], axis=1), ties
 
     def _in_exact_order(self, rows: Any, points: Any) -> tuple[Any, Any]:
-        """Some points of each row, by the plain loop's values and then by number; and their ties. `rows` is sorted."""
+        """Some points of each row in order, by the plain loop's values; and which are tied. `rows` is sorted."""
         xp, distances = self.xp, self.distances
         points = points[xp.argsort(rows * distances.space.n + points)]
         columns = shim.like(xp, rows, distances.columns)[rows]
@@ -84,11 +91,8 @@ class Rows:
         order = order[xp.argsort(rows[order], stable=True)]
         points, values = points[order], values[order]
         tied = xp.concat([rows[:1] < 0, (values[1:] == values[:-1]) & (rows[1:] == rows[:-1])])
-        if self.salt is not None and xp.any(tied):
-            is_member = tied | xp.roll(tied, -1)
-            members, flags, queries = (shim.to_host(each[is_member]) for each in (points, tied, columns))
-            points[is_member] = shim.like(xp, points, shuffled(members, flags, queries, self.salt))
-        return points, tied
+        queries = shim.like(xp, rows, distances.queries)[rows] if distances.space.n_new else columns
+        return in_order_of(self.ties, xp, points, tied, queries, columns), tied
 
     def _starts(self, rows: Any, count: int) -> Any:
         return self.xp.searchsorted(self.xp.astype(rows, self.xp.int64), self.xp.arange(count, device=rows.device))

@@ -42,7 +42,7 @@ def only_from_disk(holds: bool) -> Iterator[None]:
 @cache
 def _source_digest() -> str:
     digest = hashlib.sha256()
-    for path in sorted(_PACKAGE.rglob("*.py")):
+    for path in [*sorted(_PACKAGE.rglob("*.py")), _PACKAGE.with_name("hashing.py")]:
         digest.update(path.read_bytes())
     return digest.hexdigest()
 

@@ -91,7 +91,7 @@ class CompiledJob(Job):
     def _rank_strip(self, strip: Iterator[Distances], workspace: Workspace, stores: list[Store]) -> Iterator[Strip]:
         needs, rankers = (
             self._needs,
-            [Ranker(workspace, "embedding" if i else "data", salt) for i, salt in enumerate(self.salts)],
+            [Ranker(workspace, "embedding" if i else "data", own) for i, own in enumerate(self.ties)],
         )
 
         def finished(number: int, distances: Distances, order: Order | None) -> Strip:

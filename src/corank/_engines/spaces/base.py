@@ -31,11 +31,14 @@ class Space:
     dtype: Any = np.float64
     squared = False  # a distance is the root of a value...
     exponent = 0  # ...times two to this power
+    on_sphere = False  # such a distance is then a chord, and its arc is wanted
     angular = False
     rounding = 0.0  # how far from 0 the value of two equal points may be
     is_exact = True
     # Two values a <= b are surely in the right order if b - a > absolute_gaps(query) + relative_gap * b.
     relative_gap = 0.0
+    trusted_margin = 2.0**30  # a rounded value serves as a length if it exceeds its gap this many times
+    edges: Floats | None = None  # of its bins of distance, if the plan needs those
     has_recipe = False  # whether rows are best computed on demand
     efficient_height = 1  # fewer queries than this in one call of `fill` waste time
 
@@ -63,6 +66,13 @@ class Space:
         """The exact value of each pair. It is asked for only if the rows are not exact, or not kept."""
         raise NotImplementedError
 
+    def between(self, queries: Array, points: Array) -> Floats:
+        """The exact values from each query to each of some points, on the host."""
+        values = self.exact(
+            queries.repeat(len(points)).astype(np.int64), np.tile(points, len(queries)).astype(np.int64)
+        )
+        return shim.to_host(values).reshape(len(queries), -1)
+
     def recipe(self, queries: Array, workspace: Workspace) -> tuple[int, Array, Array]:
         """What `panels.sum_row` needs for the rows of these queries: its term, their own side, and the panels."""
         raise NotImplementedError
@@ -70,7 +80,8 @@ class Space:
     def lengths(self, values: Any, xp: Any = np) -> Any:
         """Distances, short of the factor 2**exponent."""
         lengths = xp.maximum(xp.astype(values, xp.float64, copy=False), 0.0)
-        return xp.sqrt(lengths) if self.squared else lengths
+        lengths = xp.sqrt(lengths) if self.squared else lengths
+        return 2 * xp.asin(xp.minimum(lengths / 2, 1.0)) if self.on_sphere else lengths
 
     def block_height(self, n_queries: int) -> int:
         """Queries per block. It never depends on the number of threads."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from corank._core.types import Array
+from corank._core.types import Array, Floats
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Space
 
@@ -21,3 +21,6 @@ class BitSpace(Space):
         out[:] = 0
         for word in self._words:
             out += np.bitwise_count(word[queries, None] ^ word[: self.n])
+
+    def exact(self, queries: Array, points: Array) -> Floats:
+        return np.bitwise_count(self._words[:, queries] ^ self._words[:, points]).sum(axis=0, dtype=np.float64)

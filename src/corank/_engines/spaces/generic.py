@@ -72,6 +72,10 @@ class GenericSpace(Space):
                 "choose another metric, or leave out the rows that it cannot compare."
             )
 
+    def between(self, queries: Array, points: Array) -> Floats:
+        own, tiles = self._dense(queries), column_tiles(range(len(points)), self._rows_at_once, Workspace())
+        return np.hstack([cdist(own, self._dense(points[tile]), self._metric, **self._parameters) for tile in tiles])
+
     def _dense(self, rows: Array | slice) -> Array:
         chosen = self._points[rows]
         return np.array(chosen if isinstance(chosen, np.ndarray) else chosen.toarray(), dtype=self._dtype)

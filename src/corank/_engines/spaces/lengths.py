@@ -11,25 +11,23 @@ from corank._core.errors import InputError
 from corank._core.types import Array, Floats
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Distances, Space, repair_batches
+from corank._measures.length_bins import edges_of
 
-# A rounded value is used as it is if it exceeds its error bound this many times.
-TRUSTED_MARGIN = 2.0**30
-
+_NEVER_TRUSTED = 2.0**200
 _NEW_POINTS_FOR_A_UNIT = 8
+_WHOLE_ROWS_PAY = 4  # once one column in this many is wanted
 
 
 def lengths_between(space: Space, rows: Array, columns: Array) -> Floats:
     """Exact distances, short of the space's power of two. A point's own is 0."""
-    workspace, height, found = Workspace(), space.block_height(len(rows)), []
+    height, found = space.block_height(len(rows)), []
     for start in range(0, len(rows), height):
         queries = rows[start : start + height]
-        if space.is_exact:
-            values = shim.to_host(space.distances(queries, workspace).values)[:, columns]
+        if space.is_exact and len(columns) * _WHOLE_ROWS_PAY > space.n:
+            values = shim.to_host(space.distances(queries, Workspace()).values)[:, columns]
         else:
-            values = shim.to_host(space.exact(queries.repeat(len(columns)), np.tile(columns, len(queries))))
-        found.append(
-            np.where(space.own_columns(queries)[:, None] == columns, 0, space.lengths(values.reshape(len(queries), -1)))
-        )
+            values = space.between(queries, columns)
+        found.append(np.where(space.own_columns(queries)[:, None] == columns, 0, space.lengths(values)))
     return np.concatenate(found)
 
 
@@ -43,6 +41,12 @@ def unit_of(space: Space) -> Unit:
         point = int(lengths.argmax())
         longest = max(longest, float(lengths[point]))
     return Unit(longest or 1.0, space.exponent)
+
+
+def cut_into_bins(space: Space, unit: Unit) -> None:
+    space.edges, is_crowded = edges_of(space.n, lambda rows, columns: lengths_between(space, rows, columns) / unit.size)
+    if is_crowded:
+        space.trusted_margin = _NEVER_TRUSTED
 
 
 def exact_lengths(xp: Any, distances: Distances, points: Any) -> Any:
@@ -64,7 +68,7 @@ def trusted_values(xp: Any, distances: Distances, workspace: Workspace) -> Any:
             "diagram, are undefined. Leave them out of extra."
         )
     if not space.is_exact:
-        floors = shim.like(xp, values, TRUSTED_MARGIN * distances.absolute_gaps)
+        floors = shim.like(xp, values, space.trusted_margin * distances.absolute_gaps)
         chosen = (values < floors[:, None]) & (values > -math.inf)
         if xp.any(chosen):
             rows, points = xp.nonzero(chosen)

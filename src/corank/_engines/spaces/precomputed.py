@@ -1,7 +1,7 @@
 """Distances that the caller has computed."""
 
 from corank._core.precomputed import DistanceMatrix
-from corank._core.types import Array
+from corank._core.types import Array, Floats
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Space
 
@@ -14,3 +14,6 @@ class PrecomputedSpace(Space):
 
     def fill(self, queries: Array, out: Array, workspace: Workspace) -> None:
         self._matrix.read(queries, out)
+
+    def between(self, queries: Array, points: Array) -> Floats:
+        return self._matrix.between(queries, points)

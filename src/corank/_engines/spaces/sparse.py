@@ -109,6 +109,9 @@ class SparseDot(_SparseSpace):
     def __init__(self, matrix: Any, sums: Sums) -> None:
         super().__init__(matrix, rescale(matrix.data).values, np.zeros(matrix.shape[0]), 1.0, sums)
 
+    def between(self, queries: Array, points: Array) -> Floats:
+        return self.distances(queries, Workspace()).values[:, points]
+
 
 class SparseEuclidean(_SparseSpace):
     def __init__(self, matrix: Any, metric: str, sums: Sums) -> None:

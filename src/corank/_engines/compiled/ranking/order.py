@@ -7,9 +7,10 @@ import numpy as np
 from corank._core.types import Array, Floats
 from corank._engines.compiled.jit import kernel
 from corank._engines.compiled.ranking import runs
-from corank._engines.compiled.ranking.ties import shuffle_ties
+from corank._engines.compiled.ranking.ties import order_rows, rule_of
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Distances, repair_batches
+from corank._engines.ties import Ties
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Ranker:
 
     workspace: Workspace
     role: str
-    tie_salt: np.uint64 | None  # None gives ties to the lower row number
+    ties: Ties
 
     def whole_rows(self, distances: Distances) -> Order:
         values = distances.values
@@ -55,8 +56,7 @@ class Ranker:
             runs.sort_rows(rows, np.zeros(len(flags)), 0.0, order[:0], scratch)
         if chosen is not None:
             _name_points(order, starts, chosen)
-        if self.tie_salt is not None:
-            shuffle_ties(order, close, starts, distances.columns, self.tie_salt)
+        order_rows(order, close, starts, flags, distances.queries, space.n, rule_of(self.ties, space.n, self.workspace))
         return order, close.view(np.bool_), flags
 
 

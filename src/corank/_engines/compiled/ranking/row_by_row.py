@@ -13,7 +13,7 @@ from corank._engines.compiled.jit import borrowed, helper, kernel
 from corank._engines.compiled.ranking import buckets, runs
 from corank._engines.compiled.ranking.crossing import copy_head, inverse_type, invert, rank_type
 from corank._engines.compiled.ranking.order import Order, Ranker
-from corank._engines.compiled.ranking.ties import shuffle_ties
+from corank._engines.compiled.ranking.ties import Rule, order_row, rule_of
 from corank._engines.compiled.spaces.coordinates import CoordinateSpace
 from corank._engines.compiled.spaces.in_order import values_in_order
 from corank._engines.compiled.tallies.ranks import ROWS_AT_ONCE, add_rank_sums, rnx_areas
@@ -21,7 +21,7 @@ from corank._engines.compiled.vectors import gather
 from corank._engines.scheduling.workspace import aligned_empty
 from corank._engines.spaces.base import Distances, Space
 
-# Ties go by row number, so a strip goes on in that order once more of a row is tied than one point in this many.
+# Ties are first put by row number, so a strip goes on in that order once over one point in this many is tied.
 _RANKS_PER_TIED_POINT = 16
 
 
@@ -51,7 +51,6 @@ class _Room(NamedTuple):
     every_point: Array
     places_in_ties: Array
     data_ranks: Array
-    bounds: Array
     in_embedding: Array
     in_data: Array
 
@@ -76,7 +75,7 @@ def _rank_rows(
     embedding: tuple[Floats, bool],
     queries: Array,
     columns: Array,
-    salts: Array,
+    rule: Rule,
     data_order: Array,
     room: _Room,
     scratch: runs.Scratch,
@@ -85,7 +84,7 @@ def _rank_rows(
 ) -> None:
     (points, angular), data_order, room, scratch = borrowed((embedding, data_order, room, scratch))
     heads, (sums, weights, areas) = borrowed((heads, tallies))
-    values, order, close, every_point, places_in_ties, data_ranks, bounds, in_embedding, in_data = room
+    values, order, close, every_point, places_in_ties, data_ranks, in_embedding, in_data = room
     n, follows_data = len(values), True
     for row in range(len(queries)):
         held, query, neighbors = row % ROWS_AT_ONCE, queries[row], data_order[row]
@@ -95,8 +94,8 @@ def _rank_rows(
         buckets.sort_row(scratch.sort_row, (values, 0.0, 0.0, order, close, scratch.for_buckets, (values, order)))
         heads.ties[row] = ties = runs.sort_runs(scratch.sort_runs, (values, 0.0, 0.0, order, close, scratch))
         members = _order_ties_by_point(neighbors, room, scratch) if ties and follows_data else 0
-        if ties and len(salts):
-            shuffle_ties(order, close, bounds, columns[row : row + 1], salts[0])
+        if ties:
+            order_row(rule.address, (order, close, query, columns[row], rule))
         if follows_data:
             for place in places_in_ties[:members]:
                 order[place] = data_ranks[order[place]]
@@ -124,7 +123,6 @@ def _room_for(n: int) -> _Room:
         every_point=np.arange(n, dtype=np.uint32),
         places_in_ties=np.empty(n, np.uint32),
         data_ranks=np.empty(n, inverse_type(n)),
-        bounds=np.array([0, n]),
         in_embedding=aligned_empty((ROWS_AT_ONCE, n), inverse_type(n)),
         in_data=aligned_empty((ROWS_AT_ONCE, n), rank_type(n)),
     )
@@ -150,7 +148,7 @@ def rank_and_cross(
         (read_only(space.float64_points), space.angular),
         queries,
         distances.columns,
-        np.array([] if ranker.tie_salt is None else [ranker.tie_salt], np.uint64),
+        rule_of(ranker.ties, n, ranker.workspace),
         data.points,
         once(_room_for, n),
         once(runs.scratch_for, n),

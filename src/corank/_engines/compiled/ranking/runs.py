@@ -49,7 +49,7 @@ def _flags_that_are(code: Code, wanted: Value, close: Memory, start: Value) -> V
 
 
 @helper
-def _next_flag(close: Array, start: int, is_set: np.bool_) -> int:
+def next_flag(close: Array, start: int, is_set: np.bool_) -> int:
     """The first place from `start` on whose flag is set, or clear; or else the length."""
     while start + VECTOR_BYTES <= len(close):
         found = _flags_that_are(int(is_set), close, start)
@@ -145,10 +145,10 @@ def _sort_runs(values: Floats, gap: float, relative_gap: float, order: Array, cl
     copied, positions, places, for_buckets, sort_row_at, _ = scratch
     flags = stop = spread_up_to = 0
     while True:
-        start = _next_flag(close, stop + 1, np.True_) - 1
+        start = next_flag(close, stop + 1, np.True_) - 1
         if start + 1 >= len(close):
             return flags
-        stop = _next_flag(close, start + 1, np.False_)
+        stop = next_flag(close, start + 1, np.False_)
         run, size = order[start:stop], stop - start
         if size <= _SHORT_RUN:
             _insertion_sort(values, run)
@@ -198,12 +198,12 @@ def sort_rows(rows: Rows, gaps: Floats, relative_gap: float, upcoming: Array, sc
 @helper
 def list_places(close: Array, places: Array) -> int:
     """Note the place in one row's order of each member of a run, and count them."""
-    count, t = 0, _next_flag(close, 1, np.True_)
+    count, t = 0, next_flag(close, 1, np.True_)
     while t < len(close):
         for member in range(t - 1 + int(close[t - 1] != 0), t + 1):
             places[count] = member
             count += 1
-        t = _next_flag(close, t + 1, np.True_)
+        t = next_flag(close, t + 1, np.True_)
     return count
 
 

@@ -46,7 +46,7 @@ def with_tree(space: Space, k: int) -> Space:
     if (ends[:, 0] == ends[:, 1]).all(axis=1).any():  # so many ties are better picked from whole rows
         return space
     grown = TreeSpace(space.float64_points, tree)
-    grown.squared, grown.exponent = space.squared, space.exponent
+    grown.squared, grown.exponent, grown.on_sphere = space.squared, space.exponent, space.on_sphere
     return grown
 
 

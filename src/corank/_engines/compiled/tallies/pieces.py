@@ -11,7 +11,7 @@ from corank._engines.compiled.jit import borrowed, kernel
 from corank._engines.compiled.spaces.on_demand import Source, row_of, source_of
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Distances
-from corank._engines.spaces.lengths import TRUSTED_MARGIN, all_lengths
+from corank._engines.spaces.lengths import all_lengths
 
 _VALUES_PER_PIECE = 1 << 17
 
@@ -39,7 +39,9 @@ def _pieces(distances: Distances, unit: Unit, workspace: Workspace, role: int) -
     space, count = distances.space, len(distances.queries)
     height = max(1, _VALUES_PER_PIECE // space.n)
     room, is_suspect = workspace.buffer(("lengths", role), (height, space.n), np.float64), np.empty(height, np.bool_)
-    source, floors = source_of(distances, workspace), TRUSTED_MARGIN * distances.absolute_gaps
+    source, floors = source_of(distances, workspace), space.trusted_margin * distances.absolute_gaps
+    if space.on_sphere:  # arcs are left to the array code
+        floors[:] = math.inf
     form = space.squared, float(space.rounding), 1 / unit.size
     for first in range(0, count, height):
         lengths = room[: count - first]
