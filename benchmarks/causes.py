@@ -2,7 +2,7 @@
 
     python benchmarks/causes.py [CASES] [--tuning]
 
-The thresholds were chosen on the seeds of --tuning. Without it, the cases are others.
+Use --tuning while you change a threshold. Without it the cases are others, and those are the ones to report.
 """
 
 import sys
@@ -169,7 +169,7 @@ WITHOUT_A_CAUSE = (
 def main(count=300, is_tuning=False):
     for trials, aim in ((PLANTED, "at least 95%"), (WITHOUT_A_CAUSE, "at most 5%")):
         for trial in trials:
-            hits = sum(bool(trial(np.random.default_rng([is_tuning, case]))) for case in range(count))
+            hits = sum(bool(trial(np.random.default_rng([1 if is_tuning else 2, case]))) for case in range(count))
             print(
                 f"{trial.__name__.replace('_', ' '):<40}{hits:>4} of {count}  {hits / count:6.1%}  ({aim})", flush=True
             )

@@ -68,7 +68,7 @@ def test_each_measure_has_the_value_of_the_last_row():
 )
 def test_ties_and_other_metrics(kind, form, options, max_k):
     data, embedding = awkward(kind, 254, 12, 0), awkward(kind, 254, 2, 1)
-    assert_as_last_rows(data, embedding, np.arange(254) % 3, 250, form, max_k=max_k, **options)
+    assert_as_last_rows(data, embedding, np.arange(254) % 3, 250, form, max_k=max_k, **{"ties": "index"} | options)
 
 
 @on_both_engines

@@ -115,17 +115,17 @@ def describe_recall(comparison: Comparison, candidates: Sequence[int]) -> str:
     return "\n".join(aligned(table))
 
 
-def diagnosis_as_json(diagnosis: Diagnosis, accounts: Sequence[Account]) -> str:
+def diagnosis_as_json(diagnosis: Diagnosis, accounts: Sequence[Account], more: dict[str, Any] | None = None) -> str:
     groups = diagnosis.groups().reset_index().to_dict("records")
     rest = (
         diagnosis._described()
         | {"groups": groups, "warnings": diagnosis.analysis.warnings}
         | _audit(diagnosis.analysis)
     )
-    return _document(diagnosis.analysis, accounts, rest)
+    return _document(diagnosis.analysis, accounts, rest | (more or {}))
 
 
-def runs_as_json(runs: Runs, accounts: Sequence[Account]) -> str:
+def runs_as_json(runs: Runs, accounts: Sequence[Account], more: dict[str, Any] | None = None) -> str:
     first = runs._first._any
     rest = {
         "settings": runs.summary().to_dict("index"),
@@ -135,7 +135,7 @@ def runs_as_json(runs: Runs, accounts: Sequence[Account]) -> str:
         "failures": list(map(vars, runs.failures)),
         "warnings": first.warnings,
     }
-    return _document(first, accounts, rest)
+    return _document(first, accounts, rest | (more or {}))
 
 
 def runs_points_table(runs: Runs) -> pd.DataFrame:

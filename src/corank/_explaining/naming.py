@@ -29,7 +29,7 @@ def _by_words(sources: Sources, groups: Sequence[Array]) -> list[str]:
     totals, n_texts = vocabulary.tally(np.arange(len(sources.kept)))
     names = []
     for counts, n in map(vocabulary.tally, groups):
-        found, _ = vocabulary.marks((counts, n), (totals - counts, n_texts - n), tries=1)
+        found, _ = vocabulary.marks((counts, n), (totals - counts, n_texts - n), tries=len(groups))
         words: list[str] = []
         for word in vocabulary.words[found]:
             # A word with an ending, such as a plural, adds nothing to its stem.
@@ -47,6 +47,7 @@ def _by_example(sources: Sources, members: Array) -> str:
 def _by_metadata(sources: Sources, groups: Sequence[Array]) -> list[str]:
     n, best = len(sources.kept), [(0.0, "")] * len(groups)
     columns = [column for column in sources.columns if not column.note] if groups else []
+    tries = len(columns) * len(groups)
     for column in columns:
         totals = column.counts(np.arange(n))
         for number, members in enumerate(groups):
@@ -61,7 +62,7 @@ def _by_metadata(sources: Sources, groups: Sequence[Array]) -> list[str]:
             shares = own / len(members), in_others[0] / (n - len(members))
             is_marked = code and shares[0] >= _SHARE_OF_THE_GROUP and shares[1] <= _SHARE_OF_THE_OTHERS
             strength = float(parts_of_strength(*shares))
-            if is_marked and strength > best[number][0] and is_beyond_luck(in_group, in_others, len(columns)):
+            if is_marked and strength > best[number][0] and is_beyond_luck(in_group, in_others, tries):
                 best[number] = strength, f"{column.name} = {column.value(code)}"
     return [name for _, name in best]
 

@@ -156,8 +156,9 @@ def notes(record: Record, origin: Origin) -> list[str]:
     at_zero = record.arrays.get("data.nearest", np.ones(1)) <= 1e-15 * (metric in ANGULAR_METRICS)
     if metric != "dot" and not record.plan.n_new and at_zero.mean() >= _SHARE_OF_DUPLICATES_WORTH_A_NOTE:
         lines.append(
-            f"{at_zero.mean():.0%} of the points have a duplicate in the data. Duplicates have no order for a picture "
-            "to keep, so they cap qnx and the other scores below 1. To lift the cap, score one point of each set."
+            f"{at_zero.mean():.0%} of the points have a duplicate in the data. Where the picture draws duplicates "
+            "apart, they are kept only by chance, which caps qnx and the other scores below 1. To lift the cap, score "
+            "one point of each set."
         )
     if "class_angular_distortion" in record.arrays:
         lines.append("class_angular_distortion is an estimate, from random triplets of points.")
