@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from corank._core.checks import check_choice
 from corank._core.errors import InputError
 from corank._core.plan import log_spaced
 from corank._core.printable import printable
+from corank._core.record import Record
 from corank._measures import readout
 from corank._measures.table import MEASURES
 from corank._results import tables, text
 from corank._results.analysis import Analysis
+from corank._results.differences import difference_margins, has_interval_at
 from corank._results.methods import methods_of
 from corank._results.values import Difference
 
@@ -28,9 +30,21 @@ _SHARE_THAT_IS_LAYOUT = 0.1  # of all points. A smaller neighborhood says nothin
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Mapping[str, Analysis]):
-    """Maps each embedding's name to its `Analysis`. Made by `compare` and `load`."""
+    """Maps each embedding's name to its `Analysis`.
+
+    It is made by `compare` and `load`, or from a dictionary of analyses. Those may have been made apart: exact,
+    sampled or approximate, and at any `local_k`. Embeddings of different sets of points have no winner.
+    """
 
     _analyses: dict[str, Analysis]
+
+    def __post_init__(self) -> None:
+        given = self._analyses
+        if not (isinstance(given, Mapping) and given and all(isinstance(each, Analysis) for each in given.values())):
+            raise InputError(
+                'A Comparison maps names to results of corank.analyze, as in {"pca": first, "umap": second}.'
+            )
+        object.__setattr__(self, "_analyses", dict(given))
 
     def __getitem__(self, name: str) -> Analysis:
         return self._analyses[name]
@@ -53,14 +67,17 @@ class Comparison(Mapping[str, Analysis]):
         The interval covers the drawing of queries alone. It says nothing about another seed of either method.
         """
         one, other = (self[check_choice(each, "embedding", self)] for each in (first, second))
-        if (one.sampled or other.sampled) and not np.array_equal(one.queries, other.queries):
+        if one.sampled and other.sampled and not np.array_equal(one.queries, other.queries):
             raise InputError(
                 f"{first!r} and {second!r} were scored on other queries. Score both in one corank.compare."
             )
-        measure = readout.collected(one._record, name)
-        k = readout.resolve_k(one._record, measure, k)
+        for each in (one, other):
+            measure = readout.collected(each._record, name)
+            k = readout.resolve_k(each._record, measure, k)
+            if not has_interval_at(each._record, measure, k):
+                readout.resolve_k(each._record, measure, k, each._record.plan.checkpoints)
         value = one.score(name, k) - other.score(name, k)
-        below, above = readout.margins(one._record, measure, k, confidence_level, minus=other._record)
+        below, above = difference_margins(one._record, other._record, measure, k, confidence_level)
         return Difference(value, value - below, value + above)
 
     def summary(self, k: int | Iterable[int] | None = None) -> pd.DataFrame:
@@ -68,17 +85,17 @@ class Comparison(Mapping[str, Analysis]):
         import pandas as pd
 
         rows = {
-            name: {tables.column_name(row.measure, row.k): row.value for row in tables.score_rows(analysis._record, k)}
-            for name, analysis in self.items()
+            name: {tables.column_name(row.measure, row.k): row.value for row in own}
+            for name, own in self._score_rows(k).items()
         }
-        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("embedding")
-        leaders = {scale: self._leaders(size) for scale, size in self._scales().items()}
+        table = pd.DataFrame.from_dict(rows, orient="index").reindex(list(self)).rename_axis("embedding")
+        leaders = {scale: self._leaders(size) for scale, size in self._scales().items() if self._is_of_one_set}
         table["wins"] = [", ".join(scale for scale, names in leaders.items() if name in names) for name in self]
-        return tables.marked(table, self._any._record)
+        return tables.marked(table, next(filter(readout.has_estimates, self._records), self._any._record))
 
     def methods(self, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> str:
         """A paragraph for a paper, which says how the scores were computed. By default it covers all of them."""
-        return methods_of(self, measures, k)
+        return methods_of(self, measures, self._local_k if k is None else k)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
@@ -86,12 +103,42 @@ class Comparison(Mapping[str, Analysis]):
 
         saved.write("Comparison", {name: (each._record, each._origin) for name, each in self.items()}, path)
 
+    @property
+    def _records(self) -> list[Record]:
+        return [analysis._record for analysis in self.values()]
+
+    @property
+    def _depth(self) -> int:
+        return min(record.plan.depth for record in self._records)
+
+    @property
+    def _local_k(self) -> tuple[int, ...]:
+        """Each one's, as far as the curves of all of them go."""
+        return tuple(sorted({k for each in self.values() for k in each.local_k if k <= self._depth}))
+
+    @property
+    def _is_of_one_set(self) -> bool:
+        return len({(each.n, each.n_ranked, each.n_reference) for each in self.values()}) == 1
+
+    def _score_rows(self, k: Any = None) -> dict[str, list[tables.ScoreRow]]:
+        """By default at each one's own local_k, and at those of the others."""
+        return {
+            name: tables.score_rows(each._record, {*each.local_k, *self._local_k} if k is None else k)
+            for name, each in self.items()
+        }
+
     def _scales(self) -> dict[str, int]:
-        """Both are among the k where a sampled pass has intervals."""
-        plan = self._any._record.plan
-        usable = sorted({*plan.local_k, *log_spaced(0 if plan.is_approximate else min(plan.n // 3, plan.depth))})
-        small, large = plan.local_k[0], usable[-1]
-        if small == large and plan.is_approximate:
+        """Both are among the k where every estimate has an interval, if there are any such."""
+        records, qnx = self._records, MEASURES["qnx"]
+
+        def with_intervals(sizes: Iterable[int]) -> list[int]:
+            return sorted(k for k in sizes if all(has_interval_at(record, qnx, k) for record in records))
+
+        small = (with_intervals(self._local_k) or self._local_k)[0]
+        widest = min(self._depth, *(record.n // 3 for record in records))
+        usable = with_intervals({*self._local_k, *log_spaced(widest)}) or [small]
+        large = usable[-1]
+        if small >= large and any(each.approximate for each in self.values()):
             return {"small k": small}
         return {"small k": small if small < large else usable[(len(usable) - 1) // 2], "large k": large}
 
@@ -101,17 +148,34 @@ class Comparison(Mapping[str, Analysis]):
     def _leaders(self, k: int) -> list[str]:
         """The best embedding by qnx, and any that it does not surely beat."""
         best, *others = sorted(self, key=lambda name: -self[name].qnx(k))
-        return [best, *(name for name in others if not self.difference(best, name, "qnx", k).low > 0)]
+
+        def is_beaten(other: Analysis) -> bool:
+            below, _ = difference_margins(
+                self[best]._record, other._record, MEASURES["qnx"], k, tables.CONFIDENCE_LEVEL
+            )
+            return self._is_of_one_set and self[best].qnx(k) - other.qnx(k) > below
+
+        return [best, *(name for name in others if not is_beaten(self[name]))]
 
     def _verdicts(self) -> list[str]:
+        if not self._is_of_one_set:
+            return ["These are scores of different sets of points, so they do not say which embedding is better."]
         verdicts = []
         for scale, k in self._scales().items():
             best, *level = self._leaders(k)
             winner = f"{best} wins" if not level else f"{' and '.join([best, *level])} are level"
+            if level and not all(has_interval_at(self[name]._record, MEASURES["qnx"], k) for name in (best, *level)):
+                winner = f"{best} leads, but not every estimate has an interval there"
             verdicts.append(f"At {scale} ({k:,}), {winner}: {text.kept_sentence(self[best]._record, k)}.")
         if len(self) > 1:
             verdicts.append("That holds for these pictures. Another seed of the same method may score differently.")
         return verdicts
+
+    def _scope(self) -> str:
+        own = {name: text.scope(each._record, each._origin) for name, each in self.items()}
+        if len(set(own.values())) == 1:
+            return own.popitem()[1]
+        return "\n".join(f"{printable(name)}: {scope}" for name, scope in own.items())
 
     def _notes(self) -> list[str]:
         own = {name: text.notes(each._record, each._origin) for name, each in self.items()}
@@ -127,12 +191,14 @@ class Comparison(Mapping[str, Analysis]):
         return text.metrics({name: analysis._origin for name, analysis in self.items()})
 
     def __repr__(self) -> str:
-        first = self._any
-        is_estimated = any(readout.has_estimates(each._record) for each in self.values())
-        columns = [{row[:2]: row for row in tables.score_rows(analysis._record)} for analysis in self.values()]
+        are_estimated = list(map(readout.has_estimates, self._records))
+        columns = [{row[:2]: row for row in rows} for rows in self._score_rows().values()]
         table = [["measure", "k", *map(printable, self), "chance", "better"]]
         for rows in ([column[key] for column in columns] for key in columns[0] if all(key in each for each in columns)):
-            cells = [text.number(row.value) + (f" ({text.span(row)})" if is_estimated else "") for row in rows]
+            cells = [
+                text.number(row.value) + f" ({text.span(row)})" * has_span
+                for row, has_span in zip(rows, are_estimated, strict=True)
+            ]
             name, k, _, chance, *_ = rows[0]
             shared = len({text.number(row.chance) for row in rows}) == 1
             table.append(
@@ -147,7 +213,7 @@ class Comparison(Mapping[str, Analysis]):
         warnings = dict.fromkeys(message for analysis in self.values() for message in analysis.warnings)
         return "\n".join(
             [
-                text.scope(first._record, first._origin) + (" In brackets: 95% intervals." if is_estimated else ""),
+                self._scope() + " In brackets: 95% intervals." * any(are_estimated),
                 self._metrics(),
                 *map(printable, self._verdicts()),
                 "",
