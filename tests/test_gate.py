@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 import corank
 from command import refusal, run
+from support import DATA as TEST_DATA
 from support import allow_ties, blobs
 
 pytestmark = allow_ties
@@ -57,15 +58,25 @@ def test_one_bad_class_fails_where_the_mean_passes():
 def test_a_class_that_lost_every_row_fails():
     np.save("lost", np.where((KINDS == "ash")[:, None], np.nan, EMBEDDING))
     gate = judged("data.npy", "lost.npy", "--labels=kinds.npy", "--missing=drop", "--fail-under=qnx=0.1", "--per-label")
-    assert [(each["label"], each["value"]) for each in gate["checks"] if not each["passed"]] == [("ash", None)]
+    assert [(each["label"], each["value"]) for each in gate["checks"][:-1] if not each["passed"]] == [("ash", None)]
 
 
-def test_a_gate_does_not_pass_in_silence_with_most_rows_dropped():
+def test_a_scrambled_class_named_na_fails():
+    pd.Series(np.where(KINDS == "elm", "NA", KINDS), name="kind").to_csv("kinds.csv", index=False)
+    elm = corank.analyze(DATA, BLURRED).local("qnx")[KINDS == "elm"].mean()
+    gate = judged("data.npy", "blurred.npy", "--labels=kinds.csv", f"--fail-under=qnx={elm + 0.001}", "--per-label")
+    assert [each["value"] for each in gate["checks"] if not each["passed"]] == [pytest.approx(elm)]
+
+
+def test_a_gate_fails_with_most_rows_dropped_unless_that_is_allowed():
     given = "data.npy", "holed.npy", "--missing=drop", "--fail-under=qnx@10=0.1"
-    result = run("score", *given)
+    assert [(each["flag"], each["limit"]) for each in judged(*given)["checks"] if not each["passed"]] == [
+        ("--max-dropped", 0.01)
+    ]
+    result = run("score", *given, "--max-dropped=1")
     assert result.exit_code == 0
     assert "Warning: The gate passed, but it did not judge the 150 of 200 rows" in result.stderr
-    assert judged(*given)["warnings"]
+    assert run("score", *given[:3]).exit_code == 0, "Without a limit there is no gate."
     gate = judged(*given, "--max-dropped=0.01")
     assert (gate["passed"], gate["dropped_rows"], gate["checks"][-1]["value"]) == (False, 150, 0.75)
     assert judged("data.npy", "map.npy", "--max-dropped=0") | {"checks": []} == {
@@ -91,7 +102,7 @@ def test_against_a_saved_result():
     # The same data, whether rounded, sampled or with rows dropped.
     np.savetxt("data.txt", DATA, "%.6g")
     for same in (["data.txt", "map.npy", "--queries=50"], ["data.npy", "holed.npy", "--missing=drop"]):
-        assert judged(*same, "--against=last", "--max-drop=qnx@10=1")["passed"]
+        assert judged(*same, "--against=last", "--max-drop=qnx@10=1", "--max-dropped=1")["passed"]
 
 
 def test_a_measure_where_lower_is_better_drops_by_rising():
@@ -168,3 +179,191 @@ def test_reference_files():
     run("score", "distances.npy", "new.npy", "--metric=precomputed", "--reference-embedding=train.npy", "--save=saved")
     assert corank.load("saved").qnx() == expected.qnx()
     assert "train.csv" in refusal("score", "new.csv", "new.npy", *reference, "--points=train.csv")
+
+
+def test_limits_in_python_give_the_checks_of_the_command():
+    corank.analyze(DATA, EMBEDDING, local_k=10).save("last")
+    now = corank.compare(DATA, {"map": EMBEDDING, "blurred": BLURRED}, labels=KINDS, local_k=10)
+    gate = corank.gate(now, {"qnx@10": 0.2, "recall@5:40": 0.5}, "last", {"continuity": 0.02}, per_label=True)
+    limits = (
+        "--fail-under=qnx@10=0.2",
+        "--fail-under=recall@5:40=0.5",
+        "--against=last",
+        "--max-drop=continuity@10=0.02",
+    )
+    expected = judged("data.npy", "map.npy", "blurred.npy", "-k", 10, "--labels=kinds.npy", "--per-label", *limits)
+    assert [list(vars(check).values())[1:] for check in gate.checks] == [
+        list(check.values())[1:] for check in expected["checks"]
+    ]
+    assert (gate.passed, bool(gate)) == (False, False)
+    assert str(gate).startswith(f"The gate failed {len(gate.failures)} of 24 checks.\nFAIL  ")
+    assert corank.gate(now["map"], against=corank.load("last"), max_drop={"qnx": 0})
+
+
+def test_a_gate_is_saved_whole_and_keeps_names_as_text():
+    lost = np.where((LABELS == 0)[:, None], np.nan, EMBEDDING)
+    labels = [(("<b>", 1), "\x1b[2J", 7)[code] for code in LABELS]
+    gate = corank.gate(corank.analyze(DATA, lost, labels=labels, missing="drop"), {"qnx": 0.1}, per_label=True)
+    gate.save("gate")
+    loaded = corank.load("gate")
+    assert (repr(loaded.checks), loaded.dropped_rows, str(loaded)) == (repr(gate.checks), 67, str(gate))
+    assert [check.label for check in loaded.failures] == [("<b>", 1), None]
+    assert "\x1b" not in str(gate)
+    assert "<b>" not in gate._repr_html_()
+
+
+def test_dropped_rows_of_a_reference_set_count():
+    reference = DATA[20:], np.load("holed.npy")[20:]
+    gate = corank.gate(corank.analyze(DATA[:20], EMBEDDING[:20], reference=reference, missing="drop"), {"qnx": 0})
+    assert [(check.option, check.value) for check in gate.failures] == [("max_dropped", 150 / 180)]
+
+
+def test_unlabeled_rows_need_a_limit_that_can_judge_them():
+    analysis = corank.analyze(DATA, EMBEDDING, labels=np.where(KINDS == "elm", None, KINDS))
+    [check] = corank.gate(analysis, {"roc_auc": 0.5}, per_label=True).failures
+    assert (check.label, check.message.endswith("add one, such as on qnx.")) == ("(unlabeled)", True)
+    gate = corank.gate(analysis, {"roc_auc": 0.5, "qnx": 0.1}, per_label=True)
+    assert gate.passed
+    assert [check.measure for check in gate.checks if check.label == "(unlabeled)"] == ["qnx"]
+
+
+@pytest.mark.parametrize("score", ["trustworthiness", "recall@10:40"])
+def test_an_estimate_passes_only_if_its_interval_does(score):
+    truth = corank.gate(corank.analyze(DATA, BLURRED), {score: 0}).checks[0].value
+    samples = [corank.analyze(DATA, BLURRED, n_queries=20, seed=seed) for seed in range(6)]
+    checks = [corank.gate(sample, {score: truth + 0.019}).checks[0] for sample in samples]
+    assert any(check.value > check.limit for check in checks)
+    assert not any(check.passed for check in checks)
+    assert all(corank.gate(sample, {score: check.low}) for sample, check in zip(samples, checks, strict=True))
+    if score in corank.MEASURES:
+        assert [check.low for check in checks] == [sample.confidence_interval(score).low for sample in samples]
+
+
+def test_a_sample_that_met_no_bad_point_does_not_prove_that_there_is_none():
+    apart = DATA[:, :2] + 100 * LABELS[:, None]
+    apart[:6] = apart[6:12][::-1]
+    options = {"labels": LABELS, "local_k": 1}
+    assert corank.analyze(DATA, apart, **options).score("neighborhood_hit") < 0.97
+    samples = (corank.analyze(DATA, apart, n_queries=10, seed=seed, **options) for seed in range(20))
+    lucky = next(sample for sample in samples if sample.score("neighborhood_hit") == 1)
+    assert not corank.gate(lucky, {"neighborhood_hit": 0.97})
+    assert corank.gate(lucky, {"neighborhood_hit": 0.8})
+
+
+def test_the_interval_of_a_class_is_its_own():
+    sample = corank.analyze(DATA, BLURRED, labels=KINDS, n_queries=90)
+    exact = corank.analyze(DATA, BLURRED, labels=KINDS).by_label()["qnx"]
+    overall, *classes = corank.gate(sample, {"qnx": 0}, per_label=True).checks
+    for check in classes:
+        assert check.low < exact[check.label] < check.high
+        assert check.high - check.low != pytest.approx(overall.high - overall.low)
+
+
+def test_an_estimate_without_an_interval_fails():
+    [check] = judged("data.npy", "map.npy", "--queries=50", "--fail-under=spearman_r=-1")["checks"]
+    assert (check["passed"], check["low"], "has no interval" in check["message"]) == (False, None, True)
+
+
+def test_the_fall_of_an_estimate_is_judged_by_its_paired_interval():
+    exact = corank.analyze(DATA, EMBEDDING)
+    assert corank.gate(corank.analyze(DATA, EMBEDDING, n_queries=20), against=exact, max_drop={"qnx": 0})
+    sample = corank.analyze(DATA, BLURRED, n_queries=40)
+    losses = (exact.local("qnx") - sample.local("qnx"))[sample.queries]
+    [check] = corank.gate(sample, against=exact, max_drop={"qnx": losses.mean() + 0.001}).checks
+    assert not check.passed
+    margin = 2.023 * losses.std(ddof=1) * np.sqrt((1 - 40 / 200) / 40)  # Student's, before any correction for skew
+    assert check.low <= losses.mean() - 0.999 * margin
+    assert margin * 0.999 <= check.high - losses.mean() < margin * 1.3
+
+
+def test_approximate_scores_are_judged_by_their_audit():
+    data, embedding, labels = blobs(700)
+    labels[:4] = 3
+    estimated, exact = (corank.analyze(data, embedding, labels=labels, approximate=each) for each in (True, False))
+    limits = {"trustworthiness": 0, "recall@10:40": 0}
+    checks, truths = (corank.gate(each, limits, per_label=True).checks for each in (estimated, exact))
+    assert all(check.low < truth.value < check.high for check, truth in zip(checks, truths, strict=True))
+    assert not corank.gate(estimated, {"trustworthiness": estimated.trustworthiness()})
+    assert corank.gate(estimated, against=exact, max_drop={"qnx": 0.02}, per_label=True)
+
+
+def test_the_baseline_is_not_judged_now_or_later():
+    assert judged("data.npy", "map.npy", "--baseline=PCA", "--save=last", "--max-dropped=0")["passed"]
+    saved = corank.load("last")
+    assert list(saved) == ["map", "pca"]
+    assert [check.embedding for check in corank.gate(saved, {"qnx": 0}).checks] == ["map"]
+    [check] = judged("data.npy", "blurred.npy", "--against=last", "--max-drop=qnx=1")["checks"]
+    assert check["saved_value"] == saved["map"].qnx()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "needs a limit"),
+        ({"fail_under": ["qnx=0.5"]}, "maps scores to their limits"),
+        ({"fail_under": {"qnx": "0.5"}}, "needs a number"),
+        ({"fail_under": {"qnx": np.nan}}, "needs a number"),
+        ({"fail_under": {"stress": 1}}, "not collected"),
+        ({"fail_under": {"qnx@7": 0.5}}, "Pass local_k=7"),
+        ({"fail_under": {"qnx": 0.5}, "per_label": True}, "needs classes"),
+        ({"max_drop": {"qnx": 0.1}}, "go together"),
+        ({"max_drop": {"qnx": 0.1}, "against": 0.7}, "should hold the scores"),
+    ],
+)
+def test_unclear_limits_are_refused_in_python(arguments, message):
+    with pytest.raises(corank.InputError, match=message):
+        corank.gate(corank.analyze(DATA, EMBEDDING, n_queries=20), **arguments)
+
+
+def tagged():
+    """Six binary columns, so that most distances tie, and a picture that draws equal rows on one spot."""
+    random = np.random.default_rng(0)
+    data = (random.random((100, 6)) < 0.3).astype(float)
+    return data, data @ random.normal(size=(6, 2))
+
+
+def test_against_a_result_of_the_last_release_with_ties():
+    """It gave ties to the lower row number, so that its figure is not today's for the same picture."""
+    data, picture = tagged()
+    last = TEST_DATA / "saved" / "version-1-with-ties.corank"
+    for name, array in {"tags": data, "same": picture, "spot": 0 * picture, "shuffled": data[::-1]}.items():
+        np.save(name, array)
+    against = "-k", 10, f"--against={last}", "--max-drop=qnx=0"
+    [check] = judged("tags.npy", "same.npy", *against)["checks"]
+    assert (check["passed"], check["saved_value"]) == (True, corank.qnx(data, picture, k=10))
+    assert check["saved_value"] != corank.load(last).qnx()
+    [check] = judged("tags.npy", "spot.npy", *against)["checks"]
+    assert (check["passed"], check["value"]) == (False, pytest.approx(10 / 99, abs=0.03))
+    assert judged("tags.npy", "same.npy", *against, "--ties=index")["checks"][0]["value"] == corank.load(last).qnx()
+    assert "is of other data" in refusal("score", "shuffled.npy", "same.npy", *against)
+    assert "another scale: none, and this with" in refusal(
+        "score", "tags.npy", "same.npy", *against, "--scale=standard"
+    )
+
+    now = corank.analyze(data, picture, local_k=10)
+    with pytest.raises(corank.InputError, match=r"against=corank.analyze\(data, earlier.embedding\)"):
+        corank.gate(now, against=last, max_drop={"qnx": 0})
+    assert corank.gate(now, against=corank.analyze(data, corank.load(last).embedding), max_drop={"qnx@10": 0})
+
+
+def test_against_a_result_of_an_earlier_release_without_ties():
+    data, embedding, _ = blobs(40)
+    last = corank.load(TEST_DATA / "saved" / "version-2.corank")["first"]
+    assert corank.gate(corank.analyze(data, embedding, scale="none"), against=last, max_drop={"qnx": 0})
+    assert not corank.gate(corank.analyze(data, embedding[::-1]), against=last, max_drop={"qnx": 0.02})
+
+
+def test_an_earlier_result_without_coordinates_is_taken_as_it_is():
+    corank.analyze(DATA, np.load("bits.npy"), embedding_metric="bits", ties="index").save("last")
+    gate = judged("data.npy", "bits.npy", "--embedding-metric=bits", "--against=last", "--max-drop=qnx=0.05")
+    assert (gate["passed"], gate["checks"][0]["saved_value"]) == (True, corank.load("last").qnx())
+    assert "taken as they are" in gate["warnings"][0]
+
+
+@pytest.mark.parametrize("local_k", [10, 7])
+def test_tied_data_is_the_same_data_under_another_picture_or_unit(local_k):
+    data, picture = tagged()
+    last, noise = corank.analyze(data, picture, local_k=10), np.random.default_rng(1).normal(size=picture.shape)
+    assert corank.gate(corank.analyze(3 * data, picture + noise, local_k=local_k), against=last, max_drop={"qnx": 1})
+    with pytest.raises(corank.InputError, match="is of other data"):
+        corank.gate(corank.analyze(data[::-1], picture, local_k=local_k), against=last, max_drop={"qnx": 1})

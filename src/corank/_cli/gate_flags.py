@@ -16,7 +16,9 @@ class GateFlags:
     max_drop: Sequence[str] = option(
         (), Flag("--max-drop", list[str], "NAME[@K]=VALUE", "Exit with 1 if a score has fallen further since then.")
     )
-    per_label: bool = option(False, Flag("--per-label", bool, None, "Hold each class to those limits too."))
+    per_label: bool = option(
+        False, Flag("--per-label", bool, None, "Hold each class, and the unlabeled rows, to those too.")
+    )
     max_dropped: float | None = option(
-        None, Flag("--max-dropped", float, "SHARE", "Exit with 1 if more of the rows are left out.")
+        None, Flag("--max-dropped", float, "SHARE", "Exit with 1 if more rows are left out. [in a gate: 0.01]")
     )

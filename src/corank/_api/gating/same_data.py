@@ -1,0 +1,84 @@
+"""Whether two results are of the same data. Neither holds the data, but both hold its nearest neighbors."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from corank._core.errors import InputError
+from corank._core.types import Array, Floats
+from corank._measures.density import radii
+from corank._results.analysis import Analysis
+
+# Rounding, as in a CSV, reorders a few near-ties, and an approximate search misses a few neighbors.
+_AGREEMENT, _AGREEMENT_OF_ESTIMATES = 0.999, 0.9
+_ROUNDING = 1e-4  # of a distance
+_MOST_POINTS_COMPARED = 20_000
+
+
+class Agreement(NamedTuple):
+    """Shares of the neighbors in the data, as far as both results ranked those."""
+
+    same: float
+    same_or_tied: float  # Which of several equally near points is listed depends on the order of ties.
+    needed: float
+
+    @classmethod
+    def of(cls, saved: Analysis, analysis: Analysis, name: str) -> Self:
+        rows = np.intersect1d(saved.queries, analysis.queries)
+        if len(rows) * 10 < min(len(saved.queries), len(analysis.queries)):
+            raise InputError(f"{name} was scored on other rows. Pass the same n_queries= and seed= as for that.")
+        rows = rows[:: -(-len(rows) // _MOST_POINTS_COMPARED)]
+        ranked = np.intersect1d(_ranked_rows(saved), _ranked_rows(analysis))
+        lists = [_ranked_rows(each)[_of_rows(each, "data.neighbors", rows)] for each in (saved, analysis)]
+        is_ranked = [np.isin(own, ranked) for own in lists]
+        depth = np.minimum(*(own.sum(axis=1, keepdims=True) for own in is_ranked))
+        # Each row's nearest among the points that both ranked, as numbers that tell the rows apart.
+        stride = ranked.max(initial=0) + 1
+        first, second = (
+            (own + np.arange(len(own))[:, None] * stride)[known & (known.cumsum(axis=1) <= depth)]
+            for own, known in zip(lists, is_ranked, strict=True)
+        )
+        is_same = np.isin(first, second)
+        is_as_far = _are_as_far(saved, analysis, rows, is_ranked[0].all(axis=1) & is_ranked[1].all(axis=1))
+        shares = (
+            np.count_nonzero(each) / max(1, len(first)) for each in (is_same, is_same | is_as_far[first // stride])
+        )
+        return cls(*shares, _AGREEMENT_OF_ESTIMATES if saved.approximate or analysis.approximate else _AGREEMENT)
+
+    @property
+    def has_same_neighbors(self) -> bool:
+        return self.same >= self.needed
+
+    def check(self, name: str, *, is_strict: bool = False) -> None:
+        if (self.same if is_strict else self.same_or_tied) < self.needed:
+            raise InputError(
+                f"{name} is of other data, or of its rows in another order: only {self.same:.1%} of the neighbors in "
+                "the data are the same. Save a new result to compare with."
+            )
+
+
+def _are_as_far(saved: Analysis, analysis: Analysis, rows: Array, has_all_neighbors: Array) -> Array:
+    """Whether each row is as far from its neighbors in both, but for one factor. No order of ties changes that."""
+    both = saved, analysis
+    if analysis.options["metric"] == "dot" or "data.nearest" not in saved._record.arrays:
+        return np.zeros(len(rows), bool)
+    nearest = _are_in_step(*(_of_rows(each, "data.nearest", rows) for each in both))
+    if not (sizes := {*saved.local_k} & {*analysis.local_k}):
+        return nearest
+    means = (radii(each._record, "data", max(sizes))[each.queries.searchsorted(rows)] for each in both)
+    # A row that one of them dropped changes the mean distance of the points around it.
+    return np.where(has_all_neighbors, _are_in_step(*means), nearest)
+
+
+def _are_in_step(first: Floats, second: Floats) -> Array:
+    has_ratio = (first > 0) & (second > 0) & np.isfinite(first) & np.isfinite(second)
+    factor = np.median(second[has_ratio] / first[has_ratio]) if has_ratio.any() else 1.0
+    return np.isclose(first * factor, second, rtol=_ROUNDING, atol=0)
+
+
+def _ranked_rows(analysis: Analysis) -> Array:
+    return analysis._record.arrays.get("reference.kept", analysis._origin.kept)
+
+
+def _of_rows(analysis: Analysis, tally: str, rows: Array) -> Array:
+    return analysis._record.arrays[tally][analysis.queries.searchsorted(rows)]

@@ -1,0 +1,141 @@
+"""A limit's score over all rows or some of them, and its change since an earlier result, each with its interval."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from corank._api.gating.limits import Limit
+from corank._core.errors import InputError
+from corank._core.record import Record
+from corank._core.types import Array, Floats
+from corank._measures import audit, readout, recall
+from corank._measures.intervals import UNKNOWN, mean_margins
+from corank._measures.measure import Formula, Measure
+from corank._results.analysis import Analysis
+from corank._results.differences import difference_margins, has_interval_at
+from corank._results.per_point import class_means, per_point
+from corank._results.tables import CONFIDENCE_LEVEL
+
+_FEWEST_AUDITED = 10  # points of a class, for it to have an interval from its own errors
+
+
+class Estimate(NamedTuple):
+    """An exact value has an interval of no width, and an estimate without one has NaN."""
+
+    value: float
+    low: float
+    high: float
+
+
+def _around(value: float, margins: tuple[float, float]) -> Estimate:
+    return Estimate(value, value - margins[0], value + margins[1])
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Of one analysis. Wherever it takes `rows`, those are rows of the input, and None is all of them."""
+
+    analysis: Analysis
+    limit: Limit
+
+    def of(self, rows: Array | None = None) -> Estimate:
+        value = self.overall if rows is None else float(class_means(self.per_row[rows], np.zeros_like(rows), 1)[0])
+        if not readout.is_estimate(self.record, self.measure):
+            return Estimate(value, value, value)
+        below, above = self._margins(rows)
+        if below == 0 and self.measure.per_point:
+            below = self._unseen_loss(value, rows)
+        low, high = np.clip([value - below, value + above], *self.measure.range)
+        return Estimate(value, float(low), float(high))
+
+    def change_since(self, earlier: "Scores", rows: Array | None = None) -> Estimate:
+        """This score minus the earlier one. Samples are paired row by row, which cancels most of their noise."""
+        now, then = self.of(rows), earlier.of(rows)
+        change = now.value - then.value
+        if rows is None and not (self._can_pair and earlier._can_pair):
+            return _around(
+                change, difference_margins(self.record, earlier.record, self.measure, self.k, CONFIDENCE_LEVEL)
+            )
+        if (self.record.is_sampled or earlier.record.is_sampled) and self._can_pair and earlier._can_pair:
+            changes = (self.per_row - earlier.per_row)[slice(None) if rows is None else rows]
+            return _around(readout.mean_of(changes), _margins_of_sample(changes, self._population(rows)))
+        below, above = (now.value - now.low, then.high - then.value), (now.high - now.value, then.value - then.low)
+        return _around(change, (math.hypot(*below), math.hypot(*above)))
+
+    @property
+    def record(self) -> Record:
+        return self.analysis._record
+
+    @cached_property
+    def measure(self) -> Measure:
+        if self.limit.name != "recall":
+            return readout.collected(self.record, self.limit.name)
+        k, candidates = recall.check_recall(self.record.plan, self.limit.k, self.limit.candidates)
+        formula = Formula(
+            local=lambda record, _: recall.local_recall(record, k, candidates),
+            chance=lambda record, _: candidates / (record.n - 1),
+            has_interval=k <= self.record.plan.neighbors_kept,
+        )
+        return Measure("recall", "", (0, 1), "higher", "", (), formula)
+
+    @property
+    def k(self) -> int | None:
+        return self.limit.k if self.measure.takes_k else None
+
+    @cached_property
+    def overall(self) -> float:
+        if self.limit.name == "recall":
+            return self.analysis.recall(self.limit.k, self.limit.candidates)
+        return self.analysis.score(self.limit.name, self.k)
+
+    @cached_property
+    def per_row(self) -> Floats:
+        """NaN for a row that was not scored."""
+        k = readout.resolve_k(self.record, self.measure, self.k, self.record.plan.checkpoints)
+        return per_point(self.record, self.analysis._origin, self.measure, k)
+
+    @property
+    def _can_pair(self) -> bool:
+        has_rows = self.measure.per_point and self.measure._formula.has_interval
+        return bool(has_rows and self.k in (None, *self.record.plan.checkpoints) and not self.analysis.approximate)
+
+    def _population(self, rows: Array | None) -> int:
+        return self.measure._formula.population(self.record) if rows is None else len(rows)
+
+    def _margins(self, rows: Array | None) -> tuple[float, float]:
+        if not has_interval_at(self.record, self.measure, self.k):
+            raise InputError(f"The estimate of {self.limit} has no interval. Pass local_k={self.k} to analyze.")
+        if rows is not None and self.record.is_sampled:
+            return _margins_of_sample(self.per_row[rows], len(rows))
+        below, above = readout.margins(self.record, self.measure, self.k, CONFIDENCE_LEVEL)
+        if rows is None:
+            return below, above
+        estimates, exact = audit.local_values(self.record, self.measure, self.k)
+        errors = exact - estimates
+        own = errors[np.isin(self.analysis._origin.kept[audit.exact_record(self.record).queries], rows)]
+        if len(own) < _FEWEST_AUDITED:
+            # A class that the audit barely met is taken to have errors like the rest, which average out less in it.
+            noise = 2 * float(np.nanstd(errors)) / math.sqrt(max(1, len(rows)))
+            return below + noise, above + noise
+        shift, (own_below, own_above) = readout.mean_of(own), _margins_of_sample(own, len(rows))
+        return max(below, own_below - shift), max(above, own_above + shift)
+
+    def _unseen_loss(self, value: float, rows: Array | None) -> float:
+        """A sample whose points all agree has no spread, and may still have missed some that score only chance."""
+        seen = np.count_nonzero(~np.isnan(self.per_row[slice(None) if rows is None else rows]))
+        missed = min(1 - (1 - CONFIDENCE_LEVEL) ** (1 / seen), 1 - seen / self._population(rows))
+        return float(missed * max(0.0, value - np.nan_to_num(readout.chance(self.record, self.measure, self.k))))
+
+
+def _margins_of_sample(values: Floats, population: int) -> tuple[float, float]:
+    seen = np.count_nonzero(~np.isnan(values))
+    return (
+        UNKNOWN
+        if not seen
+        else (0.0, 0.0)
+        if seen == population
+        else mean_margins(values, population, CONFIDENCE_LEVEL)
+    )
