@@ -8,6 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import corank
+from corank._core import saved as saved_format
+from corank._core.options import Options
 from support import DATA, EXTRAS, assert_identical, blobs
 
 POINTS, EMBEDDING, LABELS = blobs(40)
@@ -78,6 +80,27 @@ def test_format_version_1_opens():
     assert loaded["second"].points().index[0] == "s0"
     assert loaded["second"].labels[:3].tolist() == ["ash", "elm", "oak"]
     assert loaded["second"].coranking().counts.sum() == 30 * 39
+
+
+@pytest.mark.parametrize("path", sorted((DATA / "saved").glob("*.corank")), ids=lambda path: path.stem)
+def test_every_format_opens_prints_and_is_saved_again_whole(path, tmp_path):
+    loaded = corank.load(path)
+    loaded.save(tmp_path / "again")
+    again = corank.load(tmp_path / "again")
+    assert len(str(loaded).splitlines()) > 3
+    assert (str(again), again._repr_html_()) == (str(loaded), loaded._repr_html_())
+    scored = loaded.analysis if isinstance(loaded, corank.Diagnosis) else loaded
+    assert len(scored.summary())
+    assert "Embeddings were scored with corank" in scored.methods()
+    with np.load(path) as old, np.load(tmp_path / "again") as new:
+        for name in set(old) - {"header"}:
+            assert_array_equal(new[name], old[name], err_msg=name)
+
+
+def test_a_result_without_analyses_is_saved(tmp_path):
+    saved_format.write("Kind", {}, tmp_path / "file", saved_format.Annex({"k": 3}, {"rows": np.arange(4)}))
+    kind, results, (described, arrays) = saved_format.read(tmp_path / "file")
+    assert (kind, results, described, arrays["rows"].tolist()) == ("Kind", {}, {"k": 3}, [0, 1, 2, 3])
 
 
 def test_format_version_4_opens():
@@ -164,11 +187,12 @@ def made_by_hand():
 def test_a_comparison_of_separate_analyses_keeps_each_whole(tmp_path):
     made = made_by_hand()
     made.save(tmp_path / "both")
-    for loaded in map(corank.load, [tmp_path / "both", DATA / "saved" / "version-2.corank"]):
+    for path, ties in {tmp_path / "both": Options.ties, DATA / "saved" / "version-2.corank": "index"}.items():
+        loaded = corank.load(path)
         assert "for second, cosine in the data" in str(loaded)
         assert loaded["second"].labels is None
         for name, analysis in made.items():
-            assert loaded[name].options == analysis.options
+            assert loaded[name].options == analysis.options | {"ties": ties}
             pd.testing.assert_frame_equal(loaded[name].summary(), analysis.summary(), rtol=1e-9)
             assert_array_equal(loaded[name].neighbors(3).missing, analysis.neighbors(3).missing)
 

@@ -146,7 +146,7 @@ def _restore(header: dict[str, Any], members: dict[str, Array]) -> tuple[str, Re
             arrays["kept"],
             decode_index(entry["index"]) if "index" in entry else index,
             tuple(map(decode, own["classes"])),
-            own["options"],
+            {"scale": None} | own["options"],  # which formats 1 to 4 lack
             own["corank_version"],
             tuple(entry["warnings"]),
             arrays.get("coordinates"),
