@@ -6,6 +6,7 @@ use array-api-strict's pretend device, whose arrays refuse to mix with the host'
 
 import os
 import sys
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import array_api_strict
@@ -16,9 +17,9 @@ from scipy import sparse
 
 import corank
 from corank._core import shim
-from corank._core.devices import Place, find_place
+from corank._core.devices import Place, find_place, is_on_device
 from corank._engines.array import device_job
-from corank._engines.array.counting import count_below
+from corank._engines.array.counting import Slots
 from corank._engines.array.job import ArrayJob
 from corank._measures.table import tallies_of
 from support import KINDS, allow_ties, awkward, blobs
@@ -87,7 +88,7 @@ def test_tied_offset_and_extreme_data(there, number, kind, max_k):
     data[np.ptp(data, axis=1) == 0, 0] = 3
     metrics = ["euclidean", "cosine", "correlation", "dot"]
     for turn, metric in enumerate(metrics if DEVICES != ["pretend"] else [metrics[number % 4]]):
-        ties = ("index", "random")[(number // 4 + turn) % 2]
+        ties = ("fair", "index", "random")[(number // 4 + turn) % 3]
         assert_as_on_the_host(there, data, embedding, metric=metric, ties=ties, max_k=max_k)
 
 
@@ -119,8 +120,35 @@ def test_counting_under_limits(there, width):
     random = np.random.default_rng(width)
     values, limits = (random.integers(-50, 50, size=(5, size)).astype(float) for size in (2500, width))
     values[:, 3], limits[0, 0] = -np.inf, np.inf
-    counts = count_below(there.place.xp, there.place.take_in(values), there.place.take_in(limits))
+    counts = Slots.of(there.place.xp, there.place.take_in(values), there.place.take_in(limits)).count_below()
     assert_array_equal(shim.to_host(counts), (values[:, None, :] < limits[:, :, None]).sum(axis=2))
+
+
+def test_all_work_is_done_with_the_device_made_current(there, monkeypatch):
+    """CuPy needs that on any GPU but the first."""
+    current, outside, working_on = [], [], shim.working_on
+
+    @contextmanager
+    def noting(device):
+        with working_on(device):
+            current.append(device)
+            yield
+            current.pop()
+
+    def watched(function):
+        def call(*arguments, **options):
+            if there.place.device not in current and any(map(is_on_device, arguments)):
+                outside.append(function)
+            return function(*arguments, **options)
+
+        return call
+
+    monkeypatch.setattr(shim, "working_on", noting)
+    for name in ("isfinite", "astype", "take", "sum", "abs", "max"):
+        monkeypatch.setattr(there.place.xp, name, watched(getattr(there.place.xp, name)))
+    data = np.vstack([np.full(10, np.nan), DATA[1:]])
+    there.analyze(data, np.rint(99 * EMBEDDING).astype(np.int16), missing="drop", extra="spearman_r")
+    assert outside == []
 
 
 def test_under_max_k_no_whole_row_is_sorted(there, monkeypatch):

@@ -1,5 +1,7 @@
 """Real PyTorch tensors."""
 
+from importlib import import_module
+
 import numpy as np
 import pytest
 
@@ -58,3 +60,20 @@ def test_tensors_that_are_not_real_points(make, message):
 def test_nanosecond_times():
     offsets = 1000 * torch.arange(60) ** 2
     assert corank.auc_log_rnx(1_700_000_000_000_000_000 + offsets, offsets) == 1
+
+
+def test_sums_use_nothing_that_a_gpu_refuses_when_it_must_be_deterministic(monkeypatch):
+    bincount = torch.bincount
+
+    def as_on_a_gpu(bins, weights=None, minlength=0):
+        assert weights is None
+        return bincount(bins, None, minlength)
+
+    monkeypatch.setattr(import_module("array_api_compat.torch"), "bincount", as_on_a_gpu)
+    options = {"labels": LABELS, "extra": ("silhouette", "non_metric_stress")}
+    torch.use_deterministic_algorithms(True)
+    try:
+        found = corank.analyze(POINTS, EMBEDDING, device="torch:cpu", **options).summary()
+    finally:
+        torch.use_deterministic_algorithms(False)
+    np.testing.assert_allclose(found["value"], corank.analyze(POINTS, EMBEDDING, **options).summary()["value"], 1e-9)

@@ -5,6 +5,7 @@ import importlib.util
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from corank._core import shim
 from corank._core.containers import is_from
-from corank._core.errors import InputError
+from corank._core.errors import InputError, first_few
 from corank._core.metrics import GEOMETRIC_METRICS
 
 DEVICE_METRICS = (*GEOMETRIC_METRICS, "dot")
@@ -45,6 +46,15 @@ def is_on_device(value: Any) -> bool:
 def _is_pretend(value: Any) -> bool:
     """The standard's own test library has devices that need no hardware."""
     return type(value).__module__.startswith("array_api_strict.")
+
+
+def working_where(arrays: Iterable[Any]) -> AbstractContextManager[Any]:
+    """For checking input where it lives, which need not be where it will be ranked."""
+    devices = [each.device for each in arrays if is_on_device(each)]
+    of_cupy = {device.id: device for device in devices if is_from(device, "cupy.cuda", "Device")}
+    if len(of_cupy) > 1:
+        raise InputError(f"The CuPy arrays are on the GPUs {first_few(sorted(of_cupy))}. Copy them to one of those.")
+    return shim.working_on(next(iter([*of_cupy.values(), *devices]), None))
 
 
 def find_place(device: Any, arrays: Iterable[Any]) -> Place | None:

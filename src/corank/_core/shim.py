@@ -1,5 +1,6 @@
 """What the array API standard lacks. PyTorch and CuPy have their own, and for others NumPy does it, on the host."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,11 @@ def is_tensor(array: Any) -> bool:
 
 def is_cupy(array: Any) -> bool:
     return is_from(array, "cupy", "ndarray")
+
+
+def working_on(device: Any) -> AbstractContextManager[Any]:
+    """CuPy computes on the thread's current device, and refuses the arrays of another. Other libraries need nothing."""
+    return device if is_from(device, "cupy.cuda", "Device") else nullcontext()
 
 
 def to_host(array: Any) -> Array:
@@ -93,6 +99,10 @@ def put_in_each_row(xp: Any, rows: Any, places: Any, value: float) -> None:
 
 def bincount(xp: Any, bins: Any, size: int, weights: Any = None) -> Any:
     bins, weights = (None if each is None else xp.reshape(each, (-1,)) for each in (bins, weights))
+    if is_tensor(bins) and weights is not None:
+        # On a GPU, PyTorch refuses a weighted bincount under use_deterministic_algorithms, and allows this.
+        sums = xp.zeros(size, dtype=xp.float64, device=bins.device)
+        return sums.index_add_(0, bins, xp.astype(weights, xp.float64, copy=False))
     if is_tensor(bins) or (is_cupy(bins) and bins.size):
         return xp.bincount(bins, weights, size)
     return like(xp, bins, np.bincount(to_host(bins), None if weights is None else to_host(weights), size))

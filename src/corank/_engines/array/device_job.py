@@ -1,11 +1,13 @@
 """The array engine on a GPU: blocks as large as its free memory allows, and smaller ones if that runs out."""
 
-from contextlib import nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from corank._core import shim
 from corank._core.containers import is_from
+from corank._core.inputs import Side
+from corank._core.plan import Plan
 from corank._core.types import Array
 from corank._engines.array.job import ArrayJob
 from corank._engines.scheduling.workspace import Workspace
@@ -30,6 +32,15 @@ class _Room:
 class DeviceJob(ArrayJob):
     _room: _Room = field(default_factory=_Room)
 
+    @classmethod
+    def of(cls, plan: Plan, sides: Sequence[Side], *arguments: Any, **options: Any) -> Self:
+        with shim.working_on(sides[0].points.device):
+            return super().of(plan, sides, *arguments, **options)
+
+    def run(self, *arguments: Any, **options: Any) -> list[dict[str, Array]]:
+        with shim.working_on(self.device):
+            return super().run(*arguments, **options)
+
     @property
     def ranking_cost(self) -> float:
         if not _is_gpu(self.device):
@@ -43,7 +54,7 @@ class DeviceJob(ArrayJob):
     def __call__(self, queries: Array, workspace: Workspace) -> list[Store]:
         if len(queries) <= (self._room.most_queries or len(queries)):
             try:
-                with self.device if is_from(self.device, "cupy.cuda", "Device") else nullcontext():
+                with shim.working_on(self.device):
                     return super().__call__(queries, workspace)
             except (MemoryError, RuntimeError) as error:
                 if not (isinstance(error, MemoryError) or is_from(error, "torch", "OutOfMemoryError")):
