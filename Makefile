@@ -4,7 +4,7 @@ BIN := .venv/bin
 VENDOR := src/corank/_report/vendor
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-libraries gpu lint vendor bench
+.PHONY: demo test test-libraries test-notebook test-oldest gpu lint vendor bench
 
 demo: .venv/.base
 	$(BIN)/corank demo --report corank-demo.html
@@ -19,6 +19,19 @@ test-libraries:
 	.venv-libraries/bin/python -m pip install --quiet --editable ".[libraries]"
 	.venv-libraries/bin/pytest -q tests/libraries
 	CORANK_TEST_DEVICES=torch:cpu .venv-libraries/bin/pytest -q tests/test_devices.py
+
+# The widget in a real JupyterLab, which `make test` skips without it.
+test-notebook: .venv/.dev
+	$(BIN)/python -m pip install --quiet jupyterlab
+	CORANK_REQUIRE_BROWSER=1 $(BIN)/pytest -q tests/report/test_widget.py
+
+# On the oldest version of each dependency that pyproject.toml allows, and the newest test tools that go with those.
+test-oldest: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[all]"
+	$(BIN)/uv pip install --quiet --python .venv-oldest array-api-strict hypothesis playwright polars pytest pytest-xdist
+	.venv-oldest/bin/pytest -q --numprocesses 2 --dist worksteal
 
 # In the Python that has PyTorch or CuPy for this machine's GPU, as with DEVICES="torch:cuda cupy:cuda".
 gpu:
