@@ -28,6 +28,7 @@ from corank.plot._explanation import explain as plot_explanation
 
 N = 120
 IS_A = np.arange(N) < 40
+DAYS = pd.date_range("2024-01-01", periods=N)
 A, B = np.flatnonzero(IS_A), np.flatnonzero(~IS_A)
 
 
@@ -190,7 +191,8 @@ def idle_metadata():
         (2 * (np.arange(N) % 10) + IS_A, "1 (10%), 3 (10%), 5 (10%)", "0 (10%), 2 (10%), 4 (10%)"),
         (np.arange(N) / 4, "mostly 2.25 to 7.25", "mostly 14.75 to 24.75"),
         (np.r_[40:80, 0:40, 80:120] / 2, "mostly 24.5 to 34.5", "mostly 9.5 to 49.5"),
-        (pd.date_range("2024-01-01", periods=N), "mostly 2024-01-10 to 2024-01-30", "mostly 2024-02-29 to 2024-04-09"),
+        (DAYS, "mostly 2024-01-10 to 2024-01-30", "mostly 2024-02-29 to 2024-04-09"),
+        (DAYS.astype(str), "mostly 2024-01-10 to 2024-01-30", "mostly 2024-02-29 to 2024-04-09"),
     ],
 )
 def test_a_gap_follows_a_column_of_any_kind(column, a, b):

@@ -19,6 +19,7 @@ _MADE_FROM_THE_DATA = re.compile(
     re.IGNORECASE,
 )
 _ORDERED_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "datetime", "date", "timedelta", "period")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d\b")  # A file has dates as text, which in this form sorts as they do.
 _MOST_VALUES_SHOWN, _LONGEST_VALUE = 3, 40
 # A rarer value says little of its side, and may be someone's name or number.
 _SHARE_TO_BE_SHOWN, _ROWS_TO_BE_SHOWN = 0.1, 3
@@ -62,7 +63,7 @@ def coded(name: Any, values: pd.Series, labels: Labels | None, is_derived: bool)
     except TypeError:  # Lists and dicts have no hash.
         codes, found = pd.factorize(values.map(str, na_action="ignore"))
     kind = pd.api.types.infer_dtype(found).removesuffix("64")
-    is_ordered = kind in _ORDERED_KINDS and len(found) > 0
+    is_ordered = len(found) > 0 and (kind in _ORDERED_KINDS or (kind == "string" and all(map(_DATE.match, found))))
     try:
         order = found.argsort()
     except TypeError:  # Text and numbers, or times with and without a zone, have no common order.
