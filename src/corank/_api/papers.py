@@ -1,13 +1,12 @@
 """What goes into a paper: a table of scores, and the references."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from corank._core.checks import as_several, check_choice
 from corank._core.errors import InputError
 from corank._measures.diagrams import DIAGRAMS
-from corank._measures.sources import Source, source_of
+from corank._measures.sources import METHODS, Source, source_of
 from corank._measures.table import MEASURES
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
@@ -19,10 +18,28 @@ _RESULTS = (Analysis, Comparison, Diagnosis, Runs)
 
 
 def table(results: Any, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> Table:
-    """Scores for a paper, with a row for each embedding of each data set and a column for each measure.
+    """Make a table for a paper, with a row for each embedding of each data set and a column for each measure.
 
-    `results` maps the names of data sets to comparisons, analyses, diagnoses or runs, or is just one of those.
-    By default, the measures are the main four and all that were collected as extras.
+    Parameters
+    ----------
+    results
+        A comparison, an analysis, a diagnosis, a drawing or runs, or a dict of those by the names of data sets.
+    measures
+        By default they are the main four, and all that were collected as extras.
+    k
+        One neighborhood size or several. By default it is the smallest `local_k`.
+
+    Returns
+    -------
+    Table
+        It gives LaTeX, Markdown, a DataFrame and a methods paragraph.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(100, 3))
+    >>> corank.table(corank.compare(data, {"a": data[:, :2], "b": data[:, 1:]}), "qnx", k=5).frame.shape
+    (2, 1)
     """
     named = {None: results} if isinstance(results, _RESULTS) else results
     if not isinstance(named, Mapping) or not named or not all(isinstance(each, _RESULTS) for each in named.values()):
@@ -44,8 +61,29 @@ def _rows(data: str | None, result: Analysis | Comparison | Diagnosis | Runs) ->
 
 
 def cite(*measures: str | Iterable[str]) -> str:
-    """BibTeX for these measures, with each source once. A comment names those that have none on record."""
-    names = [check_choice(name, "measure", (*MEASURES, *DIAGRAMS)) for each in measures for name in as_several(each)]
+    """Give BibTeX for the sources of measures and methods, with each source once.
+
+    Parameters
+    ----------
+    *measures
+        Names of measures, or of the methods "tsne", "opentsne", "umap", "densmap" and "paga".
+
+    Returns
+    -------
+    str
+        The entries. A comment names any measure that has no source on record.
+
+    Examples
+    --------
+    >>> import corank
+    >>> corank.cite("qnx", "umap").count("@")
+    2
+    """
+    names = [
+        check_choice(name, "measure", (*MEASURES, *DIAGRAMS, *METHODS))
+        for each in measures
+        for name in as_several(each)
+    ]
     if not names:
         raise InputError('Name the measures to cite, as in cite("trustworthiness", "qnx").')
     by_source: dict[Source | None, list[str]] = {}
@@ -57,10 +95,4 @@ def cite(*measures: str | Iterable[str]) -> str:
 def _entry(source: Source | None, names: str) -> str:
     if source is None:
         return f"% {names}: no source on record\n"
-    kind = "article" if "journal" in source.fields else "inproceedings" if "booktitle" in source.fields else "misc"
-    key = f"{source.authors[0]}{source.year}{re.findall(r'[A-Za-z]{4,}', source.title)[0]}".lower().replace(" ", "")
-    # The braces keep a style from changing the case of ROC or t-SNE.
-    title = re.sub(r"\b[\w-]*[A-Z]{2,}\b", r"{\g<0>}", source.title)
-    fields = {"author": " and ".join(source.authors), "title": title, **source.fields, "year": source.year}
-    body = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items())
-    return f"% {names}{'' if source.is_original else ', as the library ZADU defines it'}\n@{kind}{{{key},\n{body}\n}}\n"
+    return f"% {names}{'' if source.is_original else ', as the library ZADU defines it'}\n{source.bibtex}"

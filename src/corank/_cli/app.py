@@ -11,6 +11,7 @@ from corank._cli.console import note, plain_messages
 from corank._cli.diagnose_flags import DiagnoseFlags
 from corank._cli.flags import with_flags
 from corank._cli.gate_flags import GateFlags
+from corank._cli.help import GroupedHelp
 from corank._cli.outputs import Outputs
 from corank._cli.paper_flags import PaperFlags
 from corank._cli.reference_flags import ReferenceFiles
@@ -52,7 +53,7 @@ Basis = Annotated[
 Address = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @with_flags
 def diagnose(
     data: Annotated[str, Argument(metavar="DATA", help="The original points, one a row.")],
@@ -89,7 +90,7 @@ def diagnose(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @with_flags
 def score(
     data: Annotated[str, Argument(metavar="DATA", help="The original points, one a row.")],
@@ -153,7 +154,7 @@ def score(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @with_flags
 def sweep(
     data: Annotated[str, Argument(metavar="DATA", help="The original points, one a row.")],
