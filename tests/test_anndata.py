@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 
 import corank
-from command import refusal, run, scores, warnings_of
+from command import refusal, run, scores
 from support import blobs
 
 DATA, EMBEDDING, LABELS = blobs(90, 60)
@@ -112,24 +112,20 @@ def test_the_record_is_followed_in_python_and_by_the_command(change, data, metri
 
 
 @pytest.mark.usefixtures("scratch_folder")
-def test_arrays_named_one_by_one_are_checked_against_the_record():
+def test_arrays_named_one_by_one_are_scored_as_they_are():
     cells(n_pcs=3, metric="cosine").write_h5ad("cells.h5ad")
-    [warning] = warnings_of("cells.h5ad:X_pca", "cells.h5ad:X_umap")
-    assert "the first 3 columns of X_pca (cosine)" in warning
-    remedy = warning.partition("run: corank score ")[2].split()
+    named = "cells.h5ad:X_pca", "cells.h5ad:X_umap"
+    assert scores(*named)["qnx"] == pytest.approx(corank.qnx(COMPONENTS, EMBEDDING, k=5))
     expected = corank.analyze(COMPONENTS[:, :3], EMBEDDING, labels=LABELS, metric="cosine", local_k=5)
-    found = scores(*remedy, "--labels", "kind")
-    assert (found["qnx"], found["roc_auc_data"]) == pytest.approx((expected.qnx(), expected.roc_auc("data").mean))
-    assert "X_umap against the first 3 columns of X_pca" in run("score", *remedy).stdout
-    assert (
-        scores("cells.h5ad:X_pca", "cells.h5ad:X_umap", "--columns", "1-3", "--metric", "cosine")["qnx"] == found["qnx"]
-    )
-    by_flags = scores(*remedy, "--use-rep", "X_scvi", "--n-pcs", 7, "--metric", "cityblock")
+    for recorded in (["cells.h5ad", "--basis", "umap"], ["cells.h5ad", "cells.h5ad:X_umap"]):
+        found = scores(*recorded, "--labels", "kind")
+        assert (found["qnx"], found["roc_auc_data"]) == pytest.approx((expected.qnx(), expected.roc_auc("data").mean))
+        assert "X_umap against the first 3 columns of X_pca" in run("score", *recorded).stdout
+    assert scores(*named, "--columns", "1-3", "--metric", "cosine")["qnx"] == found["qnx"]
+    by_flags = scores(*recorded, "--use-rep", "X_scvi", "--n-pcs", 7, "--metric", "cityblock")
     assert by_flags["qnx"] == pytest.approx(corank.qnx(DATA[:, 4:11], EMBEDDING, k=5, metric="cityblock"))
-    cells(n_pcs=6).write_h5ad("whole.h5ad")
-    assert not warnings_of("whole.h5ad:X_pca", "whole.h5ad:X_umap")
     assert "--basis umap" in refusal("score", "cells.h5ad")
-    assert "go with --basis" in refusal("score", "cells.h5ad", "cells.h5ad:X_umap", "--n-pcs", 3)
+    assert "go with --basis" in refusal("score", *named, "--n-pcs", 3)
 
 
 @pytest.mark.usefixtures("scratch_folder")
@@ -142,13 +138,17 @@ def test_pictures_of_different_data_are_not_compared():
     assert scores(*both, "--use-rep", "X")["qnx"] == pytest.approx(corank.qnx(DATA, DATA[:, :2], k=5))
 
 
-def test_a_second_graph_is_named():
+def test_a_second_graph_that_fits_better_is_a_question():
     adata = cells(n_neighbors=15, n_pcs=3)
-    adata.uns["scvi"] = {"params": {"n_neighbors": 15, "use_rep": "X_scvi"}}
-    with pytest.warns(corank.InputWarning, match='neighbors_key="scvi"'):
-        assert corank.analyze_anndata(adata).warnings
-    assert corank.analyze_anndata(adata, neighbors_key="scvi").qnx() == corank.qnx(DATA[:, 4:], EMBEDDING, k=20)
-    assert not corank.analyze_anndata(adata, neighbors_key="neighbors").warnings
+    adata.uns["scvi"] = {"params": {"n_neighbors": 15, "use_rep": "X_scvi", "n_pcs": 4}}
+    assert corank.analyze_anndata(adata).options["representation"] == "the first 3 columns of X_pca"
+    adata.obsm["X_scvi"] = DATA[:, [0, 1, 1, 0, 4]]
+    with pytest.raises(corank.InputError, match='use_rep="X_scvi" and n_pcs=4'):
+        corank.analyze_anndata(adata)
+    assert corank.analyze_anndata(adata, neighbors_key="scvi").qnx() == corank.qnx(DATA[:, :2], EMBEDDING, k=20)
+    assert corank.analyze_anndata(adata, neighbors_key="neighbors").qnx() == corank.qnx(
+        COMPONENTS[:, :3], EMBEDDING, k=20
+    )
 
 
 def test_other_peoples_entries_are_not_overwritten():

@@ -148,9 +148,10 @@ def test_unusable_rows_are_refused_or_dropped(data, metric):
     ("data", "message"),
     [
         (DATA[:39], "data has 39 rows but embedding has 40"),
-        (pd.DataFrame(DATA).assign(kind="oak"), "not numeric.*'kind'"),
-        (pd.DataFrame(DATA).assign(kind=pd.Categorical(LABELS)), "not numeric.*'kind'"),
-        (pd.DataFrame(DATA).assign(day=pd.Timestamp("2020-01-01")), "not numeric.*'day'"),
+        (pd.DataFrame({"kind": ["oak"] * 40}), "not numeric.*'kind'"),
+        (pd.DataFrame(DATA).assign(size=[*range(39), "n.d."]), "not numeric.*'size'"),
+        (pd.DataFrame(DATA).assign(vector=list(DATA)), "not numeric.*'vector'"),
+        (pd.DataFrame(DATA).assign(phase=DATA[:, 0] + 1j), "not numeric.*'phase'"),
         (pl.DataFrame(DATA).with_columns(kind=pl.lit("1")), "not numeric.*'kind'"),
         (DATA.astype(str), "text"),
         (DATA + 1j, "complex"),
@@ -230,11 +231,12 @@ def test_a_default_index_pairs_by_position_unless_that_is_ambiguous():
         corank.analyze(pd.DataFrame(DATA).iloc[SHUFFLE], pd.DataFrame(EMBEDDING))
 
 
-def test_distances_passed_as_features_warn_at_the_callers_line():
-    with pytest.warns(corank.InputWarning, match='metric="precomputed"') as caught:
-        analysis = corank.analyze(squareform(pdist(DATA)), EMBEDDING)
+@allow_ties
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(corank.InputWarning, match="compares sets") as caught:
+        analysis = corank.analyze(COUNTS, EMBEDDING, metric="jaccard")
     assert caught[0].filename == __file__
-    assert analysis.warnings == (str(caught[0].message),)
+    assert analysis.warnings[0] == str(caught[0].message)
 
 
 TIMES = 1_700_000_000_000_000_000 + 1000 * np.random.default_rng(0).permutation(40) ** 2
@@ -276,12 +278,15 @@ def test_masked_rows_in_a_list_are_missing():
 CODED = pa.table({"size": DATA[:, 0], "kind": pa.array(LABELS).dictionary_encode()})
 
 
-@pytest.mark.parametrize(
-    "data", [CODED, CODED["kind"], CODED.to_pandas(types_mapper=pd.ArrowDtype), pd.Categorical(LABELS)]
-)
+@pytest.mark.parametrize("data", [CODED["kind"], pd.Categorical(LABELS)])
 def test_categories_are_not_numbers(data):
     with pytest.raises(corank.InputError, match="categories"):
         corank.analyze(data, EMBEDDING)
+
+
+@pytest.mark.parametrize("data", [CODED, CODED.to_pandas(types_mapper=pd.ArrowDtype)])
+def test_a_column_of_categories_is_set_aside(data):
+    assert_identical(corank.analyze(data, EMBEDDING), corank.analyze(DATA[:, 0], EMBEDDING))
 
 
 @allow_ties

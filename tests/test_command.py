@@ -84,6 +84,7 @@ def test_several_embeddings_and_a_baseline():
     assert list(loaded) == ["embedding", "pca", "pca (baseline)"]
     assert result.stdout.strip() == str(loaded)
     assert loaded["pca (baseline)"].qnx() == corank.qnx(DATA, PCA(2).fit_transform(DATA), k=15)
+    assert corank.compare(DATA, {"a": EMBEDDING}, baseline="pca")["pca"].qnx() == loaded["pca (baseline)"].qnx()
     curves = pd.read_parquet("c.parquet").query("embedding == 'pca'")
     np.testing.assert_array_equal(curves["rnx"], loaded["pca"].curve("rnx").values[curves["k"]])
     points = pd.read_csv("p.tsv", sep="\t", float_precision="round_trip").query("embedding == 'pca'")
@@ -158,9 +159,9 @@ def test_text_stays_text_in_spreadsheets_and_terminals():
 def test_warnings_go_to_standard_error_in_the_commands_own_terms():
     np.save("tied.npy", blobs()[0][:, :2] > 0)
     np.save("flat.npy", np.zeros(120))
-    result = run("score", "tied.npy", "flat.npy")
+    result = run("score", "tied.npy", "flat.npy", "--ties", "index")
     assert result.exit_code == 0
-    assert "--ties random" in result.stderr
+    assert "--ties fair" in result.stderr
     assert "Warning" not in result.stdout
 
 

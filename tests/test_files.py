@@ -109,7 +109,7 @@ def test_text_variants_give_the_clean_numbers(text):
         (TEXT.replace("1.702", ""), "rows: 1 .*--missing drop"),
         (TEXT.replace(",", ";").replace("1.702", "1,7"), "mixes decimal commas and points"),
         (DATA.assign(bark=DATA["bark"].map("{}%".format)).to_csv(index=False), "'bark' holds text.*--columns 1-3"),
-        (DATA.assign(time=range(30)).to_csv(index=False), "'time' counts the rows.*--id-column"),
+        (DATA.assign(time=range(30)).to_csv(index=False), "without 'time'.*--columns 1-4"),
         (DATA.set_axis([*NAMES[:-1], "Total"]).to_csv(), "sum up"),
         (DATA.iloc[::-1].to_csv(), "no identifiers"),
         (DATA.iloc[1:].to_csv(index=False), "30 rows but file.csv has 29"),

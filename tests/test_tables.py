@@ -93,20 +93,18 @@ def test_a_third_axis_stays_one():
 
 
 @pytest.mark.parametrize("header", [False, ["V1", "V2", "V3"], ["first", "second", "group"]])
-def test_whole_numbers_beside_unnamed_axes_are_set_aside_with_a_warning(header):
-    picture = MAP.assign(group=CLASSES)
+def test_whole_numbers_beside_unnamed_axes_are_a_question(header):
+    picture = MAP.assign(group=EXTRA["cluster"])
     arguments = table(DATA, "d.csv"), table(picture, "e.csv", header=header)
-    assert scores(*arguments) == expected()
-    [warning] = warnings_of(*arguments)
-    assert is_right_and_quiet(*arguments, *remedies(warning)[0], right=expected(picture=picture))
+    assert [after_remedy(*arguments, choice=choice) for choice in (0, 1)] == [expected(), expected(picture=picture)]
 
 
-def test_two_families_are_a_question_and_no_family_a_warning():
+def test_two_families_are_a_question_and_so_is_none():
     both = table(MAP.assign(tSNE_1=DATA["bark"], tSNE_2=DATA["root"]), "e.csv")
     choices = [after_remedy(table(DATA, "d.csv"), both, choice=choice) for choice in (0, 1)]
     assert choices == [expected(), expected(picture=DATA[["bark", "root"]])]
     unnamed = table(MAP.set_axis(["across", "up"], axis=1).assign(time=EXTRA["pseudotime"]), "e.csv")
-    assert "'across', 'up', 'time'" in warnings_of("d.csv", unnamed)[0]
+    assert "without 'time'" in refusal("score", "d.csv", unnamed)
     assert is_right_and_quiet("d.csv", unnamed, "--embedding-columns", "across,UP")
 
 
@@ -149,20 +147,19 @@ def test_codes_with_a_decimal_are_identifiers_or_a_question():
     "data",
     [
         DATA.assign(SEQN=CODES),
-        DATA.assign(seurat_clusters=CLASSES),
+        DATA.assign(seurat_clusters=EXTRA["cluster"]),
         DATA.set_axis([f"PC{i}" for i in range(1, 6)], axis=1).assign(pseudotime=EXTRA["pseudotime"]),
     ],
 )
-def test_a_doubtful_feature_is_scored_but_not_in_silence(data):
+def test_a_doubtful_feature_is_a_question(data):
     arguments = table(data, "d.csv"), table(MAP, "e.csv")
-    assert scores(*arguments) == expected(data)
-    leave_out, keep = remedies(*warnings_of(*arguments))
+    leave_out, keep = remedies(refusal("score", *arguments))
     assert is_right_and_quiet(*arguments, *leave_out)
     assert is_right_and_quiet(*arguments, *keep, right=expected(data))
 
 
 def test_measurements_stay_features():
-    data = DATA.assign(age=np.random.default_rng(0).integers(20, 40, 40), id_score=EXTRA["pseudotime"])
+    data = DATA.assign(age=np.random.default_rng(0).integers(20, 24, 40), id_score=EXTRA["pseudotime"] / 9)
     colored = MAP.assign(height=DATA["height"])
     assert is_right_and_quiet(table(data, "d.csv"), table(colored, "e.csv"), right=expected(data))
 

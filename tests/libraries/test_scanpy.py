@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import corank
-from command import scores, warnings_of
+from command import refusal, scores, warnings_of
 
 sc = pytest.importorskip("scanpy")
 pytestmark = [
@@ -69,7 +69,7 @@ def test_tsne_of_fewer_components_than_scanpy_records(cells):
     sc.tl.tsne(cells)
     assert_judged_against(cells, "tsne", cells.obsm["X_pca"])
     sc.tl.tsne(cells, n_pcs=7)
-    with pytest.warns(corank.InputWarning, match="pass n_pcs=7"):
+    with pytest.raises(corank.InputError, match="n_pcs=7;"):
         corank.analyze_anndata(cells, "tsne")
     expected = corank.qnx(cells.obsm["X_pca"][:, :7], cells.obsm["X_tsne"], k=20)
     assert corank.analyze_anndata(cells, "tsne", n_pcs=7).qnx() == expected
@@ -91,7 +91,7 @@ def test_the_graph_shows_what_changed_after_it_was_made(cells):
     assert_judged_against(cells[:, :20].copy(), "umap", cells.obsm["X_pca"])
     assert_judged_against(cells[::2].copy(), "umap", cells.obsm["X_pca"][::2])
     sc.pp.pca(cells, layer="squared")
-    with pytest.warns(corank.InputWarning, match="may have changed since"):
+    with pytest.raises(corank.InputError, match="may have changed since"):
         corank.analyze_anndata(cells)
 
 
@@ -99,7 +99,7 @@ def test_a_second_graph(cells):
     sc.pp.neighbors(cells)
     sc.pp.neighbors(cells, use_rep="X_other", key_added="other")
     sc.tl.umap(cells, neighbors_key="other", maxiter=30)
-    with pytest.warns(corank.InputWarning, match='neighbors_key="other"'):
+    with pytest.raises(corank.InputError, match='pass use_rep="X_other";'):
         corank.analyze_anndata(cells)
     expected = corank.qnx(cells.obsm["X_other"], cells.obsm["X_umap"], k=20)
     assert corank.analyze_anndata(cells, neighbors_key="other").qnx() == expected
@@ -115,12 +115,12 @@ def test_the_two_components_that_are_plotted(cells, basis):
     sc.tl.diffmap(cells)
     plotted = getattr(sc.pl, basis)(cells, show=False).collections[0].get_offsets()
     data = cells.X[:, ::2] if basis == "pca" else cells.obsm["X_pca"][:, :30]
-    with pytest.warns(corank.InputWarning, match=r"dimensions=\(0, 1\)"):
+    with pytest.raises(corank.InputError, match=r"dimensions=\(0, 1\)"):
         corank.analyze_anndata(cells, basis)
     expected = corank.qnx(data, plotted, k=5)
     assert corank.analyze_anndata(cells, basis, dimensions=(0, 1)).qnx(5) == expected
     cells.write_h5ad("cells.h5ad")
-    assert "--embedding-columns 1-2" in warnings_of("cells.h5ad", "--basis", basis)[0]
+    assert "--embedding-columns 1-2" in refusal("score", "cells.h5ad", "--basis", basis)
     assert scores("cells.h5ad", "--basis", basis, "--embedding-columns", "1-2")["qnx"] == pytest.approx(expected)
 
 
@@ -155,12 +155,36 @@ def test_a_graph_from_given_distances(cells):
     sc.pp.neighbors(cells, distances=cdist(cells.obsm["X_pca"], cells.obsm["X_pca"]))
     assert_judged_against(cells, "umap", cells.obsm["X_pca"])
     sc.pp.neighbors(cells, distances=cdist(cells.obsm["X_other"], cells.obsm["X_other"]))
-    with pytest.warns(corank.InputWarning, match="not those of X_pca"):
-        corank.analyze_anndata(cells)
+    cells.obsm["X_umap"] = cells.obsm["X_other"][:, :2]
+    assert_judged_against(cells, "umap", cells.obsm["X_other"])
 
 
 def test_the_sample_that_comes_with_scanpy(pbmc):
-    with pytest.warns(corank.InputWarning, match="pass n_pcs=30"):
-        corank.analyze_anndata(pbmc.copy())
-    expected = corank.qnx(pbmc.obsm["X_pca"][:, :30], pbmc.obsm["X_umap"], k=20)
-    assert corank.analyze_anndata(pbmc.copy(), n_pcs=30).qnx() == expected
+    """Its record lacks n_pcs, which the distances of its graph give away."""
+    assert_judged_against(pbmc.copy(), "umap", pbmc.obsm["X_pca"][:, :30])
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [({"use_rep": "X_other"}, {}), ({}, {"use_rep": "X_other"}), ({"n_pcs": 5}, {}), ({}, {"n_pcs": 5})],
+)
+def test_neighbors_that_were_run_again_after_the_umap(cells, first, second):
+    sc.pp.neighbors(cells, **first)
+    sc.tl.umap(cells)
+    right = corank.analyze_anndata(cells).options["representation"]
+    sc.pp.neighbors(cells, **second)
+    with pytest.raises(corank.InputError, match=f"but .* against .*{right}"):
+        corank.analyze_anndata(cells)
+
+
+def test_a_record_that_was_lost_in_concat(cells):
+    sc.pp.neighbors(cells, use_rep="X_other")
+    sc.tl.umap(cells)
+    with pytest.raises(corank.InputError, match='pass use_rep="X_other";'):
+        corank.analyze_anndata(anndata.concat([cells[:150], cells[150:]]))
+
+
+def test_a_pca_of_variables_that_a_mask_picked(cells):
+    mask = np.arange(cells.n_vars) % 3 == 0
+    sc.pp.pca(cells, n_comps=2, mask_var=mask)
+    assert_judged_against(cells, "pca", cells.X[:, mask])

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from corank._api.baseline import run_with_baseline
 from corank._api.request import Request
 from corank._api.run import run
 from corank._core.errors import InputError, noting_warnings
@@ -21,7 +22,9 @@ def analyze(data: Any, embedding: Any, **options: Any) -> Analysis:
     data, embedding
         One row a point: arrays, lists, frames, sparse matrices or tensors.
     """
-    return _analyze_each(data, {"embedding": embedding}, Options.of(options), ["embedding"])[0]
+    with noting_warnings() as input_warnings:
+        request = Request.check(data, {"embedding": embedding}, Options.of(options))
+    return run(request, input_warnings)[0]
 
 
 def _spell_out_options(function: Any) -> None:
@@ -38,16 +41,36 @@ def _spell_out_options(function: Any) -> None:
 _spell_out_options(analyze)
 
 
-def compare(data: Any, embeddings: Mapping[str, Any], **options: Any) -> Comparison:
-    """Score several embeddings, by name, on the same queries, ranking the data once. Options are `analyze`'s."""
+def compare(data: Any, embeddings: Mapping[str, Any], *, baseline: str | None = None, **options: Any) -> Comparison:
+    """Score several embeddings on the same queries, ranking the data once.
+
+    Parameters
+    ----------
+    data
+        The points, one a row.
+    embeddings
+        It maps a name to each embedding.
+    baseline
+        "pca" adds the plain PCA of the data, which any embedding ought to beat.
+    **options
+        Those of `analyze`.
+
+    Returns
+    -------
+    Comparison
+        Each embedding's analysis by its name, and how they differ.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_wine
+    >>> data = load_wine().data
+    >>> list(corank.compare(data, {"first two": data[:, :2]}, baseline="pca"))
+    ['first two', 'pca']
+    """
     if not isinstance(embeddings, Mapping) or not embeddings or not all(isinstance(name, str) for name in embeddings):
         raise InputError('embeddings must map names, as text, to embeddings, as in {"pca": first, "umap": second}.')
     arguments = {f"embedding {name!r}": points for name, points in embeddings.items()}
-    analyses = _analyze_each(data, arguments, Options.of(options), list(embeddings))
-    return Comparison(dict(zip(embeddings, analyses, strict=True)))
-
-
-def _analyze_each(data: Any, embeddings: dict[str, Any], options: Options, names: list[str]) -> list[Analysis]:
     with noting_warnings() as input_warnings:
-        request = Request.check(data, embeddings, options, names=names)
-    return run(request, input_warnings)
+        request = Request.check(data, arguments, Options.of(options), names=list(embeddings))
+    return Comparison(run_with_baseline(request, list(embeddings), baseline, input_warnings))

@@ -9,11 +9,13 @@ from corank._api.diagnose import diagnose_request
 from corank._api.request import Request
 from corank._api.run import run
 from corank._core.checks import as_several, check_whole
-from corank._core.errors import InputError, first_few, import_extra, noting_warnings, warn
+from corank._core.errors import InputError, first_few, import_extra, noting_warnings
 from corank._core.neighbor_graph import Offered
 from corank._core.options import Options
+from corank._core.source import Source
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.reference import Reference, choose_reference, find_basis, has_many_components, recorded_graph
+from corank._io.readings.cells import source_of
 from corank._results.analysis import Analysis
 from corank._results.diagnosis import Diagnosis
 
@@ -41,7 +43,7 @@ def analyze_anndata(
     """
     _check_can_store(adata, key_added)
     choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
-    call = _prepare(adata, basis, choice, dimensions, labels, options)
+    call = prepare_cells(adata, basis, choice, dimensions, labels, options)
     analysis = call.described(run(call.request, call.warnings)[0])
     _store(adata, key_added, call, analysis, analysis.points(), {})
     return analysis
@@ -66,7 +68,9 @@ def diagnose_anndata(
     """
     _check_can_store(adata, key_added)
     choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
-    call = _prepare(adata, basis, choice, dimensions, labels, options)
+    if dimensions is None and has_many_components(adata, find_basis(adata, basis)):
+        dimensions = (0, 1)
+    call = prepare_cells(adata, basis, choice, dimensions, labels, options)
     diagnosis = diagnose_request(call.request, k, call.warnings, keeps_max_k="max_k" in options)
     diagnosis = replace(diagnosis, analysis=call.described(diagnosis.analysis))
     # In the types that scanpy can color by and write.
@@ -91,7 +95,7 @@ def diagnose_anndata(
 
 
 @dataclass(frozen=True)
-class _Call:
+class CellsCall:
     request: Request
     warnings: list[str]
     basis: str
@@ -104,25 +108,32 @@ class _Call:
         return described(analysis, self.basis, self.reference)
 
 
-def _prepare(adata: Any, basis: str, choice: Choice, dimensions: Any, labels: Any, options: dict[str, Any]) -> _Call:
-    basis = find_basis(adata, basis)
+def prepare_cells(
+    adata: Any, basis: str | None, choice: Choice, dimensions: Any, labels: Any, options: dict[str, Any]
+) -> CellsCall:
+    """Without a basis, the request has the data alone."""
+    key = "" if basis is None else find_basis(adata, basis)
     if isinstance(labels, str):
         if labels not in adata.obs:
             raise InputError(f"adata.obs has no column {labels!r}. Choose from: {first_few(adata.obs.columns, 20)}.")
         labels = adata.obs[labels]
-    embedding = _as_frame(adata.obsm[basis], adata.obs_names)
-    if dimensions is not None:
-        last = embedding.shape[1] - 1
+    pictures = {key: _as_frame(adata.obsm[key], adata.obs_names)} if key else {}
+    if dimensions is not None and key:
+        last = pictures[key].shape[1] - 1
         dimensions = [check_whole(each, "each of dimensions", 0, last) for each in as_several(dimensions)]
-        embedding = embedding.iloc[:, dimensions]
+        pictures[key] = pictures[key].iloc[:, dimensions]
+    elif key:
+        ask_which_dimensions(adata, key, "dimensions=(0, 1)", "dimensions=range({})")
+    reference = choose_reference(adata, key, choice)
+    checked = Options.of(options | {"labels": labels, "metric": reference.metric})
+    checked = with_recorded_graph(checked, adata, choice)
+    sources = [source_of(adata, list(pictures), reference, choice, checked.scale), *(Source() for _ in pictures)]
+    sources[0] = replace(sources[0], index=adata.obs_names)
     with noting_warnings() as input_warnings:
-        reference = choose_reference(adata, basis, choice)
-        if dimensions is None:
-            warn_if_not_a_picture(adata, basis, reference, "dimensions=(0, 1)")
-        checked = Options.of(options | {"labels": labels, "metric": reference.metric})
-        checked = with_recorded_graph(checked, adata, choice)
-        request = Request.check(reference.read(adata), {"embedding": embedding}, checked)
-    return _Call(request, input_warnings, basis if dimensions is None else f"{basis}[:, {dimensions}]", reference)
+        names = ["embedding"] * len(pictures)
+        request = Request.check(reference.read(adata), pictures, checked, "the data", names, sources)
+    is_whole = not key or dimensions in (None, list(range(adata.obsm[key].shape[1])))
+    return CellsCall(request, input_warnings, key if is_whole else f"{key}[:, {dimensions}]", reference)
 
 
 def with_recorded_graph(options: Options, cells: Any, choice: Choice) -> Options:
@@ -133,12 +144,13 @@ def with_recorded_graph(options: Options, cells: Any, choice: Choice) -> Options
     return options if graph is None else replace(options, neighbors=Offered(graph))
 
 
-def warn_if_not_a_picture(cells: Any, basis: str, reference: Reference, remedy: str) -> None:
-    width = cells.obsm[basis].shape[1]
-    if width > 2 and has_many_components(cells, basis):
-        warn(f"All {width} columns of {basis} are scored, but a plot shows two. For the first two, pass {remedy}.")
-    if (reference.part, reference.key) == ("obsm", basis):
-        warn(f'{basis} is being compared with itself. Pass use_rep="X" to compare it with the data.')
+def ask_which_dimensions(cells: Any, basis: str, for_two: str, for_all: str) -> None:
+    """The two remedies are in the caller's words, and the second takes the number of columns."""
+    if (width := cells.obsm[basis].shape[1]) > 2 and has_many_components(cells, basis):
+        raise InputError(
+            f"{basis} has {width} columns, which keep far more than the two that a plot shows. To score the plot, "
+            f"pass {for_two}; to score them all, pass {for_all.format(width)}."
+        )
 
 
 def described(analysis: Analysis, basis: str, reference: Reference) -> Analysis:
@@ -168,7 +180,7 @@ def _check_can_store(adata: Any, key_added: Any) -> None:
         )
 
 
-def _store(adata: Any, key_added: str, call: _Call, analysis: Analysis, points: Any, more: dict[str, Any]) -> None:
+def _store(adata: Any, key_added: str, call: CellsCall, analysis: Analysis, points: Any, more: dict[str, Any]) -> None:
     points = points.add_prefix(f"{key_added}_")
     # Columns of an earlier run would no longer match the summary beside them.
     earlier = list(adata.uns.get(key_added, {}).get("obs_columns", []))

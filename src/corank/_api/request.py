@@ -9,16 +9,21 @@ import numpy as np
 from corank._api.cautions import why_not_approximate
 from corank._api.placing import on_host, usable_place
 from corank._core import checks
-from corank._core.devices import Place, find_place
+from corank._core.containers import names_of_columns
+from corank._core.devices import Place, find_place, working_where
 from corank._core.errors import InputError, first_few
 from corank._core.inputs import Inputs, Side, check_inputs
+from corank._core.metrics import DefaultMetric
 from corank._core.neighbor_graph import NeighborGraph, as_neighbor_graph
 from corank._core.options import Options
 from corank._core.origin import Origin
 from corank._core.plan import Plan, Tally, log_spaced
-from corank._core.reference import check_new_points
+from corank._core.reference import check_new_points, reference_sides
+from corank._core.scaling import METRICS_WITHOUT_SCALE
+from corank._core.source import Source
 from corank._core.types import Array
 from corank._engines.scheduling.scheduler import Scheduler
+from corank._io.readings.questions import check_readings, check_scale
 from corank._measures import neighbors, recall
 from corank._measures.audit import AUDITED_POINTS
 from corank._measures.limits import ruled_out
@@ -54,24 +59,43 @@ class Request:
         options: Options,
         data_argument: str = "data",
         names: Sequence[str] | None = None,
+        sources: Sequence[Source] = (),
     ) -> Self:
-        """`embeddings` is keyed by what messages should call each, and `names` are the user's own for them."""
+        """`embeddings` is keyed by what messages should call each, and `names` are the user's own for them.
+
+        `sources` are of the data and then of each embedding, if a reader has already chosen their columns.
+        """
+        given = options
         options, names = options.checked(), list(embeddings) if names is None else names
         named = checks.as_several(() if options.extra is None else options.extra)
         extra, further = check_extra(named), further_extras(named)
         if options.landmarks is not None and "topological_h1" not in extra | further:
             raise InputError('landmarks applies only to topological_h1. Pass extra=("topological_h1",) with it.')
         check_metric_names(options, names)
-        sides = [Side(data_argument, data, options.metric)]
+        if options.scale == "standard" and options.metric in METRICS_WITHOUT_SCALE:
+            raise InputError(f'scale="standard" would ruin what the {options.metric} metric compares. Leave it out.')
+        sides = [Side(data_argument, data, options.metric, "metric", isinstance(given.metric, DefaultMetric))]
         sides += [
-            Side(argument, points, options.metric_of(name), "embedding_metric")
+            Side(argument, points, options.metric_of(name), "embedding_metric", _is_default(given, name))
             for name, (argument, points) in zip(names, embeddings.items(), strict=True)
         ]
+        if sources:
+            sides = [replace(side, source=source) for side, source in zip(sides, sources, strict=True)]
+        olds = [] if options.reference is None else reference_sides(sides, names, options)
+        if not sources and any(names_of_columns(side.points) for side in (*sides, *olds)):
+            from corank._io.files.frames import read_both_sets
+
+            sides, olds = read_both_sets(sides, olds, options, starts_with_data=data_argument != "embedding")
         place = find_place(options.device, [data, *embeddings.values()])
-        if options.reference is None:
-            inputs = check_inputs(sides, options.labels, options.missing)
-        else:
-            inputs = check_new_points(sides, names, options)
+        with working_where([data, *embeddings.values()]):
+            if olds:
+                inputs = check_new_points(sides, olds, options)
+            else:
+                inputs = check_inputs(sides, options.labels, options.missing, options.scale)
+            check_readings(inputs, options.scale)
+        # The other readings hold on to the whole of an AnnData, and are of no use past that check.
+        first, *rest = inputs.sides
+        inputs = replace(inputs, sides=[replace(first, source=replace(first.source, others=None, index=None)), *rest])
         place = usable_place(place or find_place(options.device, [inputs.sides[0].points]), inputs, options)
         # A result keeps its embedding, and measures of the whole set work on the host.
         inputs = on_host(inputs, but_the_data=bool(place) and not surveys_of(extra | further))
@@ -83,6 +107,14 @@ class Request:
         inputs = replace(self.inputs, sides=[*self.inputs.sides, *sides])
         place = usable_place(self.place, inputs, self.options)
         return replace(self, inputs=inputs if place else on_host(inputs), place=place)._checked()
+
+    def check_readings(self) -> None:
+        """Stop with a question if the pictures that were added fit another reading of the data."""
+        check_readings(self.inputs, self.options.scale)
+
+    def check_scale(self) -> None:
+        """Stop with a question if a picture of the data would show little but its widest columns."""
+        check_scale(self.inputs, self.options.scale)
 
     def _checked(self) -> Self:
         """That the input allows all that was asked for by name."""
@@ -173,6 +205,13 @@ class Request:
         classes = inputs.labels.classes if inputs.labels else ()
         index = None if inputs.index is None else inputs.index.copy()
         return Origin(inputs.n_rows, inputs.kept, index, classes, described, __version__)
+
+
+def _is_default(options: Options, embedding: str) -> bool:
+    metrics = options.embedding_metric
+    return isinstance(
+        metrics.get(embedding, DefaultMetric()) if isinstance(metrics, Mapping) else metrics, DefaultMetric
+    )
 
 
 def check_metric_names(options: Options, names: Sequence[str]) -> None:

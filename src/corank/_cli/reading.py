@@ -1,5 +1,6 @@
 """From the command's files to a checked request."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,18 +8,20 @@ from typing import Any
 
 from corank._api.anndata import described
 from corank._api.request import Request, check_metric_names
-from corank._cli.cells import follow_record, warn_if_record_differs
+from corank._cli.cells import Followed, follow_record
 from corank._cli.console import note
 from corank._cli.new_points import as_read_with_reference, with_reference
 from corank._cli.reference_flags import ReferenceFiles
 from corank._core.checks import as_several
 from corank._core.errors import InputError
+from corank._core.metrics import DefaultMetric
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.reference import Reference
 from corank._io.files.gather import Account, gather
+from corank._io.files.h5ad import opened, place_of
 from corank._io.files.hints import Hints
-from corank._io.files.location import Location, locate
+from corank._io.files.location import Location, locate, told_apart
 from corank._results.analysis import Analysis
 
 
@@ -62,27 +65,45 @@ class Sources:
 
     def read(self, options: Options, *, needs_embedding: bool = True) -> Reading:
         data, *embeddings = map(locate, self.files)
-        reference, table, names = None, None, _names(embeddings)
-        if self.bases:
-            reference, (data, *pictures), table, options = follow_record(
-                data, self.bases, self.choice, self.hints, options
-            )
-            embeddings, names = [*pictures, *embeddings], [*(str(each.key) for each in pictures), *names]
-        elif replace(self.choice, metric=None) != Choice():
-            raise InputError(
-                "--use-rep, --n-pcs and --neighbors-key go with --basis. Add it, or use FILE:KEY and --columns."
-            )
+        bases = list(self.bases)
+        if not (bases or data.key or self.hints.columns) and embeddings and all(_is_basis(e, data) for e in embeddings):
+            # Nothing has chosen the data, and X is seldom what a picture beside it was made from.
+            bases, embeddings = [place_of(data.path, str(each.key)).removeprefix("obsm/") for each in embeddings], []
+        if not bases:
+            if replace(self.choice, metric=None) != Choice():
+                raise InputError(
+                    "--use-rep, --n-pcs and --neighbors-key go with --basis. Add it, or use FILE:KEY and --columns."
+                )
+            return self._read(data, embeddings, _names(embeddings), options, needs_embedding)
+        if data.ending != ".h5ad" or data.key:
+            raise InputError("--basis needs an .h5ad file, without :KEY. Choose the data in it with --use-rep.")
+        with opened(data.path) as cells:
+            found = follow_record(cells, bases, self.choice, self.hints, options)
+            data, *pictures = (replace(data, key=key) for key in (found.reference.key, *found.keys))
+            names = [*found.keys, *_names(embeddings)]
+            return self._read(data, [*pictures, *embeddings], names, found.options, needs_embedding, found)
+
+    def _read(
+        self,
+        data: Location,
+        embeddings: list[Location],
+        names: list[str],
+        options: Options,
+        needs_embedding: bool,
+        followed: Followed | None = None,
+    ) -> Reading:
+        table = followed.table if followed else None
         if needs_embedding and not embeddings:
             raise InputError(
-                "Give an embedding after the data, or, for an .h5ad file, a picture in it with --basis umap."
+                "Give an embedding after the data, or, for an .h5ad file, a picture in it with --basis umap. "
+                f"To make a picture, run: corank draw {shlex.quote(self.files[0])} -o map.csv --plot map.png"
             )
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"{name} is given twice as an embedding. Give it once.")
-        options = replace(options, embedding_metric=_embedding_metrics(options.embedding_metric, names)).checked()
-        check_metric_names(options, names)
-        metric, has_reference = options.metric, self.reference != ReferenceFiles()
-        metrics = [metric, *map(options.metric_of, names)]
+        options = replace(options, embedding_metric=_embedding_metrics(options.embedding_metric, names))
+        check_metric_names(checked := options.checked(), names)
+        metrics, has_reference = [checked.metric, *map(checked.metric_of, names)], self.reference != ReferenceFiles()
         if has_reference:
             found = gather([data, *embeddings], as_read_with_reference(metrics), self.hints, table, fewest_rows=1)
         else:
@@ -91,21 +112,31 @@ class Sources:
             note(str(account))
         if has_reference:
             found, options = with_reference(found, self.reference, metrics, names, self.hints, options)
-        if not self.bases:
-            warn_if_record_differs(data, embeddings, metric, self.hints)
-        arrays = {f"the embedding {each}": array for each, array in zip(embeddings, found.arrays[1:], strict=True)}
-        request = Request.check(
-            found.arrays[0], arrays, replace(options, labels=found.labels), f"the data {data}", names
-        )
-        return Reading(
-            replace(request, inputs=replace(request.inputs, index=found.ids)), names, found.accounts, reference
-        )
+        sources = list(found.sources)
+        if followed and (others := followed.source.others) and not (sources[0].is_chosen or has_reference):
+            order = sources[0].rows
+            sources[0] = replace(
+                followed.source, rows=order, others=lambda rows: others(rows if order is None else order[rows])
+            )
+        data_name, *shown = told_apart([data, *embeddings])
+        arrays = {f"the embedding {name}": array for name, array in zip(shown, found.arrays[1:], strict=True)}
+        options = replace(options, labels=found.labels)
+        request = Request.check(found.arrays[0], arrays, options, f"the data {data_name}", names, sources)
+        request = replace(request, inputs=replace(request.inputs, index=found.ids))
+        return Reading(request, names, found.accounts, followed.reference if followed else None)
+
+
+def _is_basis(embedding: Location, data: Location) -> bool:
+    is_beside = data.ending == ".h5ad" and embedding.path.samefile(data.path)
+    return bool(is_beside and embedding.key and place_of(data.path, embedding.key).startswith("obsm/"))
 
 
 def _embedding_metrics(given: Any, names: Sequence[str]) -> Any:
     """From --embedding-metric: M for all embeddings, and NAME=M for one."""
+    if isinstance(given, DefaultMetric):
+        return given
     parts = [each.rpartition("=") for each in as_several(given)]
-    usual = ["euclidean", *(metric for _, equals, metric in parts if not equals)][-1]
+    usual = [DefaultMetric("euclidean"), *(metric for _, equals, metric in parts if not equals)][-1]
     own = {name: metric for name, equals, metric in parts if equals}
     return dict.fromkeys(names, usual) | own if own else usual
 
@@ -115,4 +146,4 @@ def _names(embeddings: Sequence[Location]) -> list[str]:
         if location.ending == ".h5ad" and not location.key:
             raise InputError(f"Choose the embedding in {location}, as in {location}:X_umap.")
     stems = [location.stem for location in embeddings]
-    return [stem if stems.count(stem) == 1 else str(location) for stem, location in zip(stems, embeddings, strict=True)]
+    return [stem if stems.count(stem) == 1 else name for stem, name in zip(stems, told_apart(embeddings), strict=True)]

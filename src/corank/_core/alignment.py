@@ -13,6 +13,11 @@ def index_of(value: object) -> Any:
     return value.index if is_from(value, "pandas", "DataFrame", "Series") else None  # type: ignore[attr-defined]
 
 
+def has_own_index(value: object) -> bool:
+    """Whether it says more than 0..n-1 in some order does."""
+    return (index := index_of(value)) is not None and not _is_default(index, in_any_order=True)
+
+
 def align(indexes: dict[str, Any]) -> tuple[Any, dict[str, Array]]:
     """The index that results go under, and the rows to take from each input that is in another order."""
     indexes = {name: index for name, index in indexes.items() if index is not None}

@@ -9,7 +9,7 @@ from corank._core import shim
 from corank._core.bits import as_bytes
 from corank._core.containers import as_numbers, exact_cells, is_sparse, unwrapped
 from corank._core.devices import DEVICE_METRICS, is_on_device
-from corank._core.errors import InputError, warn
+from corank._core.errors import InputError
 from corank._core.integers import LARGEST_EXACT, shifted_to_fit
 from corank._core.types import Array
 
@@ -118,17 +118,3 @@ def _finite_rows(xp: Any, rows: Any) -> Any:
 
 def _zero_rows(xp: Any, rows: Any) -> Any:
     return xp.all(rows == 0, axis=1)
-
-
-def warn_if_distance_matrix(points: Any, argument: str, option: str) -> None:
-    n = points.shape[0]
-    if is_sparse(points) or points.shape[1] != n or not (points := shim.to_host(points)).any():
-        return
-    tolerance = 1e-6 * float(np.abs(points[0]).max())
-    if np.abs(points.diagonal()).max() <= tolerance and all(
-        np.allclose(points[chunk], points[:, chunk].T, atol=tolerance) for chunk in row_chunks(n, n)
-    ):
-        warn(
-            f"{argument} is square and symmetric with a zero diagonal, but its columns are being read as "
-            f'features. If it holds distances, pass {option}="precomputed".'
-        )

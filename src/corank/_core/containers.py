@@ -31,7 +31,8 @@ def unwrapped(value: Any, argument: str) -> Any:
         )
     if is_from(value, "pandas", "DataFrame") and _is_sparse_frame(value):
         return value.sparse.to_coo()
-    if is_from(value, "cupy", "ndarray") or is_from(value, "cupyx.scipy.sparse", "spmatrix"):
+    cupy_sparse = sys.modules.get("cupyx.scipy.sparse")
+    if is_from(value, "cupy", "ndarray") or (cupy_sparse and cupy_sparse.issparse(value)):
         return value.get()
     return _from_tensor(value, argument) if is_from(value, "torch", "Tensor") else value
 
@@ -69,6 +70,22 @@ def columns_of(value: Any) -> list[tuple[Any, Any]] | None:
     if is_from(value, "pyarrow", "Table", "RecordBatch"):
         return list(zip(value.column_names, value.columns, strict=True))
     return None
+
+
+def names_of_columns(value: Any) -> list[str | None]:
+    """Of a frame, and empty for anything else. The numbers that pandas gives to an array's columns are no names."""
+    if is_from(value, "pandas", "DataFrame"):
+        is_numbered = list(value.columns) == list(range(value.shape[1]))
+        return [None if is_numbered else str(name) for name in value.columns]
+    if is_from(value, "pyarrow", "Table", "RecordBatch"):
+        return list(value.column_names)
+    return list(value.columns) if is_from(value, "polars", "DataFrame") else []
+
+
+def only_columns(frame: Any, places: list[int]) -> Any:
+    if is_from(frame, "pandas", "DataFrame"):
+        return frame.iloc[:, places]
+    return frame[:, places] if is_from(frame, "polars", "DataFrame") else frame.select(places)
 
 
 def as_numbers(value: Any, argument: str) -> Array:

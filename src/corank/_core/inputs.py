@@ -1,20 +1,21 @@
 """All the inputs of one call, converted, paired row by row, and cleared of rows that cannot be ranked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from corank._core import shim
 from corank._core.alignment import align, index_of
-from corank._core.arrays import FEWEST_POINTS, as_points, check_point_count, unusable_rows, warn_if_distance_matrix
-from corank._core.bits import warn_if_packed
+from corank._core.arrays import FEWEST_POINTS, as_points, check_point_count, unusable_rows
 from corank._core.containers import is_sparse
 from corank._core.devices import is_on_device
 from corank._core.errors import InputError, first_few, warn
 from corank._core.labels import Labels, as_labels, check_classes
 from corank._core.metrics import BOOLEAN_METRICS, Metric
 from corank._core.precomputed import DistanceMatrix, as_distances
+from corank._core.scaling import Scales
+from corank._core.source import Source
 from corank._core.types import Array
 
 
@@ -26,6 +27,9 @@ class Side:
     points: Any
     metric: Metric
     metric_option: str = "metric"
+    has_default_metric: bool = False
+    source: Source = field(default_factory=Source)
+    scales: Scales | None = None  # that were applied to its points
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,14 @@ class Inputs:
     index: Any
     reference: "Inputs | None" = None  # which the points are new to
 
+    @property
+    def columns(self) -> list[str] | None:
+        """The names of the data's scored columns, if it has any."""
+        columns = self.sides[0].source.columns
+        return [name or f"column {number}" for number, name in columns.items()] if any(columns.values()) else None
 
-def check_inputs(sides: list[Side], labels: Any, missing: str) -> Inputs:
+
+def check_inputs(sides: list[Side], labels: Any, missing: str, scale: str | None = None) -> Inputs:
     """`missing` is "raise" or "drop"."""
     converted = [
         as_distances(side.points, side.argument)
@@ -46,8 +56,11 @@ def check_inputs(sides: list[Side], labels: Any, missing: str) -> Inputs:
         else as_points(side.points, side.argument, side.metric)
         for side in sides
     ]
+    if scale == "standard":
+        scales = Scales.of(converted[0])
+        sides, converted[0] = [replace(sides[0], scales=scales), *sides[1:]], scales.applied(converted[0])
     inputs = paired(sides, converted, labels, missing)
-    warn_of_doubts(inputs.sides)
+    warn_if_not_sets(inputs.sides)
     if inputs.labels:
         check_classes(inputs.labels)
     return inputs
@@ -64,38 +77,34 @@ def paired(
 ) -> Inputs:
     """`points` are those of the sides, converted."""
     converted = {side.argument: own for side, own in zip(sides, points, strict=True)}
-    indexes = {side.argument: index_of(side.points) if _has_rows(side) else None for side in sides}
+    indexes = {side.argument: _index_of(side) for side in sides}
     if labels is not None:
         converted[labels_argument], indexes[labels_argument] = as_labels(labels), index_of(labels)
     n_rows = _common_length(converted)
     index, reorderings = align(indexes)
     for name, rows in reorderings.items():
-        converted[name] = _take(converted[name], rows)
+        converted[name] = take_rows(converted[name], rows)
 
-    kept = _usable_rows(sides, converted, n_rows, missing)
+    kept = _usable_rows(sides, converted, reorderings, n_rows, missing)
     if len(kept) < n_rows:
         check_point_count(len(kept), f"After dropping rows, {sides[0].argument}", fewest)
-        converted = {name: _take(value, kept) for name, value in converted.items()}
+        converted = {name: take_rows(value, kept) for name, value in converted.items()}
     checked = [replace(side, points=converted[side.argument]) for side in sides]
     return Inputs(checked, converted.get(labels_argument), n_rows, kept, index)
 
 
-def warn_of_doubts(sides: list[Side]) -> None:
-    """Where coordinates seem to be something else than their metric takes them for."""
-    data = sides[0]
-    for side in (side for side in sides if side.metric != "precomputed"):
-        warn_if_distance_matrix(side.points, side.argument, side.metric_option)
-        if side is not data and data.metric != "precomputed":
-            warn_if_packed(side.points, data.points.shape[1], side.argument, side.metric)
-        if side.metric in BOOLEAN_METRICS:
-            stored = side.points.data if is_sparse(side.points) else side.points
-            if ((stored != 0) & (stored != 1)).any():
-                warn(f"The {side.metric} metric compares sets, so every non-zero value of {side.argument} counts as 1.")
+def warn_if_not_sets(sides: list[Side]) -> None:
+    for side in (side for side in sides if side.metric in BOOLEAN_METRICS):
+        stored = side.points.data if is_sparse(side.points) else side.points
+        if ((stored != 0) & (stored != 1)).any():
+            warn(f"The {side.metric} metric compares sets, so every non-zero value of {side.argument} counts as 1.")
 
 
-def _has_rows(side: Side) -> bool:
+def _index_of(side: Side) -> Any:
     """The index of a condensed matrix numbers pairs, not points."""
-    return side.metric != "precomputed" or getattr(side.points, "ndim", 2) == 2
+    if side.source.index is not None:
+        return side.source.index
+    return index_of(side.points) if side.metric != "precomputed" or getattr(side.points, "ndim", 2) == 2 else None
 
 
 def _length(value: Any) -> int:
@@ -104,7 +113,7 @@ def _length(value: Any) -> int:
     return value.n if isinstance(value, DistanceMatrix) else value.shape[0]
 
 
-def _take(value: Any, rows: Array) -> Any:
+def take_rows(value: Any, rows: Array) -> Any:
     if is_on_device(value):
         xp = shim.namespace(value)
         return xp.take(value, shim.like(xp, value, rows), axis=0)
@@ -119,16 +128,21 @@ def _common_length(converted: dict[str, Any]) -> int:
     return n_rows
 
 
-def _usable_rows(sides: list[Side], converted: dict[str, Any], n_rows: int, missing: str) -> Array:
+def _usable_rows(
+    sides: list[Side], converted: dict[str, Any], reorderings: dict[str, Array], n_rows: int, missing: str
+) -> Array:
     usable = np.ones(n_rows, bool)
     for side in sides:
         if side.metric == "precomputed":
             continue
         for reason, rows in unusable_rows(converted[side.argument], side.metric).items():
             if missing == "raise" and rows.any():
+                own = np.flatnonzero(rows)
+                for order in (reorderings.get(side.argument), side.source.rows):
+                    own = own if order is None else order[own]
                 raise InputError(
                     f"{side.argument} has {reason} in {rows.sum()} of its rows: "
-                    f'{first_few(np.flatnonzero(rows))} (counting from 0). Pass missing="drop" to leave them out.'
+                    f'{first_few(np.sort(own))} (counting from 0). Pass missing="drop" to leave them out.'
                 )
             usable &= ~rows
     return np.flatnonzero(usable)

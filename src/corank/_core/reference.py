@@ -11,26 +11,41 @@ from corank._core.arrays import as_points, check_point_count
 from corank._core.containers import columns_of, is_from, is_sparse
 from corank._core.devices import find_place
 from corank._core.errors import InputError, first_few
-from corank._core.inputs import Inputs, Side, paired, warn_of_doubts
+from corank._core.inputs import Inputs, Side, paired, warn_if_not_sets
 from corank._core.labels import UNLABELED, Labels, check_classes
 from corank._core.options import Options
 from corank._core.precomputed import DistancesToReference, as_distances_to_reference
+from corank._core.scaling import Scales
 from corank._core.types import Array
 
 FEWEST_REFERENCE_POINTS = 2
 
 
-def check_new_points(sides: list[Side], names: Sequence[str], options: Options) -> Inputs:
+def reference_sides(sides: Sequence[Side], names: Sequence[str], options: Options) -> list[Side]:
     """`sides` hold the new points, and `names` are those of their embeddings."""
+    return [
+        replace(
+            side,
+            argument=f"the reference for {side.argument}",
+            points=points,
+            source=replace(side.source, rows=None, index=None),
+        )
+        for side, points in zip(sides, _reference_points(options.reference, names), strict=True)
+    ]
+
+
+def check_new_points(sides: list[Side], olds: list[Side], options: Options) -> Inputs:
+    """`olds` are the sides of the reference set."""
     if (options.labels is None) != (options.reference_labels is None):
         raise InputError(
             "With a reference set, both sets need classes. Pass labels= and reference_labels=, or neither."
         )
-    olds = [
-        replace(side, argument=f"the reference for {side.argument}", points=points)
-        for side, points in zip(sides, _reference_points(options.reference, names), strict=True)
-    ]
     new_points, old_points = map(list, zip(*map(_converted, sides, olds), strict=True))
+    if options.scale == "standard":
+        scales, is_dense = Scales.of(old_points[0]), not (is_sparse(old_points[0]) or is_sparse(new_points[0]))
+        scales = scales if is_dense else replace(scales, centers=0 * scales.centers)
+        olds = [replace(olds[0], scales=scales), *olds[1:]]
+        new_points[0], old_points[0] = scales.applied(new_points[0]), scales.applied(old_points[0])
     # A matrix of distances has an index of the reference set in its columns.
     indexed = [
         _by_columns(old, side.points) if side.metric == "precomputed" else old
@@ -45,9 +60,12 @@ def check_new_points(sides: list[Side], names: Sequence[str], options: Options) 
         for side, own in zip(sides, new_points, strict=True)
     ]
     new = paired(sides, new_points, options.labels, options.missing, fewest=1)
-    warn_of_doubts(old.sides)
+    warn_if_not_sets(old.sides)
     labels = _in_classes_of(old.labels, new.labels) if old.labels and new.labels else None
-    stacked = [replace(side, points=_stacked(first, side)) for first, side in zip(old.sides, new.sides, strict=True)]
+    stacked = [
+        replace(side, points=_stacked(first, side), source=first.source, scales=first.scales)
+        for first, side in zip(old.sides, new.sides, strict=True)
+    ]
     return replace(new, sides=stacked, labels=labels, reference=replace(old, sides=[]))
 
 

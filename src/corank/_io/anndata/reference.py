@@ -1,19 +1,22 @@
-"""What a picture in an AnnData was made from, by scanpy's record of it. Where that leaves a doubt, warn."""
+"""What a picture in an AnnData was made from, by scanpy's record of it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from corank._core.checks import check_whole
-from corank._core.errors import InputError, first_few, warn
+from corank._core.errors import InputError, first_few
 from corank._core.metrics import METRIC_ALIASES
+from corank._core.types import Array
 from corank._io.anndata.choice import Choice
-from corank._io.anndata.evidence import fits_graph, leading_columns_that_fit
+from corank._io.anndata.evidence import share_out_of_order
+from corank._io.files.names import PICTURES
 
 _MOST_VARIABLES_USED_DIRECTLY = 50  # scanpy.settings.N_PCS
-_MOST_COMPONENTS_TO_TRY = 100
+_MOST_COMPONENTS_TO_TRY, _MOST_PAIRS_OUT_OF_ORDER = 100, 0.02
 _COMPONENTS = ("X_pca", "pca")
 # What scanpy's neighbor searches call metrics that rank as these do.
 _METRICS = METRIC_ALIASES | {"angular": "cosine", "taxicab": "cityblock", "linf": "chebyshev"}
@@ -27,7 +30,8 @@ class Reference:
     key: str
     n_pcs: int | None = None
     metric: Any = "euclidean"
-    genes: str | None = None  # the column of `var` that picks the variables
+    genes: str | None = None  # what the variables of `mask` are called
+    mask: Any = field(default=None, compare=False)
     needs_metric_options: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
@@ -35,15 +39,32 @@ class Reference:
             return f"the {self.genes} variables of {self.key}"
         return self.key if self.n_pcs is None else f"the first {self.n_pcs} columns of {self.key}"
 
-    def read(self, cells: Any) -> Any:
+    def read(self, cells: Any, rows: Array | None = None) -> Any:
         data = cells.X if self.part == "X" else getattr(cells, self.part)[self.key]
+        if rows is not None:  # a file gives them only in rising order
+            data = (data.tocsr() if hasattr(data, "tocsr") else getattr(data, "values", data))[np.sort(rows)]
         if hasattr(data, "to_memory"):  # sparse, on disk
             data = data.to_memory()
         elif not hasattr(data, "tocsr"):
             data = np.asarray(data)
-        if self.genes:
-            return data[:, np.flatnonzero(cells.var[self.genes])]
+        data = data if rows is None else data[rows.argsort().argsort()]
+        if self.mask is not None:
+            return data[:, np.flatnonzero(self.mask)]
         return data if self.n_pcs is None else data[:, : self.n_pcs]
+
+    def columns(self, cells: Any) -> dict[int, str]:
+        """The name of each column of what `read` gives, by its number from 1."""
+        if self.part != "obsm":
+            return dict(enumerate(map(str, cells.var.index if self.mask is None else cells.var.index[self.mask]), 1))
+        entry = cells.obsm[self.key]
+        names = getattr(entry, "columns", [f"{self.key} {number}" for number in range(1, (*entry.shape, 1)[1] + 1)])
+        return dict(enumerate(map(str, names[: self.n_pcs]), 1))
+
+    @property
+    def options(self) -> str:
+        """Those that choose it."""
+        metric = f'metric="{self.metric}"' if isinstance(self.metric, str) and self.metric != "euclidean" else None
+        return " and ".join(filter(None, [f'use_rep="{self.key}"', self.n_pcs and f"n_pcs={self.n_pcs}", metric]))
 
 
 def find_basis(cells: Any, basis: Any) -> str:
@@ -56,10 +77,6 @@ def find_basis(cells: Any, basis: Any) -> str:
         if key in cells.obsm:
             return key
     raise InputError(f"obsm has neither 'X_{basis}' nor {basis!r}. Choose from: {first_few(cells.obsm, 20)}.")
-
-
-def has_record(cells: Any, basis: str) -> bool:
-    return bool(_graphs(cells) or _params(_entry(cells, basis)).keys() & {"perplexity", "zero_center"})
 
 
 def recorded_graph(cells: Any, neighbors_key: str | None) -> Any:
@@ -75,11 +92,23 @@ def recorded_graph(cells: Any, neighbors_key: str | None) -> Any:
 
 def has_many_components(cells: Any, basis: str) -> bool:
     """Whether it holds the leading vectors of a decomposition, of which a plot shows two."""
-    record = _entry(cells, basis)
-    return basis.removeprefix("X_") in ("pca", "diffmap") or "variance_ratio" in record or "evals" in record
+    return is_pca(cells, basis) or basis.removeprefix("X_") == "diffmap" or "evals" in _entry(cells, basis)
+
+
+def is_pca(cells: Any, basis: str) -> bool:
+    return basis in _COMPONENTS or "variance_ratio" in _entry(cells, basis)
+
+
+def is_tsne(cells: Any, basis: str) -> bool:
+    return "perplexity" in _params(_entry(cells, basis))
+
+
+def is_drawn_by_corank(cells: Any, basis: str) -> bool:
+    return bool(_entry(cells, basis).get("made_by") == "corank.draw")
 
 
 def choose_reference(cells: Any, basis: str, choice: Choice) -> Reference:
+    """Without a basis, it is what the neighbor graph was made from."""
     if choice.use_rep is not None:
         reference = _named(cells, choice.use_rep)
     else:
@@ -99,17 +128,11 @@ def choose_reference(cells: Any, basis: str, choice: Choice) -> Reference:
 
 
 def _recorded(cells: Any, basis: str, choice: Choice) -> Reference:
-    entry, name = _entry(cells, basis), basis.removeprefix("X_")
-    params = _params(entry)
-    if choice.neighbors_key is None:
-        if "perplexity" in params:
-            return _of_tsne(cells, basis, params, choice)
-        if "variance_ratio" in entry and (cells.X is not None or params.get("layer") or params.get("obsm")):
-            return _of_pca(cells, params)
-        if "tsne" in name.lower() and _graphs(cells):
-            warn(
-                f"Nothing records what {basis} was made from, so the neighbor graph is followed. To say, pass use_rep."
-            )
+    params = _params(_entry(cells, basis))
+    if choice.neighbors_key is None and (is_tsne(cells, basis) or is_drawn_by_corank(cells, basis)):
+        return _candidates(cells, params, basis)[0]
+    if choice.neighbors_key is None and is_pca(cells, basis):
+        return _of_pca(cells, basis, params)
     return _of_graph(cells, basis, choice)
 
 
@@ -139,14 +162,16 @@ def _named(cells: Any, key: str, part: str | None = None) -> Reference:
     raise InputError(f"There is no representation {key!r}. Choose use_rep from: {first_few(having, 20)}.")
 
 
-def _candidates(cells: Any, params: Mapping[str, Any]) -> list[Reference]:
+def _candidates(cells: Any, params: Mapping[str, Any], basis: str) -> list[Reference]:
     """What scanpy takes under these parameters, and then what it would have taken before variables were dropped."""
+    if params.get("use_rep") == basis:  # the graph came after it
+        params = {}
     if params.get("layer"):
         found = [_named(cells, params["layer"], "layers")]
     elif params.get("use_rep") or params.get("n_pcs") == 0:
         found = [_named(cells, params.get("use_rep") or "X")]
     else:
-        found = [Reference("obsm", key) for key in _components(cells)]
+        found = [Reference("obsm", key) for key in _components(cells) if key != basis]
         is_narrow = params and cells.X is not None and len(cells.var) <= _MOST_VARIABLES_USED_DIRECTLY
         found = [_named(cells, "X"), *found] if is_narrow or not found else found
     metric, n_pcs = params.get("metric") or "euclidean", params.get("n_pcs")
@@ -161,34 +186,37 @@ def _candidates(cells: Any, params: Mapping[str, Any]) -> list[Reference]:
     ]
 
 
-def _of_pca(cells: Any, params: Mapping[str, Any]) -> Reference:
+def _of_pca(cells: Any, basis: str, params: Mapping[str, Any]) -> Reference:
     if params.get("obsm"):
         return _named(cells, params["obsm"], "obsm")
     reference = _named(cells, params["layer"], "layers") if params.get("layer") else _named(cells, "X")
     genes = params.get("mask_var", "highly_variable" if params.get("use_highly_variable") else None)
     if isinstance(genes, str) and genes in cells.var:
-        return replace(reference, genes=genes)
-    if genes is not None:
-        warn(f"The PCA used only some variables, and all of {reference} are taken. Store those, and pass use_rep.")
-    return reference
-
-
-def _of_tsne(cells: Any, basis: str, params: Mapping[str, Any], choice: Choice) -> Reference:
-    reference = _candidates(cells, params)[0]
-    # scanpy.tl.tsne takes n_pcs, but does not record it.
-    if reference.part == "obsm" and choice.n_pcs is None and reference.n_pcs is None:
-        used_for_graphs = [_params(cells.uns[key]).get("n_pcs") for key in _graphs(cells)]
-        embedding = np.asarray(cells.obsm[basis])
-        if count := leading_columns_that_fit(reference.read(cells), reference.metric, embedding, used_for_graphs):
-            warn(
-                f"scanpy does not record how many columns of {reference} t-SNE used. All are taken, but {basis} fits "
-                f"the first {count} better. If it was made from those, pass n_pcs={count}."
-            )
-    return reference
+        return replace(reference, genes=genes, mask=np.asarray(cells.var[genes], bool))
+    if genes is None:
+        return reference
+    if (loadings := next((key for key in (basis, "PCs") if key in cells.varm), None)) is None:
+        raise InputError(f"{basis} was made from only some variables, which are not recorded. Pass use_rep.")
+    return replace(reference, genes="PCA's", mask=np.asarray(cells.varm[loadings]).any(axis=1))
 
 
 def _graphs(cells: Any) -> list[str]:
     return [key for key in cells.uns if key == "neighbors" or "n_neighbors" in _params(cells.uns[key])]
+
+
+def of_all_graphs(cells: Any, basis: str) -> list[Reference]:
+    """What each was made from by its record, if that is still there."""
+    found = []
+    for key in _graphs(cells):
+        with suppress(InputError):
+            found += _candidates(cells, _params(cells.uns[key]), basis)[:1]
+    return found
+
+
+def other_entries(cells: Any, basis: str) -> list[str]:
+    """The keys of obsm that could hold data. A picture, or the like, fits another picture better than its data does."""
+    entries = ((key, cells.obsm[key]) for key in cells.obsm if key != basis and not PICTURES.search(key))
+    return [key for key, entry in entries if len(getattr(entry, "shape", ())) == 2 and entry.shape[1] > 3]
 
 
 def _of_graph(cells: Any, basis: str, choice: Choice) -> Reference:
@@ -196,35 +224,31 @@ def _of_graph(cells: Any, basis: str, choice: Choice) -> Reference:
     if choice.neighbors_key not in (None, "neighbors") and choice.neighbors_key not in cells.uns:
         raise InputError(f"uns has no {choice.neighbors_key!r}. Choose neighbors_key from: {first_few(graphs, 20)}.")
     key = choice.neighbors_key or ("neighbors" if "neighbors" in graphs or not graphs else graphs[0])
-    entry = cells.uns.get(key, {})
-    recipe = _recipe(entry)
-    if choice.neighbors_key is None and (others := [each for each in graphs if _recipe(cells.uns[each]) != recipe]):
-        warn(
-            f"scanpy does not record which neighbor graph {basis} was made from. {key!r} is taken, but there is also "
-            f'{first_few(others)}. Say which, as with neighbors_key="{others[0]}" or neighbors_key="{key}".'
-        )
-    candidates = _candidates(cells, _params(entry))
-    stored = entry.get("distances_key", "distances")
-    if not entry or stored not in cells.obsp or choice.n_pcs is not None or candidates[0].needs_metric_options:
-        return candidates[0]
-    graph = cells.obsp[stored]
+    params = _params(cells.uns.get(key))
+    usual, *_ = candidates = _candidates(cells, params, basis)
+    graph = recorded_graph(cells, key) if params and params.get("use_rep") != basis else None
+    if graph is None or choice.n_pcs is not None or usual.needs_metric_options:
+        return usual
     for reference in candidates:
-        if fits_graph(reference.read(cells), reference.metric, graph):
+        if share_out_of_order(reference.read(cells), reference.metric, graph) <= _MOST_PAIRS_OUT_OF_ORDER:
             return reference
-    usual, remedy = (
-        candidates[0],
-        f"It may have changed since. Say what {basis} was made from with use_rep and metric=.",
+    # The record is wrong or partial. The graph's own distances are evidence of another kind than a picture's fit.
+    shares = {}
+    for entry in dict.fromkeys([*[usual.key] * (usual.part == "obsm"), *other_entries(cells, basis)]):
+        whole = (reference := Reference("obsm", entry, metric=usual.metric)).read(cells)
+        if whole.dtype.kind == "f":
+            counts = range(2, min(whole.shape[1], _MOST_COMPONENTS_TO_TRY)) if entry == usual.key else ()
+            for count in (None, *counts):
+                shares[replace(reference, n_pcs=count)] = share_out_of_order(whole[:, :count], usual.metric, graph)
+    if shares and shares[best := min(shares, key=shares.__getitem__)] <= _MOST_PAIRS_OUT_OF_ORDER:
+        return best
+    raise InputError(
+        f"The distances in the neighbor graph {key!r} are not those of {usual}, which may have changed since. Name "
+        f"the data with use_rep, or, to take that all the same, pass {usual.options}."
     )
-    if usual.part == "obsm":
-        whole = replace(usual, n_pcs=None).read(cells)
-        counts = range(2, min(whole.shape[1], _MOST_COMPONENTS_TO_TRY) + 1)
-        if fitting := [count for count in counts if fits_graph(whole[:, :count], usual.metric, graph)]:
-            remedy = (
-                f"They are those of the first {fitting[-1]} columns. To score against those, pass n_pcs={fitting[-1]}."
-            )
-    warn(f"The distances in the neighbor graph {key!r} are not those of {usual}, which is what is scored. {remedy}")
-    return usual
 
 
-def _recipe(entry: Any) -> list[Any]:
-    return [_params(entry).get(name) for name in ("use_rep", "layer", "n_pcs", "metric")]
+def recorded_batch(cells: Any, neighbors_key: str | None) -> str | None:
+    """The column of obs whose batches BBKNN mixed."""
+    record = _params(cells.uns.get(neighbors_key or "neighbors")).get("bbknn")
+    return str(record["batch_key"]) if isinstance(record, Mapping) and "batch_key" in record else None

@@ -9,11 +9,13 @@ from typing import Any
 import pandas as pd
 
 from corank._core.errors import InputError, counted
+from corank._core.source import Source
 from corank._io.files import labels as label_files
 from corank._io.files.h5ad import places_in
 from corank._io.files.hints import NO_ID_COLUMN, Hints
-from corank._io.files.location import Location
+from corank._io.files.location import Location, told_apart
 from corank._io.files.matching import Rows, in_one_order
+from corank._io.files.numbers import Kind
 from corank._io.files.readers import read
 from corank._io.files.roles import Roles, names_of
 from corank._io.files.rows import keys_of, rows_of, witnesses_of
@@ -51,6 +53,7 @@ class Gathered:
     labels: Any
     ids: pd.Index | None
     accounts: list[Account]
+    sources: list[Source]  # of the arrays
 
 
 @contextmanager
@@ -72,18 +75,25 @@ def gather(
     read_once = cache(partial(read, hints=hints))
     tables = [data or read_once(locations[0]), *map(read_once, locations[1:])]
     files = [
-        Roles(str(location), table, "embedding" if place else "data", is_square=metric == "precomputed")
-        for place, (location, table, metric) in enumerate(zip(locations, tables, metrics, strict=True))
+        Roles(name, table, "embedding" if place else "data", is_square=metric == "precomputed")
+        for place, (name, table, metric) in enumerate(zip(told_apart(locations), tables, metrics, strict=True))
     ]
+    for roles in files:
+        table = roles.table
+        is_header = table.n_rows == 1 and all(column.kind is Kind.TEXT for column in table.columns)
+        if table.array is None and (table.n_rows < fewest_rows or is_header):
+            raise InputError(
+                f"Cannot read {roles.name}: it has no rows of data, or only one. Check that it is the right file."
+            )
     files[0].is_transposed = hints.transpose or locations[0].path.is_dir()  # a folder of Cell Ranger's always is
     everything = [*files, *_find_labels(files, locations, hints)]
-    _settle(everything, hints, fewest_rows)
+    _settle(everything, hints)
 
     rows, accounts = [], []
-    for roles, metric in zip(files, metrics, strict=True):
+    for roles, location, metric in zip(files, locations, metrics, strict=True):
         with _naming(roles.name):
             rows.append(own := rows_of(roles, metric, hints))
-        accounts.append(Account(roles.name, roles.purpose, own.values.shape, own.columns, roles.set_aside()))
+        accounts.append(Account(str(location), roles.purpose, own.values.shape, own.columns, roles.set_aside()))
     source = next((roles for roles in everything if roles.labels or roles.purpose == "labels"), None)
     if source:
         with _naming(source.name):
@@ -102,7 +112,17 @@ def gather(
             rows[files.index(source)] = replace(rows[files.index(source)], labels=labels)
     ids, rows = in_one_order(rows, hints)
     labels = next((each.labels for each in rows if each.labels is not None), None)
-    return Gathered([each.values for each in rows[: len(files)]], labels, ids, accounts)
+    sources = [
+        Source(
+            own.columns,
+            is_table=roles.table.array is None and not roles.is_square,
+            is_chosen=bool(roles.chosen) or hints.has_no_ids or roles.is_transposed,
+            flag=roles.flag,
+            rows=own.order,
+        )
+        for roles, own in zip(files, rows, strict=False)
+    ]
+    return Gathered([each.values for each in rows[: len(files)]], labels, ids, accounts, sources)
 
 
 def _find_labels(files: Sequence[Roles], locations: Sequence[Location], hints: Hints) -> list[Roles]:
@@ -120,7 +140,7 @@ def _find_labels(files: Sequence[Roles], locations: Sequence[Location], hints: H
             return []
         location = _labels_in_h5ad(locations, hints.labels, files)
     table = read(location, hints, for_labels=True)
-    roles = Roles(str(location), table, "labels")
+    roles = Roles(location.name, table, "labels")
     if table.array is None:
         n_points = next((each.table.n_rows for each in files if not each.is_plain_matrix), files[0].table.n_rows)
         key = None if location.ending in (".xlsx", ".xlsm") else location.key  # there it named a sheet
@@ -142,22 +162,20 @@ def _labels_in_h5ad(locations: Sequence[Location], name: str, files: Sequence[Ro
     raise InputError(f"--labels {name} is neither a file nor a column of the files given.{choices}")
 
 
-def _settle(files: Sequence[Roles], hints: Hints, fewest_rows: int) -> None:
+def _settle(files: Sequence[Roles], hints: Hints) -> None:
     wanted = {"data": hints.columns, "embedding": hints.embedding_columns, "labels": ()}
     for roles in files:
         with _naming(roles.name):
-            if roles.purpose != "labels" and roles.table.array is None and roles.table.n_rows < fewest_rows:
-                raise InputError("it has no rows of data, or only one. Check that it is the right file.")
             roles.settle_alone(hints, wanted[roles.purpose])
     _check_all_were_found(files, hints)
     for roles in files:
         with _naming(roles.name):
             roles.settle_beside(files, hints)
-    # The data comes last, since what stands beside an embedding's axes casts doubt on it.
-    for roles in reversed(files):
+    for roles in files:
         with _naming(roles.name):
             if roles.purpose != "labels":
-                roles.settle_the_rest(files, hints)
+                roles.settle_the_rest()
+                roles.check_numbers()
             elif roles.table.array is None and not roles.labels:
                 roles.labels = label_files.column_of_labels(roles)
 

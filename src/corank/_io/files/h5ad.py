@@ -54,7 +54,9 @@ class _Group(Mapping[str, Any]):
         self._group = group
 
     def __getitem__(self, key: str) -> Any:
-        return _read(self._group[key])
+        element = self._group[key]
+        is_matrix = getattr(element, "ndim", 0) == 2 and element.dtype.kind in "biuf"
+        return element if is_matrix else _read(element)  # a matrix is read as far as it is indexed
 
     def __contains__(self, key: object) -> bool:
         return isinstance(key, str) and key in self._group
@@ -67,12 +69,12 @@ class _Group(Mapping[str, Any]):
 
 
 class StoredCells:
-    """What `_anndata.reference` asks of an AnnData. Even a backed one would load every layer."""
+    """What `anndata.reference` asks of an AnnData. Even a backed one would load every layer."""
 
     def __init__(self, file: Any) -> None:
         self._file = file
-        self.obsm, self.obsp, self.layers, self.uns = (
-            _Group(file.get(part, {})) for part in ("obsm", "obsp", "layers", "uns")
+        self.obsm, self.obsp, self.varm, self.layers, self.uns = (
+            _Group(file.get(part, {})) for part in ("obsm", "obsp", "varm", "layers", "uns")
         )
         self.var, self.names = _read(file["var"]), row_names(_names(file["obs"]))
 

@@ -8,18 +8,19 @@ import pyarrow as pa
 from corank._core.errors import InputError
 from corank._io.files.hints import NO_ID_COLUMN, Hints
 from corank._io.files.names import ALWAYS_IDENTIFIERS, OFTEN_IDENTIFIERS
-from corank._io.files.numbers import Kind, all_match, is_text
+from corank._io.files.numbers import Kind, all_match
 from corank._io.files.selection import select
 from corank._io.files.table import Column, Table
 
 _CODE = r"^\d+([.,]\d\d?)?$"  # such as 100.1
+_CELLS_TO_GLANCE_AT = 20
 
 
 def is_code(column: Column) -> bool:
     """Whether it holds numbers that could stand for names: whole, or nearly so, and all different."""
     if column.kind is Kind.FRACTIONS:
-        cells = column.cells if is_text(column.cells) else column.cells.cast(pa.string())
-        return all_match(cells, _CODE) and column.all_differ
+        parts = (column.cells[:_CELLS_TO_GLANCE_AT], column.cells)
+        return all(all_match(part.cast(pa.string()), _CODE) for part in parts) and column.all_differ
     return column.kind is Kind.WHOLE and column.all_differ
 
 

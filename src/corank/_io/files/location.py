@@ -1,6 +1,7 @@
 """FILE or FILE:KEY, as the command takes them."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -31,8 +32,26 @@ class Location:
         stem = Path(self.path.stem).stem if self.path.suffix.lower() == ".gz" else self.path.stem
         return f"{stem}:{self.key}" if self.key else stem
 
+    @property
+    def name(self) -> str:
+        """Without its folders, which are nobody's business in a result that is passed on."""
+        name = self.path.absolute().name
+        return f"{name}:{self.key}" if self.key else name
+
     def __str__(self) -> str:
         return f"{self.path}:{self.key}" if self.key else str(self.path)
+
+
+def told_apart(locations: Sequence[Location]) -> list[str]:
+    """Their names, under as few folders as tell those of one name apart."""
+    folders = {each: Path(os.path.abspath(each.path)).parent.parts[1:] for each in locations}
+    names = []
+    for location in locations:
+        own, rivals = folders[location], {folders[each] for each in locations if each.name == location.name}
+        rivals.remove(own)
+        depth = next((n for n in range(1, len(own)) if all(each[-n:] != own[-n:] for each in rivals)), len(own))
+        names.append("/".join([*(own[-depth:] if rivals else ()), location.name]))
+    return names
 
 
 def locate(argument: str) -> Location:

@@ -1,5 +1,6 @@
 """Bring the rows of several files into one order: by the identifiers that they share, or else by position."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,7 +15,7 @@ from corank._core.errors import InputError, first_few, warn
 from corank._core.precomputed import DistanceMatrix
 from corank._core.types import Array
 from corank._io.files.hints import Hints
-from corank._io.files.names import ROW_NAMES
+from corank._io.files.names import ALWAYS_IDENTIFIERS, OFTEN_IDENTIFIERS, ROW_NAMES
 from corank._io.files.selection import Names
 from corank._io.files.table import Column
 
@@ -30,6 +31,16 @@ class Key:
     @property
     def is_row_numbers(self) -> bool:
         return self.column.counts_rows and bool(ROW_NAMES.fullmatch(self.column.name or "")) and not self.is_chosen
+
+    @property
+    def names_the_rows(self) -> bool:
+        """By the user's word, the file's format, or its own name."""
+        column = self.column
+        if column.name is None:
+            return self.is_chosen or column.position <= 1
+        name = re.sub(r"^\W+(?=\w)", "", column.name)
+        is_named = ALWAYS_IDENTIFIERS.fullmatch(name) or OFTEN_IDENTIFIERS.fullmatch(name)
+        return self.is_chosen or column.names_rows or bool(is_named)
 
     @property
     def is_telling(self) -> bool:
@@ -49,6 +60,7 @@ class Rows:
     columns: Names = field(default_factory=dict)  # those that are scored
     is_square: bool = False
     witnesses: Sequence[Column] = ()  # columns that would show it if another file had the rows in another order
+    order: Array | None = None  # the file's own number of each row, once they are in another order
 
     @property
     def count(self) -> int:
@@ -62,6 +74,7 @@ def in_one_order(files: Sequence[Rows], hints: Hints) -> tuple[pd.Index | None, 
     """The identifiers of the points, and each file's rows in their order."""
     leader = _leader(files)
     pairs = {rows: _shared_key(leader, rows, hints) for rows in files if rows is not leader}
+    pairing = [pair[0] for pair in pairs.values() if pair]
     unmatched = [rows.name for rows, pair in pairs.items() if not pair]
     filled = files if hints.shared_rows and not unmatched else _with_equal_lengths(files, leader, pairs)
     orders = {rows: _order(leader, rows, *pair, hints) for rows, pair in pairs.items() if pair}
@@ -80,7 +93,11 @@ def in_one_order(files: Sequence[Rows], hints: Hints) -> tuple[pd.Index | None, 
     found = [orders.get(rows, np.arange(full.count)) for rows, full in zip(files, filled, strict=True)]
     kept = np.all([order >= 0 for rows, order in zip(files, found, strict=True) if rows.values is not None], axis=0)
     _tell_what_is_left_out(files, int(kept.sum()))
-    ids = _index(leader.keys[0].column)[kept] if leader.keys else None
+    # Other text that differs in every row, such as addresses, is not ours to copy into reports and saved files.
+    best = [key for key in leader.keys if key.column.all_differ] or leader.keys[:1]
+    names = [key.column for key in best if key.names_the_rows and not key.is_row_numbers]
+    names += [key.column for key in best if key.names_the_rows or key.column in pairing]
+    ids = _index(names[0])[kept] if names else None
     return ids, [_take(rows, order[kept]) for rows, order in zip(filled, found, strict=True)]
 
 
@@ -263,4 +280,4 @@ def _take(rows: Rows, order: Array) -> Rows:
     if values is not None:
         values = (values.tocsr() if is_sparse(values) else values)[order]
         values = values[:, order] if rows.is_square and rows.values.shape == (rows.count,) * 2 else values
-    return replace(rows, values=values, labels=labels)
+    return replace(rows, values=values, labels=labels, order=order)

@@ -11,7 +11,15 @@ OFTEN_IDENTIFIERS = re.compile(
     r"(?i)#|n[or]?\.?|num(ber)?|idx|_*index_*|key|(row|sample|cell|obs|point|case|item|record|subject|patient|participant)"
     r"([ _.]?(names?|num|number|no|nr|id|index))?|names?|barcodes?"
 )
-LABELS = re.compile(r"(?i)(.*[ _.])?(labels?|class|target|clusters?|leiden|louvain)")
+# Names that make a column doubtful. The last word counts, so that cluster_size is a feature and size_cluster is not.
+CODES = re.compile(
+    r"(?i)k-?_?means|leiden|louvain|dbscan|snn_res|(^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z])))(labels?|class|target|clusters?|"
+    r"group|batch|category|type|site|plate|lane|fold|donor|subject|patient|participant|sample|user|customer|id|code|no|"
+    r"nr|zip|(zip|post)code|mrn|index|outcome)[\W\d_k]*$"
+)
+TIMES = re.compile(r"(?i)time_?stamp|(^|[\W_])(date|datetime|epoch|unix)($|[\W_])|_at$")
+PICTURES = re.compile(r"(?i)umap|t[-_.]?sne|phate|pacmap|trimap|densmap|isomap|diffmap|draw_graph")
+COMPONENTS = re.compile(r"(?i)(^|[\W_])(pca?|dim|comp|component|latent|factor|harmony|scvi|lsi|emb\w*?)[\W_]*\d")
 # What programs call a column that was given no name.
 PLACEHOLDERS = re.compile(r"(?i)(v|x|col|column|var|field|f)?[ _.]?\d+")
 
@@ -35,6 +43,27 @@ def families(names: Sequence[str | None]) -> list[list[int]]:
         elif len(marks) > 1 and any(mark.lstrip("0") in ("", "1") for mark in marks):
             found.append(list(axes))
     return found
+
+
+def families_of_axes(names: Sequence[str | None]) -> list[list[int]]:
+    """Those that could be a picture, or else the names of one method, as in tsne_a and tsne_b.
+
+    A long family beside many other columns, such as the s1 to s6 of a table of measurements, is none.
+    """
+    found = [
+        places
+        for places in families(names)
+        if len(places) <= 3 or 4 * len(places) >= 3 * len(names) or _is_of_a_method(names[places[0]] or "")
+    ]
+    by_method = defaultdict(list)
+    for place, name in enumerate(names):
+        if (method := PICTURES.search(name or "")) and not CODES.search(name or ""):
+            by_method[method[0].casefold()].append(place)
+    return found or [places for places in by_method.values() if len(places) > 1]
+
+
+def _is_of_a_method(name: str) -> bool:
+    return bool(PICTURES.search(name) or COMPONENTS.search(name) or PLACEHOLDERS.fullmatch(name))
 
 
 def best_header(rows: Sequence[Sequence[str]], asked_for: set[str]) -> int:

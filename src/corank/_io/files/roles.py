@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from corank._core.errors import InputError, first_few, warn
+from corank._core.errors import InputError, first_few
 from corank._io.files.hints import Hints
 from corank._io.files.identifiers import (
     chosen_identifiers,
@@ -14,14 +14,12 @@ from corank._io.files.identifiers import (
     is_repeated,
     unclear_identifier,
 )
-from corank._io.files.names import LABELS, PLACEHOLDERS, families
+from corank._io.files.names import PLACEHOLDERS, families_of_axes
 from corank._io.files.numbers import MISSING, Kind, is_number
 from corank._io.files.selection import Names, as_ranges, is_pattern, listed, select
 from corank._io.files.table import Column, Table
 
 _NUMERIC = (Kind.WHOLE, Kind.FRACTIONS, Kind.FAULTY)
-_FEWEST_ROWS_TO_SUSPECT_CODES = 20
-_MOST_STRAYS = 2  # more columns of one kind than this are what the table is made of
 
 
 def names_of(columns: Iterable[Column]) -> Names:
@@ -108,25 +106,10 @@ class Roles:
         """The columns that could be its identifiers."""
         return [*self.identifiers, *(column for column in self.open if not self.is_plain_matrix and is_code(column))]
 
-    def settle_the_rest(self, others: Sequence["Roles"], hints: Hints) -> None:
-        """Choose what to score, if nothing has yet, and see that it is numbers."""
-        if self.table.array is not None:
-            return
-        if not self.scored:
+    def settle_the_rest(self) -> None:
+        """Any numbers may be a feature. Whether doubtful ones matter shows once they have been read."""
+        if self.table.array is None and not self.scored:
             self.scored = [column for column in self.open if column.kind is not Kind.TEXT]
-            if not self.scored:
-                raise InputError(
-                    f"it has no column of numbers, only {listed(names_of(self.table.columns))}. Check that it is the "
-                    "right file, with one row a point."
-                )
-            self._check_numbers()
-            if not self.is_plain_matrix:
-                self._question_row_counts(hints)
-                if self.purpose == "data":
-                    self._doubt_features(others, hints)
-                else:
-                    self._doubt_axes()
-        self._check_numbers()
 
     def is_axis(self, column: Column) -> bool:
         return any(column in family for family in self._families())
@@ -138,7 +121,7 @@ class Roles:
         columns = [
             each for each in self.open if each.kind is not Kind.TEXT or not PLACEHOLDERS.fullmatch(each.name or "")
         ]
-        found = [[columns[place] for place in places] for places in families([each.name for each in columns])]
+        found = [[columns[place] for place in places] for places in families_of_axes([each.name for each in columns])]
         return [family for family in found if any(column.kind in _NUMERIC for column in family)]
 
     def _family_of_axes(self) -> list[Column]:
@@ -152,63 +135,14 @@ class Roles:
                 f"{self.flag} {as_ranges(names_of(family))} for {listed(names_of(family))}" for family in found[:4]
             )
             raise InputError(f"it has {len(found)} sets of axes. Choose one: pass {choices}.")
-        if found and all(PLACEHOLDERS.fullmatch(column.name or "") for column in found[0]):
-            return self._without_whole_numbers(found[0])
         return found[0] if found else []
 
-    def _without_whole_numbers(self, columns: list[Column]) -> list[Column]:
-        """Where names do not tell: a few whole numbers beside two axes of fractions are clusters or counts."""
-        whole = [column for column in columns if column.kind is Kind.WHOLE and len(column.cells.unique()) > 1]
-        if not whole or len(_with_fractions(columns)) < 2 or len(columns) - len(whole) > 3:
-            return columns
-        warn(
-            f"In {self.name}, whole numbers beside axes of fractions were set aside: {listed(names_of(whole))}. "
-            f"If they are axes too, pass {self.flag} {as_ranges(names_of(columns))}."
-        )
-        return [column for column in columns if column not in whole]
-
-    def _doubt_axes(self) -> None:
-        self.scored = self._without_whole_numbers(self.scored)
-        is_named = any(column.name for column in self.scored)
-        if (is_named and len(self.scored) > 2) or 0 < len(_with_fractions(self.scored)) < len(self.scored) < 4:
-            warn(
-                f"No names in {self.name} mark its axes, so all its numbers are scored: "
-                f"{listed(names_of(self.scored))}. To choose among them, pass {self.flag}."
+    def check_numbers(self) -> None:
+        if self.table.array is None and not self.scored:
+            raise InputError(
+                f"it has no column of numbers, only {listed(names_of(self.table.columns))}. Check that it is the "
+                "right file, with one row a point."
             )
-
-    def _question_row_counts(self, hints: Hints) -> None:
-        for column in self.scored:
-            if not hints.id_columns and len(self.scored) > 1 and column.counts_rows:
-                raise unclear_identifier(column, "counts the rows, and if scored it would swamp the other columns")
-
-    def _doubt_features(self, others: Sequence["Roles"], hints: Hints) -> None:
-        """Any numbers may be a feature, so these stay. But they are not scored in silence."""
-        scored, whole = self.scored, [column for column in self.scored if column.kind is Kind.WHOLE]
-        codes = [column for column in whole if column.all_differ and len(column.cells) >= _FEWEST_ROWS_TO_SUSPECT_CODES]
-        unnamed = [column for column in whole if not column.name and len(scored) - len(whole) >= 2]
-        unnamed = unnamed if len(unnamed) <= _MOST_STRAYS else []
-        beside_axes = {column.name for other in others if other.purpose == "embedding" for column in other.open}
-        suspects = {
-            *(codes if len(codes) <= _MOST_STRAYS and not hints.has_no_ids else ()),
-            *unnamed,
-            *(each for each in whole if each.name and (each.name in beside_axes or LABELS.fullmatch(each.name))),
-        }
-        family = max(families([column.name for column in scored]), key=len, default=[])
-        if len(family) > 2 and 2 * len(family) > len(scored):
-            suspects |= {*scored} - {scored[place] for place in family}
-        doubted = listed(names_of(column for column in scored if column in suspects))
-        rest = as_ranges(names_of(column for column in scored if column not in suspects))
-        if not suspects or not rest:
-            return
-        remedy = (
-            f"To leave that out, pass {self.flag} {rest}; to keep it, pass {self.flag} {as_ranges(names_of(scored))}."
-        )
-        # Words and then whole numbers, under no header, are often two identifiers: a family and a person.
-        if unnamed and unnamed[0] is scored[0] and any(each.position < scored[0].position for each in self.open):
-            raise InputError(f"it has no header to say whether {doubted} is a feature or an identifier. {remedy}")
-        warn(f"In {self.name}, something that may be no feature is scored as one: {doubted}. {remedy}")
-
-    def _check_numbers(self) -> None:
         for column in self.scored:
             if column.kind not in (Kind.WHOLE, Kind.FRACTIONS):
                 rest = as_ranges(each.position for each in self.scored if each.kind in (Kind.WHOLE, Kind.FRACTIONS))
