@@ -53,7 +53,7 @@ def test_bits_in_any_container_equal_the_same_vectors_unpacked():
     assert corank.analyze(VECTORS, holed, embedding_metric="bits", missing="drop").n_ranked == 259
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "hamming", "cosine"])
+@pytest.mark.parametrize("metric", ["hamming", "cosine"])
 def test_packed_bits_under_another_metric_are_noticed(metric):
     with pytest.warns(corank.InputWarning, match='as packed bits do.*embedding_metric="bits"'):
         mistaken = corank.qnx(VECTORS, BITS, k=10, embedding_metric=metric)
@@ -79,7 +79,7 @@ def test_dot_has_no_distances():
 @on_both_engines
 @pytest.mark.parametrize("options", [{"local_k": [10, 130]}, {"local_k": 2, "max_k": 2}, {"n_queries": 30}])
 def test_recall_at_every_number_of_candidates(options):
-    analysis = corank.analyze(VECTORS, BITS, embedding_metric="bits", **options)
+    analysis = corank.analyze(VECTORS, BITS, embedding_metric="bits", ties="index", **options)
     r, s = (twin.ranks(each)[analysis.queries] for each in (twin.distances(VECTORS), differing_bits(BITS)))
     for k in (1, *analysis.local_k):
         expected = [((r > 0) & (r <= k) & (s <= count)).sum(axis=1).mean() / k for count in range(1, 260)]

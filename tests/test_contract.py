@@ -59,7 +59,9 @@ def beside_its_twin(kind, engine):
     if kind == "tied":
         data, embedding = np.rint(data[np.arange(36) % 32]), np.rint(embedding)
     with recording_clusters() as groupings, warnings.catch_warnings(action="ignore"):
-        analysis = corank.analyze(data, embedding, labels=labels, local_k=(3, 9), extra=EXTRAS, engine=engine)
+        analysis = corank.analyze(
+            data, embedding, labels=labels, local_k=(3, 9), extra=EXTRAS, engine=engine, ties="index"
+        )
     return analysis, twin.Case(data, embedding, labels, groupings)
 
 

@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 import corank
-from corank._measures.sources import SOURCES
+from corank._measures.sources import METHODS, SOURCES
 from corank._results.methods import methods_of
 from support import DATA, blobs
 
@@ -137,7 +137,7 @@ def test_the_example(capsys):
 @needs_tex
 @pytest.mark.usefixtures("scratch_folder")
 def test_tex_takes_any_names_and_every_reference():
-    Path("all.bib").write_text(corank.cite(corank.MEASURES), encoding="utf-8")
+    Path("all.bib").write_text(corank.cite(corank.MEASURES, METHODS), encoding="utf-8")
     body = hostile_table().to_latex(caption=" ".join(HOSTILE), label="tab:all")
     Path("all.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}"
@@ -181,10 +181,10 @@ def test_cite_gives_each_source_once_and_invents_none():
     assert re.findall(r"@(\w+)\{(\w+),", text) == [
         ("article", key) for key in ("venna2006local", "lee2009quality", "rousseeuw1987silhouettes")
     ]
-    assert "  author = {Venna and Kaski},\n  title = {Local multidimensional scaling},\n" in text
+    assert "  author = {Venna, Jarkko and Kaski, Samuel},\n  title = {Local multidimensional scaling},\n" in text
     assert text.endswith("% roc_auc: no source on record\n")
     assert "using {t-SNE} for" in corank.cite("class_neighbors")
-    assert {name for source in SOURCES for name in source.measures} <= {*corank.MEASURES, "coranking"}
+    assert {name for source in SOURCES for name in source.measures} <= {*corank.MEASURES, "coranking", *METHODS}
 
 
 def test_methods_say_what_was_done():

@@ -150,7 +150,7 @@ def test_h1_needs_landmarks_past_its_limit():
 def test_cluster_scores_match_the_twin_on_the_same_groups(kind):
     data, embedding = awkward(kind, 80, 5, 0), awkward(kind, 80, 2, 1)
     with recording_clusters() as groupings:
-        found = corank.steadiness_cohesiveness(data, embedding, iterations=25)
+        found = corank.steadiness_cohesiveness(data, embedding, iterations=25, ties="index")
     in_data, drawn = (twin.similarity(twin.ranks(twin.distances(points)), 8) for points in (data, embedding))
     assert found.steadiness == pytest.approx(twin.cluster_score(drawn, in_data, groupings[:25]), abs=1e-9)
     assert found.cohesiveness == pytest.approx(twin.cluster_score(in_data, drawn, groupings[25:]), abs=1e-9)
