@@ -77,6 +77,6 @@ def _nearest(space: Space, points: Array, k: int) -> tuple[list[Array], list[Flo
 
 def _candidates(space: Space, values: Array, gap: float, k: int) -> Array:
     """The points that may be a copy of the query or among the next k, given that the values are rounded."""
-    last = min(np.count_nonzero(values <= gap + space.rounding) + k, len(values)) - 1
+    last = min(int(np.count_nonzero(values <= gap + space.rounding)) + k, len(values)) - 1
     reach = (float(np.partition(values, last)[last]) + gap) * (1 + 2 * space.relative_gap)
     return np.flatnonzero((values <= np.float64(max(reach, gap))) & (values > -np.inf))

@@ -38,8 +38,10 @@ def with_reference(
     old = gather(list(map(locate, files.files)), as_read_with_reference(wanted), own_hints)
     for account in old.accounts:
         note(str(account))
+    sources = list(new.sources)
     arrays, others = list(new.arrays), [None] * len(metrics)
-    for place, points, account in zip(wanted, old.arrays, old.accounts, strict=False):
+    for place, points, account, source in zip(wanted, old.arrays, old.accounts, old.sources, strict=False):
+        sources[place] = replace(source, rows=sources[place].rows)
         own, others[place] = new.accounts[place], points
         if all(own.used.values()) and all(account.used.values()):
             arrays[place] = in_column_order(
@@ -49,4 +51,4 @@ def with_reference(
     options = replace(
         options, reference=(others[0], dict(zip(names, others[1:], strict=True))), reference_labels=old.labels
     )
-    return replace(new, arrays=arrays, accounts=[*new.accounts, *accounts]), options
+    return replace(new, arrays=arrays, accounts=[*new.accounts, *accounts], sources=sources), options

@@ -99,5 +99,5 @@ def _repeats(labels: Labels, codes: Array, found: pd.Index) -> bool:
 
 def _in_words(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+        return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e15 else f"{value:.4g}"
     return shortened(str(value).removesuffix(" 00:00:00"), _LONGEST_VALUE)

@@ -83,7 +83,8 @@ def typical(sources: Sources, members: Array, count: int) -> Array:
     # A candidate's distance to itself would favor those that are among the compared.
     n_others = np.maximum(len(compared) - np.isin(candidates, compared), 1)
     remoteness = sources.lengths(compared, candidates).sum(axis=0) / n_others
-    left, chosen = candidates[np.argsort(remoteness, kind="stable")], []
+    left = candidates[np.argsort(remoteness, kind="stable")]
+    chosen: list[int] = []
     while len(left) and len(chosen) < count:
         chosen.append(left[0])
         left = left[sources.lengths(left[:1], left)[0] > 0]

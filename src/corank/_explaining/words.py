@@ -59,7 +59,7 @@ class Vocabulary:
         counts, which = np.unique([in_own[found], totals[found]], axis=1, return_inverse=True)
         luck = hypergeom.sf(counts[0] - 1, n_own + n_other, counts[1], n_own)[which.ravel()]
         # This is Benjamini and Hochberg's rule, which keeps more words once some are clear.
-        steps = FALSE_ALARMS / tries * np.arange(1, len(luck) + 1) / max(np.sum(totals >= _FEWEST_TEXTS), 1)
+        steps = FALSE_ALARMS / tries * np.arange(1, len(luck) + 1) / max(int(np.sum(totals >= _FEWEST_TEXTS)), 1)
         found = found[luck <= steps.max(where=np.sort(luck) <= steps, initial=-1)]
         strengths = 2 * parts_of_strength(share_own[found], share_other[found])
         is_little = np.array([word in ENGLISH_STOP_WORDS for word in self.words[found]], bool)
@@ -72,7 +72,8 @@ def word_table(vocabulary: Vocabulary, a: Array, b: Array, names: tuple[str, str
     """The words of the first side and then of the second, each strongest first."""
     tallies, tables = (vocabulary.tally(a), vocabulary.tally(b)), []
     for name, own, other in zip(names, tallies, tallies[::-1], strict=True):
-        found, strengths = (each[:_MOST_WORDS] for each in vocabulary.marks(own, other, tries=2))
+        found, strengths = vocabulary.marks(own, other, tries=2)
+        found, strengths = found[:_MOST_WORDS], strengths[:_MOST_WORDS]
         share_a, share_b = (counts[found] / max(n, 1) for counts, n in tallies)
         columns = {"side": name, "strength": strengths, "share_a": share_a, "share_b": share_b}
         tables.append(pd.DataFrame(columns, pd.Index(vocabulary.words[found], object, name="word")))

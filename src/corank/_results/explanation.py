@@ -145,7 +145,8 @@ class Explanation:
         """Columns of numbers are arrays. The others are lists in the header, where the arrays have None."""
         from corank._core.json_values import encode_index
 
-        tables, arrays = {}, {}
+        tables = {}
+        arrays: dict[str, Array] = {}
         for name, table in self._tables.items():
             numbers = {key: column.to_numpy() for key, column in table.items() if column.dtype.kind in "biuf"}
             columns = {key: None if key in numbers else column.tolist() for key, column in table.items()}
