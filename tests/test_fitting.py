@@ -151,6 +151,23 @@ def test_a_pipeline_is_judged_by_the_data_as_it_prepares_it():
     assert sweep(pipeline, raw, scale="none").analysis("default").qnx() < 0.8
 
 
+def test_the_method_is_fitted_to_what_is_scored():
+    def copied(data, seed):
+        return data[["c1", "c0"]]
+
+    frame = pd.DataFrame(DATA[:, :2] * [1, 1000]).add_prefix("c").assign(patient_id=np.arange(27) * 10**6)
+    for scale, expected in (
+        ("none", frame[["c1", "c0"]]),
+        ("standard", StandardScaler().fit_transform(DATA[:, 1::-1])),
+    ):
+        runs = sweep(copied, frame, scale=scale)
+        assert_allclose(runs.embedding("default"), expected)
+        assert runs.analysis("default").qnx() == 1
+    raw = pd.DataFrame(blobs(120)[0][:, :3] * [1, 1, 1000]).add_prefix("c")
+    with pytest.raises(corank.InputError, match='scale="standard"'):
+        sweep(lambda data, seed: StandardScaler().fit_transform(data), raw)
+
+
 def test_labels_are_fitted_only_on_request_and_the_result_says_so():
     lda = LinearDiscriminantAnalysis()
     runs = sweep(lda, DATA, labels=np.array(list("abc"))[LABELS], supervised=True)

@@ -164,9 +164,15 @@ def sweep(
         request,
         planned,
         input_warnings,
-        columns=data.columns if is_from(data, "pandas", "DataFrame") else None,
+        columns=_columns_read(data, request) if is_from(data, "pandas", "DataFrame") else None,
         is_explicit=chosen.scale is not None or "metric" in options,
     )
+
+
+def _columns_read(frame: Any, request: Request) -> Any:
+    """Its own names of those that were not set aside, such as identifiers."""
+    names = request.inputs.columns
+    return frame.columns if names is None or len(names) == frame.shape[1] else names
 
 
 @dataclass(frozen=True)
@@ -224,6 +230,8 @@ def sweep_request(
     ]
     judged = as_points(prepared(preparation, data[False]), "the prepared data", None) if preparation else None
     scoring = _on_usable_rows(request, judged, sides)
+    if not preparation:
+        scoring.check_readings()
     runs = _scored(scoring, [(fit.name, fit.seed) for fit in real], [*input_warnings, *fit_warnings])
     baselines = {fit.name: embedding for fit, embedding in made.items() if fit.is_null and fit.name in runs}
     quantiles = _null_quantiles(prepared(preparation, data[True]), baselines, request.options) if baselines else {}
