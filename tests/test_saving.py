@@ -108,7 +108,10 @@ def test_format_version_4_opens():
     data, embedding, labels = blobs(40)
     assert (new.n_reference, estimated.approximate, new.approximate) == (30, True, False)
     reference = {"reference": (data[10:], embedding[10:]), "reference_labels": labels[10:]}
-    assert_identical(new, corank.analyze(data[:10], embedding[:10], labels=labels[:10], **reference))
+    today = corank.analyze(data[:10], embedding[:10], labels=labels[:10], **reference)
+    assert new.summary().equals(today.summary())
+    assert new.points().equals(today.points().drop(columns="novelty"))
+    assert_array_equal(new.neighbors(3).missing, today.neighbors(3).missing)
     assert (new.reference_embedding == embedding[10:]).all()
     assert estimated.audit().loc["qnx", "exact"] == pytest.approx(corank.qnx(data, embedding, k=20))
     assert_identical(products, corank.analyze(data, embedding, metric="dot"))
