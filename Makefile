@@ -4,7 +4,7 @@ BIN := .venv/bin
 VENDOR := src/corank/_report/vendor
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-libraries test-notebook test-oldest gpu lint vendor bench
+.PHONY: demo test test-libraries test-notebook test-oldest gpu lint docs vendor bench
 
 demo: .venv/.base
 	$(BIN)/corank demo --report corank-demo.html
@@ -44,6 +44,13 @@ lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	node_modules/.bin/biome ci --error-on-warnings
+
+# The manual as a site, in build/site. A warning or a broken link fails.
+docs: .venv/.dev
+	$(BIN)/python docs/site/gather.py
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site build/pages build/site
+	@echo "Open build/site/index.html"
 
 # The report's copy of D3, with the licenses of all that is in it.
 vendor: node_modules/.installed
