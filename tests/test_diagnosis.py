@@ -21,7 +21,7 @@ import corank
 import twin
 from command import refusal, run
 from support import DATA as FOLDER
-from support import allow_ties, on_both_engines
+from support import on_both_engines
 
 CENTERS = np.array([[0, 0], [14, 0], [0, 16], [40, 10], [52, 40.0]])
 SIZES = [260, 120, 200, 160, 160]
@@ -88,7 +88,8 @@ def test_an_honest_picture_has_no_finding_however_it_is_turned_scaled_or_ordered
     for scale in (1e-200, 1, 1e200):
         picture = scale * (HONEST @ [[0.6, 0.8], [0.8, -0.6]] + 1000)
         diagnosis = corank.diagnose(DATA[order] / scale, picture[order], None if labels is None else labels[order])
-        assert (diagnosis.findings, diagnosis.notes) == ((), ())
+        assert diagnosis.findings == ()
+        assert bool(diagnosis.notes) == (labels is not None and labels is not LABELS)
         assert [diagnosis.claims[name].verdict for name in ("clusters", "distances", "sizes")] == ["yes"] * 3
         assert diagnosis.groups().query("kind == 'island'")["size"].tolist() == sorted(SIZES, reverse=True)
 
@@ -173,7 +174,7 @@ def test_three_columns_dropped_rows_and_k():
 def test_classes_that_only_the_picture_separates_get_a_note():
     data, labels = DATA[IS_ASH, 2:], np.arange(260) % 2
     diagnosis = corank.diagnose(data, HONEST[IS_ASH] + 12 * labels[:, None], labels)
-    assert [finding.kind for finding in diagnosis.findings] == ["split"]
+    assert [finding.kind for finding in diagnosis.findings] == ["scrambled", "split"]
     assert "does not separate classes 0 and 1" in str(diagnosis)
 
 
@@ -186,19 +187,20 @@ def test_one_gaussian_under_tsne_is_split():
 def test_pca_merges_digits_and_the_whole_fits_one_screen():
     pixels, digits = load_digits(return_X_y=True)
     diagnosis = corank.diagnose(pixels, PCA(2).fit_transform(pixels), digits)
-    assert {"5", "8"} <= set(diagnosis.findings[0].groups)
+    assert {"5", "6"} <= {mark.name for mark in diagnosis.findings[0].marks}
+    assert diagnosis.claims["classes"].verdict == "no"
     assert "merged" in {finding.kind for finding in corank.diagnose(pixels, PCA(2).fit_transform(pixels)).findings}
     lines = str(diagnosis).splitlines()
-    assert len(lines) <= 24
+    assert len(lines) <= 30
     assert max(map(len, lines)) <= 100
     assert "trustworthiness" not in str(diagnosis)
 
 
-@allow_ties
 def test_odd_pictures_get_an_answer():
     one = corank.diagnose(DATA[IS_ASH], HONEST[IS_ASH])
-    assert [claim.verdict for claim in one.claims.values()][1:] == ["yes", "unknown", "unknown"]
+    assert [claim.verdict for claim in one.claims.values()][1:] == ["unknown"] * 3
     assert one.pairs().empty
+    assert one.gaps().empty
     assert not corank.diagnose(DATA[::30], HONEST[::30]).findings
     spots = corank.diagnose(DATA, CENTERS[GROUPS])
     assert (len(spots.groups()), spots.claims["sizes"].verdict) == (5, "unknown")
@@ -231,7 +233,7 @@ def test_saved_pickled_and_unchangeable(tmp_path):
     for again in (corank.load(tmp_path / "saved"), pickle.loads(pickle.dumps(diagnosis))):
         assert str(again) == str(diagnosis)
         assert again.claims == diagnosis.claims
-        for table in ("groups", "pairs", "points"):
+        for table in ("gaps", "groups", "pairs", "points"):
             pd.testing.assert_frame_equal(getattr(again, table)(), getattr(diagnosis, table)())
     with pytest.raises(TypeError):
         diagnosis.claims["clusters"].evidence["islands"] = 1
@@ -243,6 +245,9 @@ def test_format_version_3_opens():
     loaded = corank.load(FOLDER / "saved" / "version-3.corank")
     assert [(finding.kind, len(finding.rows)) for finding in loaded.findings] == [("split", 130)]
     assert loaded.points()["group"].nunique() == 3
+    assert str(loaded) == (FOLDER / "saved" / "version-3.txt").read_text(encoding="utf-8").rstrip("\n")
+    assert (loaded.rules_version, len(loaded.gaps()), len(loaded.findings[0].marks)) == (1, 0, 2)
+    assert "version 1 of corank's rules" in loaded.methods()
     assert corank.plot.findings(loaded).collections
     plt.close("all")
 
@@ -251,11 +256,15 @@ def test_format_version_3_opens():
 def test_plots_name_the_fault(fault):
     diagnosis = diagnosed(fault)
     ax = corank.plot.findings(diagnosis)
-    texts = [text.get_text().replace("\n", " ") for text in ax.get_legend().get_texts()] if diagnosis.findings else []
-    assert texts == [f"1. {each.kind.capitalize()}: {each.text}" for each in diagnosis.findings]
+    texts = [text.get_text().replace("\n", " ") for text in ax.get_legend().get_texts()]
+    named = [f"1. {each.kind.capitalize()}: {each.text}" for each in diagnosis.findings]
+    assert texts == [*named, *["false gap"] * fault.startswith("split"), "real gap"]
+    drawn = {each.get_label(): each for each in ax.collections}
     if fault.startswith("split"):
-        ends = np.array(ax.collections[-1].get_segments())[:, :, 0]
-        assert (np.ptp(ends, axis=1) > 5).all()  # each bridge spans the gap
+        [ends] = drawn["false gap"].get_segments()
+        assert np.ptp(ends[:, 0]) > 5
+    colors = np.unique(ax.collections[1].get_facecolors(), axis=0)
+    assert len(colors) == 2 if fault == "merged" else len(colors) <= 1
     dots = [each.get_offsets() for each in corank.plot.pairs(diagnosis).collections]
     assert sum(map(len, dots)) == len(diagnosis.pairs())
     plt.close("all")
@@ -279,6 +288,7 @@ def test_the_command():
     document = json.loads(failed.stdout)
     assert (failed.exit_code, document["claims"]["clusters"]["verdict"]) == (1, "no")
     assert document["findings"][0]["rows"] == list(range(260))
+    assert document["gaps"][0].keys() >= {"names", "verdict", "evidence"}
     assert "split, merged" in refusal(*both, "--fail-on", "torn")
     assert ".png" in refusal(*both, "--plot", "d.txt")
     assert "corank diagnose" in run("score", *both[1:]).stderr
@@ -296,3 +306,27 @@ def test_anndata():
     assert again.uns["corank"]["findings"]["0"]["text"] == diagnosis.findings[0].text
     assert again.uns["corank"]["claims"]["clusters"]["verdict"] == "partly"
     assert run("diagnose", "cells.h5ad", "--basis", "umap", "--labels", "kind").stdout.strip() == str(diagnosis)
+
+
+@pytest.mark.usefixtures("scratch_folder")
+def test_the_command_answers_about_two_groups_and_fails_on_a_no():
+    pd.DataFrame(DATA).add_prefix("pc").assign(kind=LABELS).to_csv("data.csv", index=False)
+    np.save("map.npy", HONEST)
+    both = "diagnose", "data.csv", "map.npy", "--labels", "kind"
+    assert "separate: ash and elm are separate in the data" in run(*both, "--between", "ash, elm").stdout
+    document = json.loads(run(*both, "--between", "ash,elm", "--explain", "ash,fir", "--json").stdout)
+    assert (document["between"][0]["verdict"], document["explain"][0]["features"][0]["name"]) == ("separate", "pc1")
+    assert "two names" in refusal(*both, "--between", "ash")
+    wrong = run(*both, "--between", "ash,pine", "--save", "kept.corank")
+    assert (wrong.exit_code, "No group is named 'pine'" in wrong.stderr, Path("kept.corank").exists()) == (
+        2,
+        True,
+        True,
+    )
+
+    np.save("noise.npy", DATA[:, 2:])
+    np.save("random.npy", np.random.default_rng(0).random((900, 2)))
+    assert run("diagnose", "noise.npy", "random.npy", "--fail-on", "any").exit_code == 1
+    np.save("holes.npy", np.where(np.arange(900)[:, None] % 3, np.nan, HONEST))
+    holes = "diagnose", "data.csv", "holes.npy", "--missing", "drop", "--fail-on", "any"
+    assert [run(*holes, *more).exit_code for more in ((), ("--max-dropped", 0.7))] == [1, 0]

@@ -20,7 +20,8 @@ MAY_IMPORT = {
     "_io": {"_core", "_results"},
     "_explaining": {"_core", "_results"},
     "_diagnosis": {"_core", "_results", "_explaining"},
-    "_api": {"_core", "_measures", "_engines", "_results", "_io", "_diagnosis", "_explaining", "_sweeping"},
+    "_api": {"_core", "_measures", "_engines", "_results", "_io", "_diagnosis", "_explaining", "_sweeping", "_drawing"},
+    "_drawing": {"_core", "_engines"},
     "_sweeping": {"_core", "_engines"},
     "plot": {"_core", "_measures", "_results"},
     "_report": {"_core", "_measures", "_results", "plot"},
@@ -28,6 +29,8 @@ MAY_IMPORT = {
     "_cli": {"_core", "_measures", "_results", "_io", "_api", "_report", "plot"},
     "__main__": {"_cli"},
 }
+# A diagnosis answers new questions, which takes an engine.
+DOORS_UPWARD = {"_results.diagnosis": "_api.inquiry"}
 
 
 def imports_of(module):
@@ -42,7 +45,8 @@ def imports_of(module):
 
 
 def own_imports_of(module):
-    return {name.removeprefix("corank.") for name in imports_of(module) if name.startswith("corank.")} & MODULES.keys()
+    found = {name.removeprefix("corank.") for name in imports_of(module) if name.startswith("corank.")}
+    return found & MODULES.keys() - {DOORS_UPWARD.get(module)}
 
 
 @pytest.mark.parametrize("layer", sorted({module.partition(".")[0] for module in MODULES} - {"__init__"}))

@@ -4,7 +4,9 @@ from ._api.analyze import analyze as analyze
 from ._api.analyze import compare as compare
 from ._api.anndata import analyze_anndata as analyze_anndata
 from ._api.anndata import diagnose_anndata as diagnose_anndata
+from ._api.between import between as between
 from ._api.diagnose import diagnose as diagnose
+from ._api.gate import gate as gate
 from ._api.papers import cite as cite
 from ._api.papers import table as table
 from ._api.scorer import scorer as scorer
@@ -31,11 +33,17 @@ from ._measures.measure import Measure as Measure
 from ._measures.table import MEASURES as MEASURES
 from ._measures.table import max_k as max_k
 from ._report.page import report as report
+from ._report.page import widget as widget
 from ._results.analysis import Analysis as Analysis
 from ._results.comparison import Comparison as Comparison
 from ._results.diagnosis import Diagnosis as Diagnosis
+from ._results.explanation import Explanation as Explanation
 from ._results.findings import Claim as Claim
 from ._results.findings import Finding as Finding
+from ._results.findings import Mark as Mark
+from ._results.gap import Gap as Gap
+from ._results.gate import Check as Check
+from ._results.gate import Gate as Gate
 from ._results.loading import load as load
 from ._results.paper_table import Table as Table
 from ._results.runs import Failure as Failure

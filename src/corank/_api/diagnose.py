@@ -6,45 +6,86 @@ from typing import Any
 
 import numpy as np
 
+from corank._api.inquiry import Inquiry, cause_notes, sources_of
+from corank._api.ranked_data import RankedData, neighbors_for
 from corank._api.request import Request
 from corank._api.run import run_with_spaces
 from corank._core.checks import as_several, check_whole
 from corank._core.errors import InputError, noting_warnings
 from corank._core.inputs import Side
-from corank._core.metrics import ANGULAR_METRICS
 from corank._core.options import Options
-from corank._core.types import Array, Floats
-from corank._measures.measure import Spaces
+from corank._core.sphere import unit_vectors
+from corank._diagnosis.examine import examine
+from corank._diagnosis.kinds import KINDS
+from corank._diagnosis.scene import Scene
+from corank._engines.scheduling.blas import single_threaded_blas
+from corank._engines.surveying import JobSpaces
+from corank._explaining.dominance import dominant_column
 from corank._measures.table import check_k, needs_of
 from corank._results.analysis import Analysis
 from corank._results.diagnosis import Diagnosis
 
 FEWEST_POINTS = 30
-NEIGHBORS = 20  # that the thresholds are calibrated for
+KINDS_OF_FINDING = tuple(KINDS)
 
 
-def diagnose(data: Any, embedding: Any, labels: Any = None, k: int | None = None, **options: Any) -> Diagnosis:
+def diagnose(
+    data: Any,
+    embedding: Any,
+    labels: Any = None,
+    k: int | None = None,
+    *,
+    metadata: Any = None,
+    texts: Any = None,
+    batch: Any = None,
+    **options: Any,
+) -> Diagnosis:
     """Say what may be read from a picture of two or three columns, and what is wrong with it.
 
-    `labels` name its islands, and are checked as groups too. `k` is the neighborhood size of the claim about
-    neighbors and of the per-point scores; findings always look at 20. Other options are `analyze`'s, but `max_k` is as
-    small as will do, unless it is given.
+    Parameters
+    ----------
+    data, embedding
+        The points and their picture, one a row.
+    labels
+        A class for each point. Labels name the islands and add questions, and change no answer about the islands.
+    k
+        The neighborhood size of the claim about neighbors and of the per-point scores. Findings always look at 20.
+    metadata
+        A table with a row for each point. The diagnosis says which real gaps follow one of its columns.
+    texts
+        A text for each point, whose words name the islands and explain the gaps.
+    batch
+        A batch for each point, or a column of `metadata`. Groups that differ only by batch are meant to be mixed.
+    **options
+        Those of `analyze`, but for `n_queries` and `reference`. `max_k` is as small as will do, unless it is given.
+
+    Returns
+    -------
+    Diagnosis
+        A verdict on each claim and each gap, and the findings.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(400, 2))
+    >>> torn = data + 6 * (data[:, :1] > 0)
+    >>> corank.diagnose(data, torn).claims["clusters"].verdict
+    'no'
     """
     with noting_warnings() as input_warnings:
         request = Request.check(data, {"embedding": embedding}, Options.of(options, labels=labels))
-    return diagnose_request(request, k, input_warnings, keeps_max_k="max_k" in options)
+        annotations = None if metadata is texts is batch is None else request.describing(metadata, texts, batch)
+    return diagnose_request(request, k, input_warnings, keeps_max_k="max_k" in options, annotations=annotations)
 
 
-def diagnose_request(request: Request, k: int | None, input_warnings: Sequence[str], *, keeps_max_k: bool) -> Diagnosis:
+def diagnose_request(
+    request: Request, k: int | None, input_warnings: Sequence[str], *, keeps_max_k: bool, annotations: Any = None
+) -> Diagnosis:
     if reason := why_not_a_picture(request, request.inputs.sides[1]):
         raise InputError(reason)
     request, k = looking_far_enough(request, k, keeps_max_k=keeps_max_k)
     [analysis], spaces = run_with_spaces(request, input_warnings)
-    return examined(analysis, k, spaces)
-
-
-def neighbors_for(n: int) -> int:
-    return min(NEIGHBORS, n // 4)
+    return examined(request, analysis, k, spaces, annotations)
 
 
 def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) -> tuple[Request, int]:
@@ -62,16 +103,37 @@ def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) ->
     return replace(request, options=replace(options, local_k=local_k, max_k=max_k)), k
 
 
-def examined(analysis: Analysis, k: int, spaces: Spaces) -> Diagnosis:
-    from corank._diagnosis.examine import examine
+def examined(request: Request, analysis: Analysis, k: int, spaces: JobSpaces, annotations: Any = None) -> Diagnosis:
+    """Diagnose one of the analyses that a pass over this request gave."""
+    data, record, inputs = RankedData.of(request, spaces.job.spaces[0]), analysis._record, request.inputs
+    picture, nearest = analysis._origin.embedding, data.nearest_in(analysis)
+    assert picture is not None
+    if analysis.options["embedding_metric"] == "haversine":
+        picture = unit_vectors(picture)
+    drawn = record.arrays["embedding.neighbors"][:, : nearest.neighbors.shape[1]]
+    batches = annotations.batch.codes[inputs.kept] if annotations and annotations.batch else None
+    with single_threaded_blas():
+        scene = Scene.of(data, nearest, picture, drawn, record.codes, batches)
+        diagnosis = examine(analysis, k, scene, data.spread)
+    inquiry = Inquiry(data, scene.graph, sources_of(data, inputs.labels, **_further_sources(annotations)))
+    dominance = dominant_column(data.request.inputs.sides[0].points, request.options.metric, inputs.columns)
+    notes = *cause_notes(inquiry.causes(diagnosis)), *([dominance.text] if dominance else ()), *diagnosis.notes
+    return replace(diagnosis, notes=notes, _inquiry=inquiry)
 
-    # These grow as the square of a length, and the picture's sizes do not.
-    power = 0.5 if analysis.options["metric"] in (*ANGULAR_METRICS, "sqeuclidean") else 1
 
-    def lengths(rows: Array, columns: Array) -> Floats:
-        return spaces.lengths(0, rows, columns) ** power
+def _further_sources(annotations: Any) -> dict[str, Any]:
+    """The batch may explain a gap as any metadata may."""
+    if annotations is None:
+        return {}
+    import pandas as pd
 
-    return examine(analysis, k, neighbors_for(analysis.n_ranked), lengths)
+    metadata, name = annotations.metadata, annotations.batch_name or "batch"
+    if annotations.batch and (metadata is None or name not in metadata):
+        metadata = pd.concat([pd.DataFrame({name: annotations.batch.values()}), metadata], axis=1)
+    sources = {"metadata": metadata, "texts": annotations.texts}
+    if annotations.features is not None:
+        sources |= {"features": annotations.features, "feature_names": annotations.feature_names}
+    return sources
 
 
 def why_not_a_picture(request: Request, side: Side) -> str | None:

@@ -1,9 +1,13 @@
 """`corank diagnose`."""
 
+import csv
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from corank._api.diagnose import diagnose_request
+from corank._api.diagnose import KINDS_OF_FINDING, diagnose_request
+from corank._api.gating.judging import check_dropped
 from corank._cli import output
 from corank._cli.console import note
 from corank._cli.delivery import deliver, image_writer, on_cluster
@@ -14,7 +18,7 @@ from corank._core.checks import check_choice
 from corank._core.errors import InputError, noting_warnings
 from corank._core.options import Options
 from corank._io.files.writers import check_outputs, write_table
-from corank._results.findings import KINDS
+from corank._results.diagnosis import Diagnosis
 
 
 def run_diagnose(
@@ -25,11 +29,16 @@ def run_diagnose(
     *,
     scheduler: str | None,
 ) -> bool:
-    """Whether there is no finding of the kinds in `fail_on`."""
+    """Tell whether it passes: it has no finding of the kinds in `--fail-on`. Every "no" has a finding."""
     fail_on, plot = flags.fail_on, flags.plot
     kinds = {
-        check_choice(kind.strip().lower(), "--fail-on", (*KINDS, "any")) for each in fail_on for kind in each.split(",")
+        check_choice(kind.strip().lower(), "--fail-on", (*KINDS_OF_FINDING, "any"))
+        for each in fail_on
+        for kind in each.split(",")
     }
+    questions = {"between": _groups(flags.between, "--between", 2), "explain": _groups(flags.explain, "--explain", 1)}
+    if flags.max_dropped is not None and not 0 <= flags.max_dropped <= 1:
+        raise InputError(f"--max-dropped is a share from 0 to 1; got {flags.max_dropped}.")
     if len(sources.files) + len(sources.bases) > 2:
         raise InputError("A diagnosis is of one picture. Give one embedding, or one --basis.")
     draw = image_writer(plot, "findings")
@@ -44,9 +53,37 @@ def run_diagnose(
     def write_points(path: Path) -> None:
         write_table(output.with_identifiers(diagnosis.points(), analysis), path)
 
-    as_json = output.diagnosis_as_json(diagnosis, read.accounts) if outputs.as_json else None
-    deliver(diagnosis, outputs, [(outputs.points, write_points), (plot, lambda path: draw(diagnosis, path))], as_json)
+    answers, refusal = _answers(diagnosis, questions)
+    more = {name: [each.to_dict() for each in own] for name, own in answers.items() if own}
+    instead = output.diagnosis_as_json(diagnosis, read.accounts, more) if outputs.as_json else None
+    deliver(diagnosis, outputs, [(outputs.points, write_points), (plot, lambda path: draw(diagnosis, path))], instead)
+    for answer in () if outputs.as_json else (each for own in answers.values() for each in own):
+        print(f"\n{answer}")
+    if refusal:
+        raise refusal
     failing = [finding for finding in diagnosis.findings if kinds & {finding.kind, "any"}]
     for finding in failing:
         note(f"Fails on {finding.kind}: {finding.text}")
+    if (kinds or flags.max_dropped is not None) and not (
+        check := check_dropped(*read.dropped, flags.max_dropped)
+    ).passed:
+        note(f"Fails on --max-dropped: {check.message}")
+        return False
     return not failing
+
+
+def _groups(given: Sequence[str], flag: str, fewest: int) -> list[list[str]]:
+    pairs = [[name.strip() for name in names] for names in csv.reader(given, skipinitialspace=True)]
+    if any(not fewest <= len(names) <= 2 for names in pairs):
+        raise InputError(f'{flag} takes two names, as in {flag} A,B. Put "quotes" around a name that has a comma.')
+    return pairs
+
+
+def _answers(
+    diagnosis: Diagnosis, questions: dict[str, list[list[str]]]
+) -> tuple[dict[str, list[Any]], InputError | None]:
+    """An island's name is known only after the long work, which a wrong name must not cost."""
+    try:
+        return {name: [getattr(diagnosis, name)(*each) for each in own] for name, own in questions.items()}, None
+    except InputError as error:
+        return {}, error

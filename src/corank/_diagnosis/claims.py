@@ -1,85 +1,107 @@
-"""The four things that people read from a picture, each with a verdict."""
+"""The questions that people ask of a picture. A "no" comes only from a finding, and a "yes" only from evidence."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from corank._core.errors import counted
-from corank._diagnosis.layout import SIZE_FACTOR, Layout
-from corank._diagnosis.names import percent
+from corank._diagnosis.evidence import Evidence
+from corank._diagnosis.layout import Layout
+from corank._diagnosis.names import listed, percent, times
+from corank._diagnosis.thresholds import MOSTLY, NEARLY_RIGHT, SEVERE, TRUSTWORTHY
 from corank._results.analysis import Analysis
 from corank._results.findings import Claim, Finding
+from corank._results.gap import GAP_OF_VERDICT
 
-_TRUSTWORTHY, _PARTLY_TRUSTWORTHY = 0.93, 0.75
-_SEVERE = 0.5
-_MOSTLY, _HARDLY = 0.85, 0.6  # shares of comparisons that hold
-_MISPLACED_THAT_MATTER = 0.01
-_NEARLY_RIGHT = 1.4  # as a factor of size
-
-
-def _verdict(findings: Sequence[Finding], share_that_holds: float = 1) -> str:
-    if share_that_holds < _HARDLY or any(finding.severity >= _SEVERE for finding in findings):
-        return "no"
-    return "partly" if findings or share_that_holds < _MOSTLY else "yes"
+QUESTIONS = {
+    "neighbors": "Are points that are drawn side by side alike?",
+    "clusters": "Are the gaps real, and is each island one group?",
+    "distances": "Are groups that are drawn closer more alike?",
+    "sizes": "Is a group that is drawn larger more varied?",
+    "classes": "Are classes that the data keeps apart drawn apart?",
+}
+_FEWEST_GROUPS = 4  # Fewer agree by chance too often.
 
 
-def _share(holding: int, cases: int) -> float:
-    """As if two more had held, so that one miss among very few is no ground for a "no"."""
-    return (holding + 2) / (cases + 2)
+def claim(name: str, findings: Sequence[Finding], verdict: str, text: str, figures: dict[str, float]) -> Claim:
+    """`verdict` holds if no finding bears on the claim."""
+    if findings:
+        verdict = "no" if any(finding.severity >= SEVERE for finding in findings) else "partly"
+    return Claim(verdict, text, figures, QUESTIONS[name])
 
 
-def _of_kind(findings: Sequence[Finding], *kinds: str) -> list[Finding]:
-    return [finding for finding in findings if finding.kind in kinds]
-
-
-def neighbors_claim(analysis: Analysis, k: int) -> Claim:
+def neighbors_claim(findings: Sequence[Finding], analysis: Analysis, k: int) -> Claim:
     trust, kept = analysis.trustworthiness(k), analysis.qnx(k)
     rank = float(np.median(analysis._record.arrays["embedding.ranks_in_data"][:, :k]))
-    verdict = "yes" if trust >= _TRUSTWORTHY else "partly" if trust >= _PARTLY_TRUSTWORTHY else "no"
     text = (
         f"Of a point's {k} nearest in the picture, {k * kept:.1f} are among its {k} nearest in the data, and a "
         f"typical one ranks {rank:,.0f} of {analysis.n_ranked - 1:,} there."
     )
-    return Claim(verdict, text, {"k": k, "trustworthiness": trust, "qnx": kept, "median_rank_in_data": rank})
+    figures = {"k": k, "trustworthiness": trust, "qnx": kept, "median_rank_in_data": rank}
+    return claim("neighbors", findings, "yes" if trust >= TRUSTWORTHY else "partly", text, figures)
 
 
-def clusters_claim(findings: Sequence[Finding], n_islands: int, n: int) -> Claim:
-    faults = _of_kind(findings, "split", "merged")
-    at_fault = len(np.unique(np.concatenate([np.zeros(0, int), *(finding.rows for finding in faults)]))) / n
-    strays = sum(len(finding.rows) for finding in _of_kind(findings, "misplaced")) / n
-    verdict = "partly" if not faults and strays >= _MISPLACED_THAT_MATTER else _verdict(faults)
-    kinds = " or ".join(kind for kind in ("split", "merged") if _of_kind(findings, kind))
-    text = f"The picture has {counted(n_islands, 'island')}"
-    if faults:
-        text += f", and has {kinds} groups that hold {percent(at_fault)} of the points."
+def clusters_claim(findings: Sequence[Finding], evidence: Evidence, strays: int) -> Claim:
+    """`strays` counts the rows of findings that are too small to change the verdict."""
+    islands, n = len(evidence.names.islands), len(evidence.scene.graph.point_of)
+    gaps = Counter(GAP_OF_VERDICT[gap.border.verdict] for gap in evidence.gaps)
+    words = {"false": "false", "unknown": "not decided", "exaggerated": "real but exaggerated", "real": "real"}
+    if islands == 1:
+        verdict, text = "unknown", "The picture is one island, with no gap to judge."
+        text += " Its lobes and holes are not judged." * (not findings)
     else:
-        text += ", and no false gap or overlap was found"
-        text += f", but {percent(strays)} of the points are misplaced." if verdict == "partly" else "."
-    return Claim(verdict, text, {"islands": n_islands, "share_split_or_merged": at_fault, "share_misplaced": strays})
+        verdict = "unknown" if gaps["unknown"] else "yes"
+        if len(gaps) == 1:
+            text = "the gap is" if gaps.total() == 1 else f"all {gaps.total():,} gaps are".replace("all 2 ", "both ")
+            text += f" {words[next(iter(gaps))]}"
+        else:
+            counts = [f"{gaps[name]:,} {word}" for name, word in words.items() if gaps[name]]
+            text = f"{gaps.total():,} gaps: {listed(counts)}"
+        text = f"It has {islands:,} islands, and {text}."
+    if others := [finding for finding in findings if finding.kind != "split" or not gaps["false"]]:
+        share = len(np.unique(np.concatenate([finding.rows for finding in others]))) / n
+        kinds = listed(list(dict.fromkeys(finding.kind for finding in others)))
+        text += f" Findings ({kinds}) touch {percent(share)} of the points."
+    elif strays and not findings:
+        text += f" That leaves out {counted(strays, 'stray point')}."
+    figures: dict[str, float] = {"islands": islands} | {f"{name}_gaps": gaps[name] for name in words}
+    return claim("clusters", findings, verdict, text, figures)
 
 
 def distances_claim(findings: Sequence[Finding], layout: Layout) -> Claim:
-    evidence: dict[str, float] = {"groups": len(layout.names)}
+    tally, figures = layout.distance_tally, {"groups": float(len(layout.names))}
     if len(layout.names) < 3:
-        return Claim("unknown", "It needs three whole groups.", evidence)
-    holding, cases = layout.distance_agreement()
-    if not cases:
-        return Claim("unknown", "All groups are drawn about equally far apart.", evidence)
-    text = f"The data agrees in {holding:,} of the {cases:,} cases where the picture shows one group clearly nearer."
-    verdict = _verdict(_of_kind(findings, "distance"), _share(holding, cases))
-    return Claim(verdict, text, evidence | {"cases": cases, "share_that_holds": holding / cases})
+        return claim("distances", findings, "unknown", "It takes three whole groups.", figures)
+    if not tally.cases:
+        return claim("distances", findings, "unknown", "All groups are drawn about equally far apart.", figures)
+    share = tally.share
+    figures |= {"cases": tally.cases, "share_that_holds": share.value, "low": share.low, "high": share.high}
+    text = f"Where one is drawn clearly nearer, the data agrees in {tally.holding:,} of {counted(tally.cases, 'case')}"
+    if findings:
+        return claim(
+            "distances",
+            findings,
+            "no",
+            f"{findings[0].title}. {text}." if share.high >= MOSTLY else f"{text}.",
+            figures,
+        )
+    verdict = "yes" if share.low >= MOSTLY else "unknown"
+    return claim("distances", findings, verdict, text + ("." if verdict == "yes" else ", too few to tell."), figures)
 
 
 def sizes_claim(findings: Sequence[Finding], layout: Layout) -> Claim:
-    evidence: dict[str, float] = {"groups": len(layout.names)}
-    if np.isnan(factors := layout.size_factors).all():
-        return Claim("unknown", "It needs two whole groups that have a size.", evidence)
-    worst = float(np.nanmax(np.fmax(factors, 1 / factors)))
-    holding, cases = layout.size_agreement()
-    evidence |= {"largest_factor": worst, "cases": cases, "share_that_holds": holding / cases if cases else 1.0}
-    text = f"Sizes are off by up to {worst:,.1f} times"
-    if cases:
-        text += f", and the group drawn clearly larger is the more varied in {holding:,} of {counted(cases, 'pair')}"
-    # Where sizes are nearly right, the order of two that are alike is a matter of chance.
-    verdict = _verdict(_of_kind(findings, "size"), _share(holding, cases) if worst >= _NEARLY_RIGHT else 1)
-    return Claim("partly" if verdict == "yes" and worst >= SIZE_FACTOR else verdict, text + ".", evidence)
+    values, lows, highs = layout.size_factors
+    count, tally = int(np.count_nonzero(~np.isnan(values))), layout.size_tally
+    if not count:
+        return claim("sizes", findings, "unknown", "It takes two whole groups that have a size.", {"groups": 0})
+    worst, surely = (float(np.nanmax(np.fmax(up, 1 / down))) for up, down in ((values, values), (lows, highs)))
+    figures = {"groups": count, "largest_factor": worst, "cases": tally.cases, "share_that_holds": tally.share.value}
+    text = f"Beside each other, the {count:,} groups are drawn up to {times(worst)} too large or too small"
+    if findings or surely >= NEARLY_RIGHT:
+        return claim("sizes", findings, "partly", f"{text}.", figures)
+    if count >= _FEWEST_GROUPS and worst < NEARLY_RIGHT:
+        return claim(
+            "sizes", findings, "yes", f"All {count:,} groups are within {times(worst)} of their size.", figures
+        )
+    return claim("sizes", findings, "unknown", f"{text}, which is too little to go by.", figures)

@@ -1,154 +1,110 @@
-"""Run the tests in an order in which each fault is found once."""
+"""From a scene to a diagnosis: gather the evidence, let each kind of finding read it, and answer the claims."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from itertools import combinations
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from corank._core.errors import counted
 from corank._core.types import Array, Floats
 from corank._diagnosis import claims
-from corank._diagnosis.islands import find_islands
-from corank._diagnosis.layout import MOST_GROUPS, Layout, distance_findings, size_findings
-from corank._diagnosis.merged import Contacts, merged_classes, merged_parts, parted_classes
-from corank._diagnosis.misplaced import find_misplaced, misplaced_findings
-from corank._diagnosis.names import Names
-from corank._diagnosis.parts import find_parts
-from corank._diagnosis.scene import NO_GROUP, Scene, joined, members_of
-from corank._diagnosis.seams import seam_between
-from corank._diagnosis.specks import speck_findings
-from corank._diagnosis.split import bridges, false_gaps, homes_of, regions_of, split_findings
+from corank._diagnosis.classes import Classes
+from corank._diagnosis.contacts import Contacts
+from corank._diagnosis.evidence import Evidence
+from corank._diagnosis.gaps import as_gap
+from corank._diagnosis.graph import Graph
+from corank._diagnosis.kind import Fault, Kind
+from corank._diagnosis.kinds import KINDS
+from corank._diagnosis.regions import Map
+from corank._diagnosis.scene import Scene
+from corank._diagnosis.thresholds import RULES_VERSION
 from corank._results.analysis import Analysis
 from corank._results.diagnosis import Diagnosis
-from corank._results.findings import Finding
-
-_FEWEST_POINTS_TO_LAY_OUT = 15, 30  # by the size of the input
-_SHARE_OF_AN_ISLAND = 0.03  # with less, a class is no group of its own there
+from corank._results.findings import Finding, Mark
 
 
-def examine(analysis: Analysis, k: int, looked_at: int, lengths: Callable[[Array, Array], Floats]) -> Diagnosis:
-    """`k` is for the scores, and the tests look at `looked_at` neighbors."""
-    scene = _scene(analysis, looked_at, lengths)
-    islands = find_islands(scene)
-    names = Names.of([str(each) for each in analysis._origin.classes], scene.classes, islands)
-
-    homes = homes_of(scene, islands)
-    gaps = false_gaps(scene, islands, homes)
-    regions = regions_of(islands, gaps)
-    split = split_findings(scene, islands, gaps, names)
-    specks = speck_findings(scene, regions[islands], names)
-    split = [*specks, *(finding for finding in split if not _mask(scene, specks)[finding.rows].all())]
-    is_torn = _mask(scene, split)
-    is_misplaced = find_misplaced(scene, regions[islands], regions[homes], is_torn)
-
-    # Points that have left their island do not make its classes overlap with others.
-    has_left = regions[homes] != regions[islands]
-    staying = replace(scene, classes=np.where(has_left, NO_GROUP, scene.classes))
-    contacts = {"island": Contacts.of(scene, islands)}
-    faulty_pairs = {"island": [(gap.first, gap.second) for gap in gaps]}
-    merged, notes = [], []
-    if names.classes:
-        contacts["class"], at_home = Contacts.of(scene, scene.classes), Contacts.of(staying, staying.classes)
-        merged, notes = merged_classes(staying, at_home, names), parted_classes(scene, contacts["class"], names)
-        faulty_pairs["class"] = list(
-            map(tuple, np.column_stack([at_home.a, at_home.b])[at_home.merged(scene)].tolist())
-        )
-    merged += merged_parts(scene, find_parts(scene, islands), names, _mask(scene, merged) | is_misplaced | has_left)
-    # Where groups overlap, many points are among the wrong ones for that reason alone.
-    is_merged = _mask(scene, merged)
-    is_misplaced &= ~(is_merged & (is_merged[scene.drawn].mean(axis=1) >= 0.5) & ~has_left)
-    findings = [*split, *merged, *misplaced_findings(scene, is_misplaced, names)]
-
-    layout = Layout.of(scene, *_groups_to_lay_out(scene, islands, names, is_misplaced)).without(is_torn)
-    sound = layout.without(is_merged)
-    findings += [*size_findings(scene, sound, names), *distance_findings(scene, sound, names)]
-    findings.sort(key=lambda finding: -finding.severity)
-
+def examine(analysis: Analysis, k: int, scene: Scene, spread: Map = map) -> Diagnosis:
+    """`k` is that of the scores, and `spread` maps a function over items, perhaps on several threads."""
+    evidence, graph = Evidence.of(scene, [str(each) for each in analysis._origin.classes], spread), scene.graph
+    kept, findings, strays = analysis._origin.kept, [], 0
+    bearing: dict[str, list[Finding]] = defaultdict(list)
+    is_explained, is_merged = np.zeros((2, scene.n), bool)
+    for kind in KINDS.values():
+        for fault in list(kind.find(evidence, is_explained)):
+            findings.append(finding := _finding(kind, fault, graph, kept))
+            strays += len(finding.rows) * fault.is_minor
+            for name in () if fault.is_minor else kind.claims:
+                bearing[name].append(finding)
+            is_explained[fault.points] = True
+            is_merged[fault.points] |= kind.name in ("merged", "scrambled")
     verdicts = {
-        "neighbors": claims.neighbors_claim(analysis, k),
-        "clusters": claims.clusters_claim(findings, len(names.islands), scene.n),
-        "distances": claims.distances_claim(findings, layout),
-        "sizes": claims.sizes_claim(findings, layout),
+        "neighbors": claims.neighbors_claim(bearing["neighbors"], analysis, k),
+        "clusters": claims.clusters_claim(bearing["clusters"], evidence, strays),
+        "distances": claims.distances_claim(bearing["distances"], evidence.layout),
+        "sizes": claims.sizes_claim(bearing["sizes"], evidence.layout),
     }
-    rows, places = analysis._origin.kept[scene.points], np.argsort(scene.points)
-    tables = {
-        "islands": islands[places].astype(np.int64),
-        "bridges": scene.points[bridges(scene, islands, gaps)],
-        **{f"pairs.{kind}": _pairs(own, set(faulty_pairs[kind])) for kind, own in contacts.items()},
-        "size_factors": _by_point(scene, layout)[places],
-    }
-    in_rows = tuple(replace(finding, rows=np.sort(rows[finding.rows])) for finding in findings)
-    return Diagnosis(analysis, k, verdicts, in_rows, tuple(notes), tuple(names.islands), tables)
+    tables, notes = _tables(evidence, kept), []
+
+    if evidence.names.classes and scene.classes.max() >= 0:
+        classes = Classes.of(evidence)
+        faults = list(classes.faults())
+        overlaps = [_finding(KINDS["merged"], fault, graph, kept) for fault in faults]
+        findings += [own for own, fault in zip(overlaps, faults, strict=True) if is_merged[fault.points].mean() < 0.9]
+        pairs = int(classes.overlap.sum())
+        text = f"The picture mixes {counted(pairs, 'pair')} far more than the data does." if pairs else "None overlap."
+        verdicts["classes"] = claims.claim("classes", overlaps, "yes", text, {"overlapping_pairs": pairs})
+        tables["pairs.class"], notes = _pairs(classes.contacts, classes.overlap), classes.notes()
+
+    names, sizes = evidence.names.islands, np.bincount(tables["islands"]).tolist()
+    gaps = tuple(
+        as_gap(gap.border, gap.is_direct, (names[gap.first], names[gap.second]), (sizes[gap.first], sizes[gap.second]))
+        for gap in evidence.gaps
+    )
+    findings.sort(key=lambda finding: -finding.severity)
+    return Diagnosis(analysis, k, verdicts, tuple(findings), tuple(notes), RULES_VERSION, tuple(names), tables, gaps)
 
 
-def _scene(analysis: Analysis, k: int, lengths: Callable[[Array, Array], Floats]) -> Scene:
-    record, picture = analysis._record, analysis._origin.embedding
-    assert picture is not None
-    # In a unit near its own size, where no square overflows.
-    picture = picture / np.abs(picture).max()
-    picture = picture - np.median(picture, axis=0)
-    points = KDTree(picture, balanced_tree=False).indices
-    places = np.argsort(points).astype(np.int32)
-    drawn, real = (places[record.arrays[f"{space}.neighbors"][points, :k]] for space in ("embedding", "data"))
-    radii = record.arrays["data.radii"][:, record.plan.local_k.index(k)]
-    radii = np.minimum(radii, 2 * radii.max(where=np.isfinite(radii), initial=0))
-    classes = np.full(record.n, NO_GROUP, np.int32) if record.codes is None else record.codes
-    return Scene(
-        points,
-        picture[points] / np.abs(picture).max(),
-        drawn,
-        real,
-        radii[points],
-        np.minimum(record.arrays["data.nearest"], radii)[points],
-        classes[points],
-        lambda rows, columns: lengths(points[rows], points[columns]),
-        analysis.options["seed"],
+def _finding(kind: Kind, fault: Fault, graph: Graph, kept: Array) -> Finding:
+    def rows_of(sets: Sequence[Array]) -> list[Array]:
+        number = np.full(graph.n, -1, np.int32)
+        for place, points in enumerate(sets):
+            number[points] = place
+        chosen = np.flatnonzero(number[graph.point_of] >= 0)
+        places = number[graph.point_of[chosen]]
+        return np.split(kept[chosen[np.argsort(places, kind="stable")]], np.bincount(places).cumsum()[:-1])
+
+    [rows], marks = rows_of([fault.points]), tuple(map(Mark, fault.marks, rows_of(list(fault.marks.values()))))
+    # The root keeps a clear fault in a small group from vanishing.
+    severity = float(fault.strength * min(1, (fault.affected or len(rows)) / len(kept)) ** 0.25)
+    shown: dict[str, Any] = {"marks": marks, "links": kept[graph.rows[fault.links]], "links_mean": kind.links_mean}
+    figures = {name: np.asarray(value).item() for name, value in fault.figures.items()}
+    return Finding(
+        kind.name, tuple(fault.groups), rows, severity, fault.text, figures, kind.title, kind.remedy, **shown
     )
 
 
-def _mask(scene: Scene, findings: list[Finding]) -> Array:
-    is_part = np.zeros(scene.n, bool)
-    for finding in findings:
-        is_part[finding.rows] = True
-    return is_part
-
-
-def _groups_to_lay_out(scene: Scene, islands: Array, names: Names, is_left_out: Array) -> tuple[list[str], list[Array]]:
-    """Each island, or the classes in it, if the data keeps those apart. Pieces of one cluster may well be unrolled."""
-    groups: list[tuple[str, Array]] = []
-    fewest = int(np.clip(scene.n // 10, *_FEWEST_POINTS_TO_LAY_OUT))
-    for name, members in list(zip(names.islands, members_of(islands), strict=True))[:MOST_GROUPS]:
-        members = members[~is_left_out[members]]
-        classes = [members[places] for places in members_of(scene.classes[members])]
-        classes = [own for own in classes if len(own) >= max(fewest, _SHARE_OF_AN_ISLAND * len(members))]
-        pairs = [(a, b) for a, b in combinations(range(len(classes)), 2) if _are_one(scene, classes[a], classes[b])]
-        clusters = members_of(joined(len(classes), *np.reshape(pairs, (-1, 2)).T)) if classes else []
-        if len(clusters) < 2:
-            groups.append((name, members))
-            continue
-        for cluster in clusters:
-            own = np.concatenate([classes[each] for each in cluster])
-            main = [
-                names.classes[scene.classes[each[0]]] for each in sorted((classes[each] for each in cluster), key=len)
-            ]
-            groups.append((" + ".join(main[::-1][:2]) + " + others" * (len(main) > 2), own))
-    groups = sorted((each for each in groups if len(each[1]) >= fewest), key=lambda each: -len(each[1]))[:MOST_GROUPS]
-    return [name for name, _ in groups], [members for _, members in groups]
-
-
-def _are_one(scene: Scene, one: Array, other: Array) -> bool:
-    return bool(seam_between(scene, one, other, (scene.graph[one][:, other] == 2).sum()))
-
-
-def _by_point(scene: Scene, layout: Layout) -> Floats:
+def _tables(evidence: Evidence, kept: Array) -> dict[str, Array]:
+    """Give what a diagnosis saves of its evidence, for the ranked rows."""
+    scene, graph, gaps = evidence.scene, evidence.scene.graph, evidence.gaps
     factors = np.full(scene.n, np.nan)
-    for members, factor in zip(layout.members, layout.size_factors, strict=True):
+    for members, factor in zip(evidence.layout.members, evidence.layout.size_factors[0], strict=True):
         factors[members] = factor
-    return factors
+    contacts = Contacts.of(scene, evidence.islands)
+    false = {(gap.first, gap.second) for gap in gaps if gap.border.verdict == "continuous"}
+    is_false = np.array([pair in false for pair in zip(contacts.a.tolist(), contacts.b.tolist(), strict=True)], bool)
+    rows = [(gap.first, gap.second, gap.is_adjacent, *kept[graph.rows[list(gap.ends)]]) for gap in gaps]
+    is_inner = evidence.islands[scene.real] == evidence.islands[:, None]
+    return {
+        "islands": evidence.islands[graph.point_of].astype(np.int64),
+        "regions": evidence.regions[graph.point_of],
+        "size_factors": factors[graph.point_of],
+        "neighbors_kept": np.bincount(evidence.islands, is_inner.mean(axis=1)) / np.bincount(evidence.islands),
+        "pairs.island": _pairs(contacts, is_false),
+        "gaps": np.array(rows, np.int64).reshape(-1, 5),
+    }
 
 
-def _pairs(contacts: Contacts, faulty: set[tuple[int, int]]) -> Floats:
-    is_faulty = [pair in faulty for pair in zip(contacts.a.tolist(), contacts.b.tolist(), strict=True)]
+def _pairs(contacts: Contacts, is_faulty: Array) -> Floats:
     figures = contacts.in_data, contacts.in_picture, contacts.links_in_data, contacts.links_in_picture
     return np.column_stack([contacts.a, contacts.b, *figures, is_faulty]).astype(np.float64)

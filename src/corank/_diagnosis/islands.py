@@ -3,63 +3,88 @@
 import math
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial import KDTree
 
-from corank._core.types import Array
-from corank._diagnosis.scene import Scene, joined, largest_first
+from corank._core.types import Array, Floats
+from corank._diagnosis.groups import joined, largest_first, members_of
+from corank._diagnosis.scene import Scene
+from corank._diagnosis.thresholds import GAP_OVER_SPACING, SMALLEST_GROUP, VISIBLE_GAP
 
-_NEIGHBORS_FOR_SPACING = 5
-_GAP_OVER_SPACING = 2.5
-# To be seen, a gap must also be this share of the whole picture, or of the radius of the wider side.
-_GAP_OVER_PICTURE, _GAP_OVER_RADIUS = 0.02, 0.25
+_PLAINLY_SEEN = 15  # Fewer points need a wider gap, in proportion.
+_CELLS_IN_A_GAP = 4
+_NEARBY_ISLANDS = 6
 
 
 def find_islands(scene: Scene) -> Array:
-    """Join points, closest first, unless that would bridge a gap between two groups that are large enough."""
-    n, picture, drawn = scene.n, scene.picture, scene.drawn
-    lengths = scene.drawn_lengths + 1e-12  # a sparse graph has no zero edge
-    spacing = np.sort(lengths, axis=1)[:, min(_NEIGHBORS_FOR_SPACING, scene.k) - 1].copy()
+    """Join points, closest first, unless that would close a visible gap between two groups."""
+    weights, drawn = scene.graph.weights, scene.drawn
+    spacing = scene.drawn_lengths[:, : SMALLEST_GROUP - 1].max(axis=1) + 1e-12
+    spacing = np.where(weights >= SMALLEST_GROUP, np.minimum(spacing, np.median(spacing)), spacing)
+
+    # Where points are dense, no gap narrower than a visible one matters, so one point stands for each small cell.
+    dense = np.flatnonzero(spacing <= VISIBLE_GAP)
+    marks, cells = _one_in_each_cell(scene.picture[dense])
+    near = dense[marks][KDTree(scene.picture[dense[marks]]).query_pairs(VISIBLE_GAP, output_type="ndarray")]
+    blocks = joined(scene.n, np.append(dense, near[:, 0]), np.append(dense[marks][cells], near[:, 1]))
+
+    rows, slots = np.nonzero(blocks[drawn] != blocks[:, None])
+    ends, lengths = drawn[rows, slots], scene.drawn_lengths[rows, slots]
     # A stray point in a gap is no bridge, since a step to it is as long as its own spacing.
-    steps = np.maximum(lengths, np.maximum(spacing[:, None], spacing[drawn]))
-    steps += 1e-6 * lengths  # of its equal steps it takes the shortest, whatever the order of the rows
-    tree = minimum_spanning_tree(
-        csr_array((steps.ravel(), drawn.flatten(), np.arange(0, drawn.size + 1, scene.k)), (n, n))
-    ).tocoo()
+    steps = np.maximum(lengths, np.maximum(spacing[rows], spacing[ends])) + 1e-6 * lengths
+    order = np.argsort(steps, kind="stable")
+    pairs = np.sort([blocks[rows[order]], blocks[ends[order]]], axis=0).astype(np.int64)
+    shortest = np.sort(np.unique(pairs[0] * scene.n + pairs[1], return_index=True)[1])
 
-    order = np.argsort(tree.data, kind="stable")
-    first, second, steps = tree.row[order], tree.col[order], tree.data[order]
-    seen = _GAP_OVER_PICTURE * float(np.linalg.norm(np.ptp(np.quantile(picture, [0.01, 0.99], axis=0), axis=0)))
-    # Sums over each group so far: of 1, of the log of the spacing, of squares, and of each column.
-    sums = np.column_stack([np.ones(n), np.log(spacing), (picture * picture).sum(axis=1), picture])
-    sizes, leaders, smallest = [1] * n, list(range(n)), scene.smallest_group
-    pending: list[int] = []  # leaders that have joined others, and whose sums have yet to follow
+    sizes, logs = (np.bincount(blocks, values).tolist() for values in (weights, weights * np.log(spacing)))
+    leaders, parted = list(range(len(sizes))), set()
 
-    def leader_of(point: int) -> int:
-        while leaders[point] != point:
-            point = leaders[point]
-        return point
+    def leader_of(block: int) -> int:
+        while leaders[block] != block:
+            block = leaders[block]
+        return block
 
-    def is_a_gap(step: float, a: int, b: int) -> bool:
-        np.add.at(sums, np.fromiter(map(leader_of, pending), int, len(pending)), sums[pending])
-        pending.clear()
-        means = sums[[a, b], 1:] / sums[[a, b], :1]
-        radius = math.sqrt(max(0, *(means[:, 1] - (means[:, 2:] ** 2).sum(axis=1))))
-        return step > _GAP_OVER_SPACING * math.exp(means[:, 0].max()) and step > min(seen, _GAP_OVER_RADIUS * radius)
-
-    is_kept = np.ones(tree.nnz, bool)
-    for edge, ends in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
-        a, b = map(leader_of, ends)
-        if sizes[a] < sizes[b]:
-            a, b = b, a
-        if sizes[b] >= smallest and is_a_gap(steps[edge], a, b):
-            is_kept[edge] = False
+    for step, pair in zip(steps[order][shortest].tolist(), pairs.T[shortest].tolist(), strict=True):
+        smaller, larger = sorted(map(leader_of, pair), key=sizes.__getitem__)
+        if smaller == larger or (smaller, larger) in parted:
+            continue
+        # The wider a gap is beside the whole picture, the less it must stand out from the spacing beside it.
+        width = step / (VISIBLE_GAP * max(1, _PLAINLY_SEEN / sizes[smaller]))
+        contrast = step / math.exp(max(logs[each] / sizes[each] for each in (smaller, larger)))
+        if sizes[smaller] >= SMALLEST_GROUP and width > 1 and contrast > GAP_OVER_SPACING[width > 2]:
+            parted.add((smaller, larger))
         else:
-            leaders[b] = a
-            sizes[a] += sizes[b]
-            pending.append(b)
-    islands = joined(n, first[is_kept], second[is_kept])
-    # Islands of one size are numbered in the order of the input's rows.
-    first_points = np.full(islands.max() + 1, n)
-    np.minimum.at(first_points, islands, scene.points)
-    return largest_first(np.argsort(np.argsort(first_points))[islands])
+            leaders[smaller] = larger
+            sizes[larger] += sizes[smaller]
+            logs[larger] += logs[smaller]
+    return largest_first(np.array([leader_of(block) for block in range(len(sizes))])[blocks], scene.graph.copies)
+
+
+def _one_in_each_cell(places: Floats) -> tuple[Array, Array]:
+    """Give the first point of each cell of a fine grid, and each point's cell."""
+    keys = np.zeros(len(places), np.int64)
+    for column in np.floor(places.T * (_CELLS_IN_A_GAP / VISIBLE_GAP)):
+        keys = keys << 20 | np.clip(column + 2**19, 0, 2**20 - 1).astype(np.int64)
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def facing(scene: Scene, islands: Array) -> tuple[Array, Array]:
+    """Give for each two islands the point of the first that is nearest to the second, and whether they are adjacent.
+
+    Two are adjacent if no third is nearer to both than they are to each other.
+    """
+    marks = [own[_one_in_each_cell(scene.picture[own])[0]] for own in members_of(islands)]
+    count, everyone, starts = len(marks), np.concatenate(marks), np.cumsum([0, *map(len, marks)])[:-1]
+    nearest, apart = np.zeros((count, count), np.int64), np.zeros((count, count))
+    for island, own in enumerate(marks):
+        lengths = KDTree(scene.picture[own]).query(scene.picture[everyone])[0]
+        closest = np.lexsort((lengths, islands[everyone]))[starts]
+        nearest[:, island], apart[:, island] = (
+            everyone[closest],
+            lengths[closest] + 1e-6,
+        )  # SciPy takes a smaller length for no link
+    is_adjacent = minimum_spanning_tree(apart).toarray() > 0
+    for island, lengths in enumerate(apart):
+        nearby = np.argsort(lengths, kind="stable")[1 : _NEARBY_ISLANDS + 1]
+        is_adjacent[island, nearby] |= np.maximum(lengths, apart[nearby]).min(axis=1) >= lengths[nearby]
+    return nearest, is_adjacent | is_adjacent.T

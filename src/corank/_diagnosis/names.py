@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from corank._core.types import Array
-from corank._diagnosis.scene import NO_GROUP, commonest, members_of
+from corank._diagnosis.groups import NO_GROUP, commonest, main_value, members_of
 
 _SHARE_TO_BE_NAMED = 0.15
 _MOST_CLASSES_IN_A_NAME = 3
 _MOST_LISTED = 5
+_NUMBER = r"-?\d+(\.\d+)?"
 
 
 @dataclass(frozen=True)
@@ -25,43 +26,63 @@ class Names:
     @classmethod
     def of(cls, classes: Sequence[str], codes: Array, islands: Array) -> "Names":
         """An island is named after its main classes, and numbered if it has none or shares them."""
-        plain = [" + ".join(_main_classes(classes, codes[members])) for members in members_of(islands)]
+        members = members_of(islands)
+        plain = [" + ".join(_main_classes(classes, codes[own])) for own in members]
         counts = Counter(plain)
+        # A class's name alone must mean nearly the same points, whether it is read as the island or as the class.
+        is_whole = [
+            name not in classes
+            or (codes[own] == classes.index(name)).sum() >= 0.9 * (codes == classes.index(name)).sum()
+            for name, own in zip(plain, members, strict=True)
+        ]
         names = [
-            f"island {number}" if not name else name if counts[name] == 1 else f"{name} (island {number})"
-            for number, name in enumerate(plain, 1)
+            f"island {number}"
+            if not name
+            else name
+            if counts[name] == 1 and whole and "island " not in name
+            else f"{name} (island {number})"
+            for number, (name, whole) in enumerate(zip(plain, is_whole, strict=True), 1)
         ]
         return cls(classes, codes, names, islands)
 
     def main_classes(self, points: Array) -> list[str]:
         return _main_classes(self.classes, self.codes[points])
 
-    def of_points(self, points: Array) -> str:
-        """Their one class, or else the island that has most of them."""
-        island, classes = int(np.bincount(self.island_of[points]).argmax()), self.main_classes(points)
-        is_whole_island = self.islands[island].startswith(f"{classes[0]} (island") if classes else True
-        return classes[0] if len(classes) == 1 and not is_whole_island else self.islands[island]
+    def of_island(self, points: Array) -> str:
+        """Name the island that has most of these points."""
+        return self.islands[main_value(self.island_of[points])]
+
+    def of_groups(self, groups: Sequence[Array]) -> list[str]:
+        """Name sets of points that are no islands: by their classes where those tell them apart, or else by number."""
+        plain = [" + ".join(self.main_classes(own)) for own in groups]
+        counts = Counter(plain)
+        return [
+            name if name and counts[name] == 1 else f"{name} (group {number})" if name else f"group {number}"
+            for number, name in enumerate(plain, 1)
+        ]
 
     def of_each(self, neighbors: Array) -> Array:
-        """For each row of points: their class, if most share one, or else their island."""
+        """Name each row of points by their class, if most share one, or else by their island."""
         islands, (classes, shares) = commonest(self.island_of[neighbors])[0], commonest(self.codes[neighbors])
         names = np.array([*self.classes, *self.islands], object)
         return names[np.where((shares >= 0.5) & (classes != NO_GROUP), classes, len(self.classes) + islands)]
 
-    def in_a_list(self, names: Sequence[str]) -> str:
-        if len(names) > 1 and all(self.in_words(name) != name for name in names):
-            return f"classes {listed(names)}"
-        if len(names) > 1 and all(re.fullmatch(r"island \d+", name) for name in names):
-            return f"islands {listed([name.split()[1] for name in names])}"
-        return listed([self.in_words(name) for name in names])
 
-    def in_words(self, name: str) -> str:
-        """A bare number would read as a count."""
-        return f"class {name}" if name[:1].isdigit() or name[:1] == "-" else name
+def in_a_list(names: Sequence[str]) -> str:
+    if len(names) > 1 and all(re.fullmatch(_NUMBER, name) for name in names):
+        return f"classes {listed(names)}"
+    if len(names) > 1 and all(re.fullmatch(r"island \d+", name) for name in names):
+        return f"islands {listed([name.split()[1] for name in names])}"
+    return listed([in_words(name) for name in names])
+
+
+def in_words(name: str) -> str:
+    """A bare number would read as a count."""
+    return f"class{'es' * (' + ' in name)} {name}" if re.match(f"{_NUMBER}( [+(]|$)", name) else name
 
 
 def _main_classes(classes: Sequence[str], codes: Array) -> list[str]:
-    """The largest first. None, if a few do not make up most of the points."""
+    """List the largest first, or none if a few do not make up most of the points."""
     found, counts = np.unique(codes[codes != NO_GROUP], return_counts=True)
     main = [place for place in np.argsort(-counts, kind="stable") if counts[place] >= _SHARE_TO_BE_NAMED * len(codes)]
     main = main[:_MOST_CLASSES_IN_A_NAME]
@@ -79,10 +100,11 @@ def percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
+def times(factor: float) -> str:
+    return f"{factor:.1f} times" if factor < 10 else f"{factor:,.0f} times"
+
+
 def sentence(text: str) -> str:
-    """With a capital, unless it starts with the user's own name for something."""
-    return (
-        text[0].upper() + text[1:]
-        if text.startswith(("island ", "islands ", "class ", "classes ", "part of ", "the "))
-        else text
-    )
+    """Give it a capital, unless it starts with the user's own name for something."""
+    is_ours = text.startswith(("island ", "islands ", "class ", "classes ", "group ", "part of ", "the "))
+    return text[0].upper() + text[1:] if is_ours else text

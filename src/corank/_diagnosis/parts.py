@@ -1,75 +1,84 @@
-"""The data's own clusters within each island, so that two laid on each other show even without labels."""
-
-from typing import Any
+"""A quick first cut of the data into parts, which spares the test of a gap all but the doubtful borders."""
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from corank._core.types import Array, Floats
-from corank._diagnosis.scene import Scene, commonest, joined, largest_first, members_of, sizes_of
-from corank._diagnosis.seams import mutual_links, seam_between
+from corank._diagnosis.graph import Graph
+from corank._diagnosis.groups import NO_GROUP, commonest, joined, largest_first, sizes_of
 
-_BOTTLENECK = 0.6  # a link this much thinner than a cut through a cluster keeps it apart
-_MOST_LINKS_OUTSIDE = 0.3  # with more, a set of points is no cluster at all
-_SMOOTHING_STEPS = 12
+_BOTTLENECK = 0.6  # A link this much thinner than a cut through a part is doubtful.
+_MOST_LINKS_OUTSIDE = 0.3  # With more, a set of points is no cluster at all.
+_SMALLEST_PART = 10
+_LANDMARKS, _SMOOTHING_STEPS = 3, 6
 
 
-def find_parts(scene: Scene, islands: Array) -> Array:
-    """From each point's climb to where the data is densest, join clusters along their strongest links."""
-    n, inside = scene.n, islands[scene.pairs[0]] == islands[scene.pairs[1]]
-    first, second, weights = (each[inside] for each in scene.pairs)
-    radii = np.where(islands[scene.real] == islands[:, None], scene.radii[scene.real], np.inf)
-    is_denser = radii < scene.radii[:, None]
+def find_parts(graph: Graph, within: Array) -> Array:
+    """From each point's climb to where the data is densest, join clusters along their strongest links.
+
+    No part spans two groups of `within`. Crumbs that have no link inside their group go to its largest part.
+    """
+    n, neighbors = graph.n, graph.neighbors
+    is_inside = (within[neighbors] == within[:, None]) & (within != NO_GROUP)[:, None]
+    is_denser = is_inside & (graph.radii[neighbors] < graph.radii[:, None])
     climbers = np.flatnonzero(is_denser.any(axis=1))
-    parts = joined(n, climbers, scene.real[climbers, is_denser[climbers].argmax(axis=1)])
-    widest = np.zeros(n)  # of the clusters that each point has been in, so that one wrong join starts no landslide
+    parts = _settled(graph, within, joined(n, climbers, neighbors[climbers, is_denser[climbers].argmax(axis=1)]))
+    first, slots = np.nonzero(is_inside)
+    first, second = first.astype(np.int32), neighbors[first, slots]
+    cuts = _Cuts(graph, first, second)
+    widest = np.zeros(n)  # of the parts that each point has been in, so that one wrong join starts no landslide
     while True:
-        parts = largest_first(_settled(scene, islands, parts))
-        count, is_inner = int(parts.max()) + 1, parts[first] == parts[second]
-        a, b = parts[first[~is_inner]], parts[second[~is_inner]]
-        between = coo_array((weights[~is_inner], (a, b)), (count, count)).tocsr()
+        parts = largest_first(parts)
+        count, sizes, a, b = int(parts.max()) + 1, sizes_of(parts), parts[first], parts[second]
+        is_inner = a == b
+        between = coo_array((np.ones(len(a) - is_inner.sum()), (a[~is_inner], b[~is_inner])), (count, count)).tocsr()
         between = between + between.T
-        inner = first[is_inner], second[is_inner], weights[is_inner]
-        widths = np.maximum(_widths(scene, parts, *inner), np.bincount(parts, widest) / sizes_of(parts))
-        outside, strongest, partners = (
-            between.sum(axis=1),
-            between.max(axis=1).toarray().ravel(),
-            between.argmax(axis=1),
-        )
-        is_loose = outside > _MOST_LINKS_OUTSIDE * (outside + 2 * np.bincount(parts[inner[0]], inner[2], count))
-        is_loose |= sizes_of(parts) < scene.smallest_group
+        widths = np.maximum(cuts.widths(parts, a, is_inner), np.bincount(parts, widest) / sizes)
+        outside, strongest = between.sum(axis=1), between.max(axis=1).toarray().ravel()
+        is_loose = outside > _MOST_LINKS_OUTSIDE * (outside + 2 * np.bincount(a[is_inner], minlength=count))
+        is_loose |= sizes < _SMALLEST_PART
         joining = np.flatnonzero((strongest > 0) & (is_loose | (strongest >= _BOTTLENECK * widths)))
         if not len(joining):
-            return _without_seams(scene, parts)
-        widest, parts = widths[parts], joined(count, joining, partners[joining])[parts]
+            break
+        widest, parts = widths[parts], joined(count, joining, between.argmax(axis=1)[joining])[parts]
+    parts = _settled(graph, within, parts)
+    largest = np.full(within.max() + 2, count)
+    np.minimum.at(largest, within, parts)
+    parts = np.where(sizes_of(parts)[parts] < _SMALLEST_PART, largest[within], parts)
+    return largest_first(np.where(within == NO_GROUP, NO_GROUP, parts))
 
 
-def _without_seams(scene: Scene, parts: Array) -> Array:
-    """Along a curve, chance alone leaves thin places. The slower test of a seam passes over most."""
-    members = members_of(parts)
-    seams = [(a, b) for a, b, links in mutual_links(scene, parts) if seam_between(scene, members[a], members[b], links)]
-    return joined(len(members), *np.reshape(seams, (-1, 2)).T)[parts]
+def _settled(graph: Graph, within: Array, parts: Array) -> Array:
+    """A point goes where most of its neighbors are, if that is in its group."""
+    usual, share = commonest(parts[graph.neighbors])
+    group_of = np.zeros(parts.max() + 1, np.int64)
+    group_of[parts] = within
+    return np.where((share > 0.5) & (group_of[usual] == within), usual, parts)
 
 
-def _settled(scene: Scene, islands: Array, parts: Array) -> Array:
-    """A point goes where most of its neighbors are, if that is in its island."""
-    usual, share = commonest(parts[scene.real])
-    island_of = np.zeros(parts.max() + 1, np.int64)
-    island_of[parts] = islands
-    return np.where((share > 0.5) & (island_of[usual] == islands), usual, parts)
+class _Cuts:
+    """A few ways to halve any part: by the distance from each of some points that lie far apart."""
 
-
-def _widths(scene: Scene, parts: Array, first: Array, second: Array, weights: Any) -> Floats:
-    """The links across the thinnest of a few cuts that halve each cluster: as drawn, and along its own graph."""
-    starts = np.append(0, np.bincount(first, minlength=scene.n).cumsum()).astype(second.dtype)  # pairs come sorted
-    upper = csr_array((weights.astype(np.float64), second, starts), (scene.n, scene.n))
-    noise = np.random.default_rng(scene.seed).normal(size=scene.n)[scene.points]
-    degrees, sizes = upper.sum(axis=0) + upper.sum(axis=1) + 1, sizes_of(parts)
-    cuts = []
-    for values in (*scene.picture.T[:2], noise):
+    def __init__(self, graph: Graph, first: Array, second: Array) -> None:
+        everyone, landmark = np.arange(graph.n), np.array([graph.radii.argmin()])
+        columns: list[Floats] = []
+        for _ in range(_LANDMARKS):
+            columns.append(graph.lengths(landmark, everyone)[0])
+            landmark = np.array([np.min(columns, axis=0).argmax()])
+        degrees, values = np.bincount(first, minlength=graph.n), np.column_stack(columns)
+        linked = csr_array((np.ones(len(first)), second, np.append(0, degrees.cumsum())), (graph.n, graph.n))
         for _ in range(_SMOOTHING_STEPS):
-            values = (upper @ values + upper.T @ values + values) / degrees
-        is_upper = values > values[np.lexsort((values, parts))][sizes.cumsum() - (sizes + 1) // 2][parts]
-        is_cut = is_upper[first] != is_upper[second]
-        cuts.append(np.bincount(parts[first[is_cut]], weights[is_cut], len(sizes)))
-    return np.min(cuts, axis=0)
+            values = (linked @ values + values) / (degrees[:, None] + 1)
+        self.orders, self.first, self.second = np.argsort(values.T, axis=1, kind="stable"), first, second
+
+    def widths(self, parts: Array, part_of_link: Array, is_inner: Array) -> Floats:
+        """Count the links across the thinnest of these cuts through each part."""
+        sizes, halves = sizes_of(parts), np.zeros(len(parts), np.uint8)
+        is_upper = np.arange(len(parts)) >= np.repeat(sizes.cumsum() - sizes // 2, sizes)
+        for bit, order in enumerate(self.orders):
+            halves[order[np.argsort(parts[order], kind="stable")][is_upper]] |= 1 << bit
+        crossed = (halves[self.first] ^ halves[self.second]) * is_inner
+        cut = np.flatnonzero(crossed)
+        return np.min(
+            [np.bincount(part_of_link[cut], (crossed[cut] >> bit) & 1, len(sizes)) for bit in range(_LANDMARKS)], axis=0
+        )

@@ -1,113 +1,84 @@
-"""What a diagnosis looks at, and the counts of links between groups that its tests share."""
+"""A picture beside its data, point for point."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array, triu
-from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from corank._core.types import Array, Floats
+from corank._diagnosis.graph import Data, Graph, Nearest, repeated_rows
+from corank._diagnosis.groups import NO_GROUP
+from corank._diagnosis.thresholds import VISIBLE_GAP
 
-NO_GROUP = -1
+_CELLS_ACROSS = 64
 
 
 @dataclass(frozen=True)
 class Scene:
     """Points are numbered by where they are drawn, so that neighbors lie together in memory."""
 
-    points: Array  # each one's number among those that were ranked
-    picture: Floats
+    graph: Graph
+    picture: Floats  # in units of its diagonal
     drawn: Array  # each point's nearest in the picture
-    real: Array  # and in the data
-    radii: Floats  # its mean distance to those in the data
-    nearest: Floats  # and its distance to the first of them
-    classes: Array  # or NO_GROUP
-    lengths: Callable[[Array, Array], Floats]  # in the data, between two sets of points
-    seed: int
+    classes: Array
+    batches: Array  # all 0 if none were given
+
+    @classmethod
+    def of(
+        cls, data: Data, nearest: Nearest, picture: Floats, drawn: Array, classes: Array | None, batches: Array | None
+    ) -> "Scene":
+        """All arrays have a row for each ranked point."""
+        picture = _in_diagonals(picture)
+        cells = np.floor(np.clip(picture, -1, 1) * _CELLS_ACROSS) @ (4.0 * _CELLS_ACROSS) ** np.arange(picture.shape[1])
+        order = np.lexsort((nearest.radii, *picture.T, cells))
+        same = _drawn_together(picture, repeated_rows(data, nearest, order), order)
+        graph = Graph.of(data, nearest, order, same)
+        picture, rows = picture[graph.rows], graph.rows
+        if graph.n == len(order):
+            drawn = graph.point_of[drawn[rows]]
+        else:
+            found = KDTree(picture).query(picture, graph.k + 1)[1].astype(np.int32)
+            others_first = np.argsort(found == np.arange(graph.n)[:, None], axis=1, kind="stable")
+            drawn = np.take_along_axis(found, others_first[:, :-1], axis=1)
+        classes = np.full(graph.n, NO_GROUP, np.int32) if classes is None else _shared(graph, classes)
+        batches = np.zeros(graph.n, np.int32) if batches is None else _shared(graph, batches)
+        return cls(graph, picture, drawn, classes, batches)
 
     @property
     def n(self) -> int:
-        return len(self.picture)
+        return self.graph.n
 
     @property
-    def k(self) -> int:
-        return int(self.real.shape[1])
-
-    @property
-    def smallest_group(self) -> int:
-        return min(max(10, self.n // 500), self.n // 4)
-
-    @cached_property
-    def graph(self) -> Any:
-        """Of the data: 1 where one point has the other as a neighbor, and 2 where both have."""
-        ones, starts = np.ones(self.real.size, np.float32), np.arange(0, self.real.size + 1, self.k)
-        chosen = csr_array((ones, self.real.flatten(), starts), (self.n, self.n))
-        chosen.sort_indices()
-        return chosen + chosen.T
-
-    @cached_property
-    def pairs(self) -> tuple[Array, Array, Array]:
-        """Of the graph, each once: the lower point, the higher, and 1 or 2."""
-        upper = triu(self.graph, 1)
-        return upper.row, upper.col, upper.data
+    def real(self) -> Array:
+        """Each point's nearest in the data."""
+        return self.graph.neighbors
 
     @cached_property
     def drawn_lengths(self) -> Floats:
-        return np.sqrt(sum((column[self.drawn] - column[:, None]) ** 2 for column in self.picture.T.copy()))
+        return np.sqrt(sum(np.square(column[self.drawn] - column[:, None]) for column in self.picture.T.copy()))
 
 
-def links(neighbors: Array, groups: Array) -> Any:
-    """A sparse table: how many neighbors of the points of each group are in each group."""
-    groups = groups.astype(np.int32)
-    count, found = int(groups.max()) + 1, groups[neighbors]
-    is_inner = found == groups[:, None]
-    rows, slots = np.nonzero(~is_inner & (found != NO_GROUP) & (groups != NO_GROUP)[:, None])
-    inner = np.bincount(groups + 1, np.count_nonzero(is_inner, axis=1))[1:]
-    ends = np.append(groups[rows], np.arange(count)), np.append(found[rows, slots], np.arange(count))
-    return coo_array((np.append(np.ones(len(rows)), inner), ends), (count, count)).tocsr()
+def _in_diagonals(picture: Floats) -> Floats:
+    """A few points far outside do not set the scale, as a reader zooms in on the rest."""
+    picture = picture / np.abs(picture).max()  # so that no square overflows
+    picture = picture - np.median(picture, axis=0)
+    extent = np.ptp(np.quantile(picture, [0.01, 0.99], axis=0), axis=0)
+    return np.clip(picture / (np.linalg.norm(extent) or np.linalg.norm(np.ptp(picture, axis=0)) or 1), -1e12, 1e12)
 
 
-def entries(table: Any, rows: Array, columns: Array) -> Floats:
-    return np.asarray(table[rows, columns]) if len(rows) else np.zeros(0)
+def _drawn_together(picture: Floats, same: Array, order: Array) -> Array:
+    """Copies of a row are one point only where they are drawn in one place."""
+    if same.max() + 1 == len(same):
+        return same
+    first = np.empty(same.max() + 1, np.int64)
+    first[same[order[::-1]]] = order[::-1]
+    cells = np.rint((picture - picture[first[same]]) / (4 * VISIBLE_GAP))
+    return np.unique(np.column_stack([same, cells]), axis=0, return_inverse=True)[1].ravel()
 
 
-def mixing(table: Any, sizes: Array, a: Array, b: Array) -> Floats:
-    """For pairs of groups: the links between them, over the number if the two were shuffled. 0 is apart, 1 is one."""
-    a_to_b, b_to_a, inner = entries(table, a, b), entries(table, b, a), table.diagonal()
-    expected = ((inner[a] + a_to_b) * sizes[b] + (inner[b] + b_to_a) * sizes[a]) / (sizes[a] + sizes[b] - 1)
-    return np.minimum(1, (a_to_b + b_to_a) / np.maximum(expected, 1))
-
-
-def sizes_of(groups: Array) -> Array:
-    return np.bincount(groups + 1)[1:]
-
-
-def members_of(groups: Array) -> list[Array]:
-    return np.split(np.argsort(groups, kind="stable"), np.bincount(groups + 1).cumsum())[1:-1]
-
-
-def commonest(rows: Array) -> tuple[Array, Floats]:
-    """The commonest value of each row, and its share of the row."""
-    values, shares = rows[:, 0].copy(), np.ones(len(rows))
-    mixed = np.flatnonzero((rows != rows[:, :1]).any(axis=1))
-    ordered, places = np.sort(rows[mixed], axis=1), np.arange(rows.shape[1], dtype=np.int16)
-    is_first = np.diff(ordered, axis=1, prepend=ordered[:, :1] - 1) != 0
-    run_lengths = places + 1 - np.maximum.accumulate(is_first * places, axis=1)
-    best = run_lengths.argmax(axis=1)[:, None]
-    values[mixed], counts = (np.take_along_axis(each, best, 1)[:, 0] for each in (ordered, run_lengths))
-    shares[mixed] = counts / rows.shape[1]
-    return values, shares
-
-
-def joined(count: int, a: Any, b: Any) -> Array:
-    """A number for each of `count` things, the same for those that a chain of pairs joins."""
-    pairs = np.asarray(a, np.int64), np.asarray(b, np.int64)
-    return connected_components(coo_array((np.ones(len(a)), pairs), (count, count)), directed=False)[1]
-
-
-def largest_first(groups: Array) -> Array:
-    """Numbered anew, from 0 and without gaps."""
-    return np.argsort(np.argsort(-np.bincount(groups), kind="stable")).astype(np.int32)[groups]
+def _shared(graph: Graph, codes: Array) -> Array:
+    """Give each point the code that all its copies have, or else none."""
+    shared = codes[graph.rows].astype(np.int32)
+    shared[graph.point_of[codes != shared[graph.point_of]]] = NO_GROUP
+    return shared

@@ -6,14 +6,6 @@ from typing import Any, NoReturn
 from corank._core.types import Array
 from corank._results.values import Frozen
 
-KINDS = ("split", "merged", "misplaced", "size", "distance")
-CLAIMS = {
-    "neighbors": "Points drawn side by side are alike",
-    "clusters": "Gaps are real, and what is drawn as one group is one group",
-    "distances": "Groups drawn closer are more alike",
-    "sizes": "A group drawn larger is more varied",
-}
-
 
 class ReadOnlyDict(dict[str, Any]):
     """A dict to `json` and to `isinstance`, which a mapping proxy is not."""
@@ -29,19 +21,60 @@ class ReadOnlyDict(dict[str, Any]):
 
 @dataclass(frozen=True)
 class Claim:
-    """Whether something may be read from the picture: "yes", "partly", "no", or "unknown" where it does not apply."""
+    """The answer to one question that people ask of a picture.
+
+    Attributes
+    ----------
+    verdict
+        "yes" if the evidence shows it, "partly" or "no" if there are faults, and "unknown" if it cannot be told.
+    text
+        The reason for the verdict.
+    evidence
+        The figures behind it, by name.
+    question
+        What was asked.
+    """
 
     verdict: str
     text: str
     evidence: dict[str, float]
+    question: str
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "evidence", ReadOnlyDict(self.evidence))
 
 
 @dataclass(frozen=True, eq=False)
+class Mark(Frozen):
+    """One of the groups that a finding speaks of: its `name`, and its `rows` as positions in the input."""
+
+    name: str
+    rows: Array = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
 class Finding(Frozen):
-    """One fault. `rows` are positions in the input, and `severity` runs from 0 to 1."""
+    """One fault of a picture.
+
+    Attributes
+    ----------
+    kind, title
+        The kind of fault, as a name such as "split" and in plain words.
+    groups
+        The names of the islands or classes that it is about.
+    rows
+        The rows that are at fault, as positions in the input.
+    severity
+        From 0 to 1: its strength, times the fourth root of the share of the points that it touches.
+    text, evidence
+        The fault in a sentence, and the figures behind it by name.
+    remedy
+        What to do about it.
+    marks
+        The rows of each group that the sentence speaks of, those that are hidden in the picture too.
+    links, links_mean
+        Pairs of rows that show the fault when they are joined by lines, and what those lines mean.
+    """
 
     kind: str
     groups: tuple[str, ...]
@@ -49,12 +82,12 @@ class Finding(Frozen):
     severity: float
     text: str
     evidence: dict[str, float]
+    title: str = field(repr=False)
+    remedy: str = field(repr=False)
+    marks: tuple[Mark, ...] = field(repr=False)
+    links: Array = field(repr=False)
+    links_mean: str = field(repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "evidence", ReadOnlyDict(self.evidence))
-
-
-def severity(strength: float, share_of_points: float) -> float:
-    """The root keeps a clear fault in a small group from vanishing."""
-    return float(strength * share_of_points**0.25)

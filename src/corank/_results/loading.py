@@ -6,18 +6,41 @@ from corank._core import saved
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
+from corank._results.explanation import Explanation
+from corank._results.gap import Gap
+from corank._results.gate import Gate
 from corank._results.paper_table import Table
 from corank._results.runs import Runs
 
 
-def load(path: str | os.PathLike[str]) -> Analysis | Comparison | Diagnosis | Runs | Table:
-    """Read what a result's `save` wrote. Nothing in the file is ever run."""
+def load(path: str | os.PathLike[str]) -> Analysis | Comparison | Diagnosis | Explanation | Gap | Gate | Runs | Table:
+    """Read what a result's `save` wrote. Nothing in the file is ever run.
+
+    Parameters
+    ----------
+    path
+        A file of this release or of any earlier one.
+
+    Returns
+    -------
+    object
+        The result, of the class that was saved.
+    """
     kind, results, annex = saved.read(path)
     analyses = {name: Analysis(*parts) for name, parts in results.items()}
-    if kind == "Table":
-        return Table._restored(analyses, annex.described)
-    if kind == "Runs":
-        return Runs._restored(analyses, *annex)
-    if kind == "Diagnosis":
-        return Diagnosis._restored(analyses["embedding"], *annex)
-    return Comparison(analyses) if kind == "Comparison" else analyses["embedding"]
+    match kind:
+        case "Table":
+            return Table._restored(analyses, annex.described)
+        case "Runs":
+            return Runs._restored(analyses, *annex)
+        case "Diagnosis":
+            return Diagnosis._restored(analyses["embedding"], *annex)
+        case "Gap":
+            return Gap._restored(annex.described, (annex.arrays["a"], annex.arrays["b"]))
+        case "Gate":
+            return Gate._restored(annex.described)
+        case "Explanation":
+            return Explanation._restored(*annex)
+        case "Comparison":
+            return Comparison(analyses)
+    return analyses["embedding"]

@@ -1,40 +1,32 @@
-"""A diagnosis: its faults on the picture, and how much its groups mix in each space."""
+"""A diagnosis on its picture: the faults, and the verdict on each gap."""
 
-import re
 import textwrap
+from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
 import numpy as np
-from matplotlib import patheffects
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from corank._core.checks import check_whole
-from corank._core.errors import InputError
 from corank._core.types import Array, Floats
 from corank._results import display
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import Finding
-from corank.plot._canvas import as_typed, one_axes, open_frame, set_title
+from corank.plot._canvas import as_typed, one_axes, set_title
 from corank.plot._legends import Place, add_legend
+from corank.plot._naming import COLORS, HALO, checked, free_spot, short
 from corank.plot._points import draw_dots, frame_picture, plane_of
 
-_MOST_FINDINGS, _MOST_ISLANDS_NAMED, _MOST_PAIRS_NAMED = 6, 16, 8
-_LONGEST_NAME, _LEGEND_WIDTH = 26, 88
-_MOST_TRAILS = 60
-_COLORS = [color for color in display.COLORS if color != "#94a4a2"]  # that one is too like the background
-_HALO = [patheffects.withStroke(linewidth=2.5, foreground="white")]
-
-
-def _checked(diagnosis: Any) -> Diagnosis:
-    if not isinstance(diagnosis, Diagnosis):
-        raise InputError(f"Expected the result of corank.diagnose; got a {type(diagnosis).__name__}.")
-    return diagnosis
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+_MOST_FINDINGS, _MOST_ISLANDS_NAMED, _LEGEND_WIDTH = 6, 16, 88
+_FEW_POINTS = 0.03  # A finding of a smaller share is drawn in crosses, to be seen.
+_GAP_STYLES: dict[str, tuple[str, str, str, Any]] = {
+    "false": ("false gap", "#bd1f01", "X", "-"),
+    "unknown": ("undecided gap", "0.35", "$?$", ":"),
+    "exaggerated": ("real gap, but exaggerated", "#007c91", "D", "--"),
+    "real": ("real gap", "#1b7837", "o", "-"),
+}
 
 
 def findings(
@@ -45,72 +37,92 @@ def findings(
     legend: Place = "auto",
     ax: Any = None,
 ) -> Any:
-    """The picture, with its worst findings colored, numbered and spelled out, and its false gaps bridged."""
-    analysis, shown = _checked(d).analysis, d.findings[: check_whole(most, "most", 1)]
+    """Draw the picture with a verdict on each gap, and its worst findings colored, numbered and spelled out.
+
+    Parameters
+    ----------
+    d
+        A diagnosis.
+    most
+        How many findings to draw.
+    dimensions
+        Which two columns of a picture of three to draw.
+    legend, ax
+        Where the key goes, and the axes to draw on.
+
+    Returns
+    -------
+    Axes
+    """
+    analysis, shown = checked(d).analysis, d.findings[: check_whole(most, "most", 1)]
     kept, plane = analysis._origin.kept, plane_of(analysis, dimensions)
     texts = [
         textwrap.wrap(f"{number}. {each.kind.capitalize()}: {each.text}", _LEGEND_WIDTH)
         for number, each in enumerate(shown, 1)
     ]
-    ax = one_axes(ax, (6.4, 5.2 + 0.17 * sum(map(len, texts))))
+    ax = one_axes(ax, (6.4, 5.6 + 0.17 * sum(map(len, texts))))
     draw_dots(ax, plane[kept], analysis.n, color=display.BACKGROUND)
-    colors = [color for color, _ in zip(cycle(_COLORS), shown)]
+    palette = cycle(COLORS)
+    taken: list[Floats] = []
+    colors = [next(palette) for _ in shown]
     # The narrowest is drawn last, and so stays in sight.
     for finding, color in sorted(zip(shown, colors, strict=True), key=lambda each: -len(each[0].rows)):
-        _draw_finding(ax, d, finding, plane, color)
-    taken: list[Floats] = []
+        _draw_finding(ax, d, finding, plane, color, palette)
+    handles = [Line2D([], [], color=color, marker="o", linestyle="") for color in colors]
+    for name, handle in _draw_gaps(ax, d, plane):
+        handles.append(handle)
+        texts.append([name])
     for number, (finding, color) in enumerate(zip(shown, colors, strict=True), 1):
-        # Beside its points, which it would otherwise hide if they are few.
-        badge = {"boxstyle": "circle,pad=0.25", "facecolor": color, "edgecolor": "white"}
-        pointer = {"arrowstyle": "-", "color": "0.15", "linewidth": 0.7, "shrinkA": 0, "shrinkB": 2}
-        style = {"ha": "center", "va": "center", "color": "white", "weight": "bold", "fontsize": "small", "zorder": 6}
-        spot = _free_spot(plane[finding.rows], taken, plane[kept])
-        ax.annotate(str(number), spot, (16, 16), textcoords="offset points", bbox=badge, arrowprops=pointer, **style)
-    _name_islands(ax, d, plane[kept], {name for finding in shown for name in finding.groups})
+        _draw_number(ax, number, free_spot(plane[finding.rows], taken, plane[kept]), color)
+    _name_islands(ax, d, plane[kept])
     frame_picture(ax, analysis, dimensions)
-    if not shown:
-        set_title(ax, analysis, "No fault was found")
-        return ax
-    set_title(ax, analysis, f"The worst {len(shown)} of {len(d.findings)} findings" * (len(d.findings) > len(shown)))
-    handles = [
-        Line2D([], [], color=color, marker="X" if each.kind == "misplaced" else "o", linestyle="")
-        for each, color in zip(shown, colors, strict=True)
-    ]
-    add_legend(ax, handles, texts, legend, "below", ncols=1, handletextpad=0.3)
+    more = f"The worst {len(shown)} of {len(d.findings)} findings" * (len(d.findings) > len(shown))
+    set_title(ax, analysis, more if shown else "No fault was found")
+    if handles:
+        add_legend(ax, handles, texts, legend, "below", ncols=1, handletextpad=0.5)
     return ax
 
 
-def _draw_finding(ax: Any, d: Diagnosis, finding: Finding, plane: Floats, color: str) -> None:
-    analysis, rows = d.analysis, finding.rows
-    kept = analysis._origin.kept
-    if finding.kind == "misplaced":
-        some = rows[:: -(-len(rows) // _MOST_TRAILS)]
-        nearest = kept[analysis._record.arrays["data.neighbors"][kept.searchsorted(some)]]
-        trails = np.stack([plane[some], np.median(plane[nearest], axis=1)], axis=1)
-        ax.add_collection(LineCollection(list(trails), colors=color, linewidths=0.5, linestyles=":", alpha=0.8))
-        ax.scatter(
-            *plane[rows].T, s=float(np.clip(2000 / len(rows), 4, 22)), color=color, marker="X", linewidths=0, zorder=4
+def _draw_finding(ax: Any, d: Diagnosis, finding: Finding, plane: Floats, color: str, palette: Iterator[str]) -> None:
+    """Groups that share an island get colors of their own, since the picture does not tell them apart."""
+    n, kept, seen = d.analysis.n, d.analysis._origin.kept, set()
+    colors = np.full(n, "", object)
+    for mark in finding.marks:
+        island = int(np.bincount(d._arrays["islands"][kept.searchsorted(mark.rows)]).argmax())
+        colors[mark.rows] = next(palette) if island in seen else color
+        seen.add(island)
+    # No group is drawn wholly over another.
+    rows = np.random.default_rng(0).permutation(finding.rows)
+    is_few = len(rows) < _FEW_POINTS * n and len(finding.marks) == 1
+    crosses = {"marker": "X", "s": float(np.clip(2000 / len(rows), 4, 26)), "zorder": 4} if is_few else {}
+    draw_dots(ax, plane[rows], n, color=colors[rows].tolist(), **crosses)
+    if len(finding.links):
+        lines = list(plane[finding.links])
+        ax.add_collection(
+            LineCollection(lines, colors=color if is_few else "0.2", linewidths=0.4, alpha=0.35, zorder=3)
         )
-        return
-    draw_dots(ax, plane[rows], analysis.n, color=color)
-    if finding.kind == "split":
-        pairs = kept[d._arrays["bridges"]]
-        bridges = plane[pairs[np.isin(pairs[:, 0], rows)]]
-        ax.add_collection(LineCollection(list(bridges), colors="0.15", linewidths=0.5, alpha=0.5, zorder=3))
 
 
-def _free_spot(points: Floats, taken: list[Floats], everything: Floats) -> Floats:
-    """The point nearest to the middle of these that is clear of other text."""
-    spots = points[np.argsort(np.linalg.norm(points - np.median(points, axis=0), axis=1))]
-    room = np.ptp(everything, axis=0).max() * np.array([0.09, 0.04])
-    is_clear = np.all(
-        [np.ones(len(spots), bool), *((abs(spots - other) > room).any(axis=1) for other in taken)], axis=0
-    )
-    taken.append(spots[is_clear.argmax()] if is_clear.any() else spots[0] + [0, room[1] * 1.2])
-    return taken[-1]
+def _draw_gaps(ax: Any, d: Diagnosis, plane: Floats) -> Iterator[tuple[str, Line2D]]:
+    gaps = d.gaps().query("is_adjacent")
+    size = float(np.clip(24 / max(1, len(gaps)) ** 0.4, 3, 8))
+    for gap, (name, color, marker, line) in _GAP_STYLES.items():
+        if len(ends := plane[gaps.loc[gaps["gap"] == gap, ["first_row", "second_row"]].to_numpy()]):
+            ax.add_collection(LineCollection(list(ends), colors=color, linewidths=0.9, linestyles=line, label=name))
+            style: dict[str, Any] = {"color": color, "marker": marker, "markeredgewidth": 0}
+            ax.plot(*ends.mean(axis=1).T, linestyle="", markersize=size, path_effects=HALO, zorder=4.5, **style)
+            yield name, Line2D([], [], linestyle=line, linewidth=0.9, markersize=7, **style)
 
 
-def _name_islands(ax: Any, d: Diagnosis, plane: Floats, spoken_of: set[str]) -> None:
+def _draw_number(ax: Any, number: int, spot: Floats, color: str) -> None:
+    """It stands beside its points, which it would otherwise hide if they are few."""
+    badge = {"boxstyle": "circle,pad=0.25", "facecolor": color, "edgecolor": "white"}
+    pointer = {"arrowstyle": "-", "color": "0.15", "linewidth": 0.7, "shrinkA": 0, "shrinkB": 2}
+    style = {"ha": "center", "va": "center", "color": "white", "weight": "bold", "fontsize": "small", "zorder": 6}
+    ax.annotate(str(number), spot, (16, 16), textcoords="offset points", bbox=badge, arrowprops=pointer, **style)
+
+
+def _name_islands(ax: Any, d: Diagnosis, plane: Floats) -> None:
     """Classes stand in for a lone island, whose name would say nothing."""
     groupings = d._groupings()
     taken: list[Floats] = []
@@ -118,54 +130,6 @@ def _name_islands(ax: Any, d: Diagnosis, plane: Floats, spoken_of: set[str]) -> 
     sizes: Array = np.bincount(groups + 1, minlength=len(names) + 1)[1:]
     for group in np.argsort(-sizes, kind="stable")[: _MOST_ISLANDS_NAMED * (len(names) > 1)]:
         if sizes[group]:
-            spot = _free_spot(plane[groups == group], taken, plane)
-            label = ax.annotate("", spot, ha="center", va="center", fontsize="x-small", path_effects=_HALO, zorder=5)
-            name = names[group]
-            as_typed(label, _short(name if name in spoken_of else re.sub(r" \(island \d+\)$", "", name)))
-
-
-def pairs(d: Diagnosis, *, legend: Place = "auto", ax: Any = None) -> Any:
-    """How mixed each two groups are in the data and in the picture. A faithful picture keeps them on the diagonal."""
-    table, ax = _checked(d).pairs(), one_axes(ax, (5.6, 5.2))
-    ax.plot([0, 1], [0, 1], color="0.75", linewidth=1, zorder=1)
-    styles = {"": ("no finding", "0.55"), "split": ("split", _COLORS[0]), "merged": ("merged", _COLORS[2])}
-    handles, labels = [], []
-    for (finding, kind), own in table.groupby(["finding", "kind"]):
-        label, color = styles[finding]
-        marker = "o" if kind == "island" else "s"
-        handles.append(
-            ax.scatter(
-                own["mixing_in_data"],
-                own["mixing_in_picture"],
-                24,
-                facecolor=color if finding else "none",
-                edgecolor=color,
-                marker=marker,
-                linewidths=0.8,
-                alpha=0.85,
-            )
-        )
-        labels.append(f"two {'islands' if kind == 'island' else 'classes'}: {label}")
-    taken: list[Floats] = []
-    for row in table[table["finding"] != ""].itertuples():
-        spot = np.array([row.mixing_in_data, row.mixing_in_picture])
-        if len(taken) < _MOST_PAIRS_NAMED and all((abs(spot - other) > [0.3, 0.035]).any() for other in taken):
-            side = -1 if spot[0] > 0.6 else 1
-            label = ax.annotate(
-                "",
-                spot,
-                (5 * side, 3),
-                textcoords="offset points",
-                ha="right" if side < 0 else "left",
-                fontsize="x-small",
-                path_effects=_HALO,
-            )
-            as_typed(label, f"{_short(row.first)} / {_short(row.second)}")
-            taken.append(spot)
-    ax.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
-    ax.set(xlabel="mixing in the data (0 is apart, 1 is shuffled)", ylabel="mixing in the picture")
-    open_frame(ax)
-    set_title(ax, d.analysis, "" if handles else "No two groups touch in either space")
-    if handles:
-        add_legend(ax, handles, labels, legend, "below")
-    return ax
+            spot = free_spot(plane[groups == group], taken, plane)
+            label = ax.annotate("", spot, ha="center", va="center", fontsize="x-small", path_effects=HALO, zorder=5)
+            as_typed(label, short(names[group]))

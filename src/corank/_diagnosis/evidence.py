@@ -1,0 +1,188 @@
+"""All that a diagnosis measures, gathered once. The kinds of finding and the claims only read it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import triu
+
+from corank._core.types import Array
+from corank._diagnosis.batches import are_counterparts
+from corank._diagnosis.border import border_between
+from corank._diagnosis.contacts import Contacts
+from corank._diagnosis.gaps import IslandGap, judge_gaps
+from corank._diagnosis.groups import (
+    NO_GROUP,
+    commonest,
+    entries,
+    evenly,
+    joined,
+    largest_first,
+    links,
+    main_value,
+    members_of,
+    sizes_of,
+)
+from corank._diagnosis.islands import find_islands
+from corank._diagnosis.layers import Layers, find_layers
+from corank._diagnosis.layout import Layout
+from corank._diagnosis.names import Names
+from corank._diagnosis.parts import find_parts
+from corank._diagnosis.regions import Map, Regions, find_regions
+from corank._diagnosis.scene import Scene
+from corank._diagnosis.thresholds import NEARLY_ALL, SEPARATION, SMALLEST_GROUP
+
+_ROUNDS_OF_VOTING, _MAJORITY, _LEAST_THAT_STAYS = 3, 0.6, 0.3
+_MOST_GROUPS_LAID_OUT, _FEWEST_POINTS_LAID_OUT = 40, 15
+_SAMPLED, _PARTNERS, _PAIRS = 120, 8, 120
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Arrays have an entry for each point of the scene."""
+
+    scene: Scene
+    names: Names
+    islands: Array  # the picture's groups
+    homes: Array  # the island that each point's neighbors in the data are drawn in
+    is_outlier: Array
+    regions: Array  # the data's groups. Outliers have none.
+    joined: Regions  # how those came about
+    gaps: Sequence[IslandGap]
+    spread: Map
+
+    @classmethod
+    def of(cls, scene: Scene, classes: Sequence[str], spread: Map = map) -> "Evidence":
+        graph = scene.graph
+        islands, _ = spread(
+            lambda step: step(), [lambda: find_islands(scene), lambda: (graph.is_mutual, graph.isolation)]
+        )
+        is_outlier, homes = _outliers(scene, islands), _homes(scene, islands)
+        joins = find_regions(graph, find_parts(graph, np.where(is_outlier, NO_GROUP, homes)), spread)
+        renumbered = _without_faithful_holes(scene, islands, homes, joins.of_point)
+        islands, homes = renumbered[islands], renumbered[homes]
+        gaps = judge_gaps(scene, islands, homes, joins, spread)
+        regions = joins.of_point
+        if scene.batches.max() > 0:
+            contacts = Contacts.of(scene, regions)
+            same = are_counterparts(scene, contacts)
+            merged = joined(int(regions.max()) + 1, contacts.a[same], contacts.b[same])
+            regions = largest_first(np.append(merged, NO_GROUP)[regions])
+        names = Names.of(classes, scene.classes, islands)
+        return cls(scene, names, islands, homes, is_outlier, regions, joins, gaps, spread)
+
+    @cached_property
+    def has_left(self) -> Array:
+        """Whether a point is drawn in an island where its region has no piece."""
+        key = np.int64(self.regions.max() + 2)
+        moved = np.flatnonzero((self.homes != self.islands) & ~self.is_outlier)
+        has_left = np.zeros(self.scene.n, bool)
+        has_left[moved] = ~np.isin((self.islands * key + self.regions)[moved], self.homes * key + self.regions)
+        return has_left
+
+    @cached_property
+    def pieces(self) -> Array:
+        """What each region has in each island, the largest first. Strays are in none."""
+        is_stray = self.has_left | self.is_outlier
+        keys = self.islands * np.int64(self.regions.max() + 1) + self.regions
+        pieces = np.where(is_stray, NO_GROUP, np.unique(keys, return_inverse=True)[1])
+        weights = np.bincount(pieces + 1, self.scene.graph.weights)
+        return largest_first(np.where(weights[pieces + 1] >= SMALLEST_GROUP, pieces, NO_GROUP), self.scene.graph.copies)
+
+    @cached_property
+    def piece_members(self) -> list[Array]:
+        return members_of(self.pieces)
+
+    @cached_property
+    def piece_contacts(self) -> Contacts:
+        return Contacts.of(self.scene, self.pieces)
+
+    @cached_property
+    def layers(self) -> Layers:
+        batches = self.scene.batches
+        keys = np.unique(self.pieces * np.int64(batches.max() + 2) + batches + 1, return_inverse=True)[1]
+        return find_layers(self.scene, np.where(self.pieces == NO_GROUP, NO_GROUP, keys), self.spread)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Of the largest regions that are drawn nearly whole, on their own and plain to see."""
+        contacts, island_sizes = self.piece_contacts, sizes_of(self.islands)
+        region_sizes = sizes_of(np.where(self.pieces == NO_GROUP, NO_GROUP, self.regions))
+        overlaid = {*contacts.a[contacts.overlap].tolist(), *contacts.b[contacts.overlap].tolist()}
+
+        def fewest(point: int) -> float:
+            return max(
+                _FEWEST_POINTS_LAID_OUT, 0.9 * region_sizes[self.regions[point]], island_sizes[self.islands[point]] / 10
+            )
+
+        members = [
+            own for piece, own in enumerate(self.piece_members) if len(own) >= fewest(own[0]) and piece not in overlaid
+        ][:_MOST_GROUPS_LAID_OUT]
+        own_names = self.names.of_groups(members)
+        names = [
+            self.names.of_island(own) if 2 * len(own) > island_sizes[self.islands[own[0]]] else name
+            for own, name in zip(members, own_names, strict=True)
+        ]
+        return Layout.of(self.scene, names, members)
+
+    @cached_property
+    def agreement(self) -> float:
+        """How often two pairs of drawn neighbors are nearer in the data than with their partners swapped.
+
+        Swapping cancels what makes a point near to all others or far from all. Pairs lie within one batch.
+        """
+        scene, wins, cases = self.scene, 0.5, 1
+        for members in members_of(scene.batches + 1):
+            for slot in range(min(_PARTNERS, scene.graph.k)):
+                own = members[scene.batches[scene.drawn[members, slot]] == scene.batches[members]][slot::_PARTNERS]
+                if len(own := evenly(own, -(-_PAIRS * len(members) // scene.n))) > 1:
+                    squares = np.square(scene.graph.lengths(own, scene.drawn[own, slot]))
+                    gains = (squares + squares.T - squares.diagonal() - squares.diagonal()[:, None])[
+                        np.triu_indices(len(own), 1)
+                    ]
+                    wins, cases = wins + (np.sign(gains).mean() + 1) / 2 * len(own), cases + len(own)
+        return float(wins / cases)
+
+    @cached_property
+    def dimension(self) -> float:
+        """How many dimensions a Gaussian has whose distances vary as little as the data's."""
+        some = evenly(np.arange(self.scene.n), _SAMPLED)
+        squares = np.square(self.scene.graph.lengths(some, some))[np.triu_indices(len(some), 1)]
+        return float(2 / max(np.var(squares / squares.mean()), 1e-3)) if squares.any() else 0.0
+
+
+def _outliers(scene: Scene, islands: Array) -> Array:
+    """Find the points that are far from all others. A loose group that lies to one side of them is still a group."""
+    graph = scene.graph
+    is_outlier = graph.isolation >= graph.outlier_isolation
+    for members in members_of(islands):
+        if is_outlier[members].mean() > 0.5 and len(around := np.setdiff1d(graph.neighbors[members], members)):
+            figures = border_between(graph, members, around).figures
+            if "separation" not in figures or figures["separation"].value > SEPARATION:
+                is_outlier[members] = False
+    return is_outlier
+
+
+def _homes(scene: Scene, islands: Array) -> Array:
+    """Let each point's neighbors vote, so that a few misplaced points do not tie two islands together.
+
+    An island that most would leave is kept whole.
+    """
+    homes = islands
+    for _ in range(_ROUNDS_OF_VOTING * (islands.max() > 0)):
+        usual, share = commonest(homes[scene.real])
+        homes = np.where(share >= _MAJORITY, usual, islands)
+    staying = np.bincount(islands, homes == islands)
+    return np.where(
+        (staying >= np.maximum(_LEAST_THAT_STAYS * sizes_of(islands), scene.graph.k / 2))[islands], homes, islands
+    )
+
+
+def _without_faithful_holes(scene: Scene, islands: Array, homes: Array, regions: Array) -> Array:
+    """Number the islands anew, joining those that are only as far apart as chance left them in the data too."""
+    drawn, real = (links(neighbors, islands, only_mutual=True) for neighbors in (scene.drawn, scene.real))
+    a, b = triu(drawn).nonzero()
+    main = np.array([main_value(regions[own]) for own in members_of(homes)])
+    is_faithful = (main[a] == main[b]) & (entries(drawn, a, b) >= NEARLY_ALL * entries(real, a, b))
+    return largest_first(joined(len(main), a[is_faithful], b[is_faithful]), np.bincount(islands, scene.graph.copies))

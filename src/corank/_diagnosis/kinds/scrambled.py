@@ -1,0 +1,37 @@
+"""Points that are drawn side by side are hardly more alike than any two."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from corank._core.types import Array
+from corank._diagnosis.evidence import Evidence
+from corank._diagnosis.kind import Fault, Kind
+from corank._diagnosis.names import percent
+
+# Heavy tails make distances vary as if there were fewer dimensions, and in more the gain is lost in chance.
+_DIMENSIONS = 5, 80
+
+
+def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
+    # A flat projection of a Gaussian in d dimensions gains about half of √(2/d) over chance. Half of that is asked
+    # for, and more than luck gives so many points.
+    least = 0.5 + max(0.25 * np.sqrt(2 / np.clip(evidence.dimension, *_DIMENSIONS)), 0.8 / np.sqrt(evidence.scene.n))
+    if evidence.agreement < least:
+        points = np.arange(evidence.scene.n)
+        text = (
+            "The picture keeps next to nothing of the data: points drawn side by side are more alike than the same "
+            f"points paired at random only {percent(evidence.agreement)} of the time, where chance gives 50%."
+        )
+        figures = {"share_nearer_than_random": evidence.agreement, "least_asked": float(least)}
+        yield Fault(text, evidence.names.islands, points, 1.0, figures, {"all points": points})
+
+
+KIND = Kind(
+    "scrambled",
+    "The picture keeps next to nothing",
+    ("neighbors", "clusters"),
+    "Check that the rows of the data and the picture are in the same order, and that the metric is the method's.",
+    10,
+    find,
+)
