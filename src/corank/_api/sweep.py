@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from corank._api.diagnose import examined, looking_far_enough, neighbors_for, why_not_a_picture
+from corank._api.diagnose import examined, looking_far_enough, why_not_a_picture
 from corank._api.placing import on_host
+from corank._api.ranked_data import neighbors_for
 from corank._api.request import Request
 from corank._api.run import run, run_with_spaces
 from corank._core.arrays import as_points
@@ -99,7 +100,7 @@ def _scored(
     analyses, spaces = run_with_spaces(request, input_warnings)
     found: dict[str, tuple[Run, ...]] = {}
     for (setting, seed), analysis, is_picture in zip(runs, analyses, can_diagnose, strict=True):
-        diagnosis = examined(analysis, k, spaces) if k and is_picture else None
+        diagnosis = examined(request, analysis, k, spaces) if k and is_picture else None
         found[setting] = (*found.get(setting, ()), Run(analysis, diagnosis, seed))
     return found
 

@@ -216,15 +216,18 @@ def report_saved(
     """
     with plain_messages():
         from corank._io.files.writers import check_outputs
-        from corank._report.page import report
+        from corank._report.page import Result, report
         from corank._results.loading import load
         from corank._results.paper_table import Table
 
         check_outputs([], [output], [saved])
-        if isinstance(result := load(saved), Table):
-            raise InputError(
-                f"{saved} holds a table for a paper. Save the results that it was made of, and report those."
+        if not isinstance(result := load(saved), Result):
+            held = (
+                "a table for a paper"
+                if isinstance(result, Table)
+                else f"a result without a picture ({type(result).__name__})"
             )
+            raise InputError(f"{saved} holds {held}. Save the results that it was made of, and report those.")
         report(result, output)
         note(f"Wrote {output}.")
 

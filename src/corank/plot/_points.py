@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from corank._core.checks import check_choice, check_whole
 from corank._core.errors import InputError
+from corank._core.sphere import unit_vectors
 from corank._core.types import Floats
 from corank._measures.table import MEASURES
 from corank._results import display
@@ -26,6 +27,12 @@ _MOST_POINTS_AS_VECTORS = 5000
 def plane_of(analysis: Analysis, dimensions: tuple[int, int]) -> Floats:
     if analysis.embedding is None:
         raise InputError("This embedding was precomputed or sparse, or is bits, so it has no coordinates to draw.")
+    if analysis.options["embedding_metric"] == "haversine":
+        # umap-learn does not wrap its angles, so they are drawn as longitude and latitude.
+        plane, kept = np.full((analysis.n, 2), np.nan), analysis._origin.kept
+        x, y, height = unit_vectors(analysis.embedding[kept]).T
+        plane[kept] = np.column_stack([np.arctan2(y, x), np.arcsin(height)])
+        return plane
     return _plane(analysis.embedding, dimensions)
 
 
@@ -43,6 +50,7 @@ def frame_picture(ax: Any, analysis: Analysis, dimensions: tuple[int, int]) -> N
         draw_dots(ax, _plane(others, dimensions), len(others), color=display.BACKGROUND, zorder=0.5)
     width = analysis.embedding.shape[1]
     names = [f"dimension {each + 1}" + (f" of {width}" if width > 2 else "") for each in dimensions]
+    names = ["longitude", "latitude"] if analysis.options["embedding_metric"] == "haversine" else names
     ax.set(xlabel=names[0], ylabel=names[1] if width > 1 else "row", xticks=[], yticks=[])
     if width > 1:
         ax.set_aspect("equal", adjustable="datalim")
