@@ -13,6 +13,7 @@ DATA, EMBEDDING, CODES = blobs(N)
 IDS = [f"cell-{row:03}" for row in range(N)]
 CLASSES = np.array(["ash", "birch", "cedar"])
 TORN_CODES = np.arange(600) // 200
+SECRETS = ["ann@example.org", "bo@example.org"]
 HOSTILE = [
     "</script><script>window.hacked=1</script>",
     "<img src=x onerror='window.hacked=1'> $x$ &amp; %{x}",
@@ -41,6 +42,24 @@ def torn_apart():
 @cache
 def torn():
     return corank.diagnose(*torn_apart(), CLASSES[TORN_CODES])
+
+
+@cache
+def overlaid():
+    """Four groups without labels, of which the picture shows one."""
+    data = np.random.default_rng(0).normal(size=(320, 6))
+    data[:, 2:] += 12 * np.eye(4)[np.arange(320) // 80]
+    return corank.diagnose(data, data[:, :2])
+
+
+@cache
+def explained():
+    """Two groups that differ by batch, by words and in one column. All of their names are hostile."""
+    random, sides = np.random.default_rng(0), np.arange(200) // 100
+    data = pd.DataFrame(random.normal(size=(200, 3)) + np.outer(sides, [14, 0, 0]), columns=HOSTILE)
+    metadata = pd.DataFrame({HOSTILE[1]: np.array(HOSTILE)[2 * sides], "secret": random.choice(SECRETS, 200)})
+    texts = [f"{['hockey', 'orbit'][side]} {HOSTILE[1]} {row}" for row, side in enumerate(sides)]
+    return corank.diagnose(data, data.to_numpy()[:, :2], metadata=metadata, texts=texts)
 
 
 @cache

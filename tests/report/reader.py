@@ -104,7 +104,7 @@ class Reader:
         """The texts that this action writes on canvases, each with its place and width."""
         self.page.evaluate(
             """() => {
-                const write = CanvasRenderingContext2D.prototype.fillText;
+                const write = (window.fillText ??= CanvasRenderingContext2D.prototype.fillText);
                 window.written = [];
                 CanvasRenderingContext2D.prototype.fillText = function (text, x, y, ...others) {
                     written.push([text, x, y, this.measureText(text).width]);

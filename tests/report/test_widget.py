@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import corank
 
-from .cases import N, comparison
+from .cases import CODES, N, comparison
 
 pytestmark = pytest.mark.engines("array")
 
@@ -23,7 +23,7 @@ d = corank.diagnose(data, data)
 w = corank.widget(d)
 w.selection = [1, 2, 3]
 w""",
-    'print("picked", w.selection.tolist() == list(range(100)))',
+    "print(w.selection.tolist() == list(range(100)), d.between(w.selection, np.arange(100, 200)).verdict)",
     "w.selection = np.arange(200) >= 150",
     'print("left", len(w.selection))',
 ]
@@ -36,14 +36,22 @@ def widget():
 
 @pytest.mark.parametrize(
     ("chosen", "rows"),
-    [([9, 2, 9], [2, 9]), (np.arange(N) > N - 3, [N - 2, N - 1]), (4, [4]), (range(2), [0, 1]), ([], []), (None, [])],
+    [
+        ([9, 2, 9], [2, 9]),
+        (np.arange(N) > N - 3, [N - 2, N - 1]),
+        (range(2), [0, 1]),
+        ([], []),
+        (None, []),
+        (np.zeros(N, bool), []),
+        ("birch", np.flatnonzero(CODES[1:] == 1) + 1),
+    ],
 )
-def test_the_selection_takes_positions_or_a_mask(widget, chosen, rows):
+def test_the_selection_takes_positions_a_mask_or_a_name(widget, chosen, rows):
     widget.selection = chosen
     sent = widget.get_state("selection")
     widget.selection = [0]
     widget.set_state(sent)
-    assert widget.selection.tolist() == rows
+    assert widget.selection.tolist() == list(rows)
     assert not widget.selection.flags.writeable
 
 
@@ -116,7 +124,7 @@ def test_in_jupyterlab_a_lasso_reaches_python_and_python_selects_on_the_page(not
             page.mouse.move(*corner)
         page.mouse.up()
         frame.get_by_text("The lasso holds 100 points").wait_for()
-        expect(run(1).locator(".jp-OutputArea-output")).to_have_text("picked True", timeout=60_000)
+        expect(run(1).locator(".jp-OutputArea-output")).to_have_text("True separate", timeout=60_000)
         run(2)
         frame.get_by_text("Python selected 50 points").wait_for()
         frame.locator("#clear").click()

@@ -1,75 +1,50 @@
-"""What a finding draws: its groups, and links of the data that the picture stretches."""
+"""What a finding draws: its named sets of points, and its links. Nothing here knows a kind of finding."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from corank._core.types import Array
 from corank._report.groupings import GROUP_COLORS, pack_groups
 from corank._results.diagnosis import Diagnosis
-from corank._results.findings import Finding
+from corank._results.findings import Finding, Mark
 
-_MOST_GROUPS = 29
 _MOST_LINKS = 240
-_LINKS_OF_A_MISPLACED_POINT = 3
 
 
 def drawing_of(diagnosis: Diagnosis, finding: Finding) -> dict[str, Any]:
-    names, codes = _groups(diagnosis, finding)
-    links, _ = _links(diagnosis, finding)
+    marks, codes = list(finding.marks), np.full(diagnosis.analysis.n, -1)
+    # Where sets overlap, the smaller stays in sight.
+    for place in sorted(range(len(marks)), key=lambda place: -len(marks[place].rows)):
+        codes[marks[place].rows] = place
+    if len(rest := finding.rows[codes[finding.rows] < 0]):
+        codes[rest] = len(marks)
+        marks.append(Mark("others of this finding", rest))
+    names = [mark.name for mark in marks]
     return {
-        "title": finding.kind.capitalize(),
+        "title": finding.title,
         "text": finding.text,
-        **pack_groups((names, codes - 1)),
-        "marks": _marks_for(diagnosis, names),
-        "links": links.tolist(),
+        **pack_groups((names, codes)),
+        "marks": marks_for(names, usual_marks(diagnosis)),
+        "links": finding.links[:: 1 + len(finding.links) // (_MOST_LINKS + 1)].tolist(),
+        "linksMean": finding.links_mean,
     }
 
 
-def _marks_for(diagnosis: Diagnosis, names: list[str]) -> list[int]:
-    """For each name, its place among the page's marks. A class or an island keeps its own, if that color is free."""
-    usual = {name: place for _, known in diagnosis._groupings().values() for place, name in enumerate(known)}
-    count, places = len(GROUP_COLORS), {}
-    for name in names:
-        if name in usual and all((usual[name] - place) % count for place in places.values()):
-            places[name] = usual[name]
-    # Colors that are not in use come first, and then all colors in further shapes.
-    taken = {place % count for place in places.values()}
-    free = (place for place in itertools.count() if place not in taken and place not in places.values())
-    return [places[name] if name in places else next(free) for name in names]
+def usual_marks(diagnosis: Diagnosis) -> dict[str, int]:
+    """The place among the page's marks of each class and island. The page opens with the colors of the islands."""
+    groupings = reversed(diagnosis._groupings().values())
+    return {name: place for _, names in groupings for place, name in enumerate(names)}
 
 
-def _groups(diagnosis: Diagnosis, finding: Finding) -> tuple[list[str], Array]:
-    """The names, and for each row the place of its name counting from 1, or else 0."""
-    kept, groupings = diagnosis.analysis._origin.kept, diagnosis._groupings()
-    codes, shown = np.zeros(diagnosis.analysis.n, int), []
-    # An island is named after its main class, so the kind of finding says which of the two is meant.
-    order = ("class", "island") if finding.kind == "merged" else ("island", "class")
-    candidates = [groupings[kind] for kind in order if kind in groupings]
-    for name in finding.groups[:_MOST_GROUPS] if finding.kind != "misplaced" else ():
-        rows = next((kept[groups == names.index(name)] for groups, names in candidates if name in names), kept[:0])
-        own = rows[np.isin(rows, finding.rows)]
-        # A size or a distance is also held against groups that are not at fault.
-        rows = own if len(own) or finding.kind not in ("size", "distance") else rows
-        if len(rows):
-            shown.append(name)
-            codes[rows] = len(shown)
-    if len(rest := finding.rows[codes[finding.rows] == 0]):
-        shown.append("others of this finding" if shown else "points of this finding")
-        codes[rest] = len(shown)
-    return shown, codes
-
-
-def _links(diagnosis: Diagnosis, finding: Finding) -> tuple[Array, str]:
-    kept = diagnosis.analysis._origin.kept
-    bridges = kept[diagnosis._arrays["bridges"]]
-    bridges = bridges[np.isin(bridges, finding.rows).all(axis=1)]
-    if finding.kind == "split" and len(bridges) and "specks" not in finding.evidence:
-        return bridges, "neighbors in the data, across the false gap"
-    if finding.kind not in ("split", "misplaced"):
-        return bridges[:0], ""
-    count = _LINKS_OF_A_MISPLACED_POINT if finding.kind == "misplaced" else 1
-    some = finding.rows[:: -(-len(finding.rows) * count // _MOST_LINKS)]
-    nearest = kept[diagnosis.analysis._record.arrays["data.neighbors"][kept.searchsorted(some), :count]]
-    return np.column_stack([some.repeat(count), nearest.ravel()]), "some links to their nearest in the data"
+def marks_for(names: Sequence[str], usual: dict[str, int]) -> list[int]:
+    """A mark for each name, in colors that differ while there are any. It is the usual one if that color is free."""
+    count = len(GROUP_COLORS)
+    kept: dict[int, int] = {}
+    for number, name in enumerate(names):
+        if name in usual and all((usual[name] - place) % count for place in kept.values()):
+            kept[number] = usual[name]
+    taken = {*kept.values(), *(place % count for place in kept.values())}
+    free = (place for place in itertools.count() if place not in taken)
+    return [kept[number] if number in kept else next(free) for number in range(len(names))]

@@ -25,15 +25,23 @@ def groupings_of(subject: Subject) -> dict[str, Any]:
 
 
 def _groupings(subject: Subject) -> Iterator[tuple[str, dict[str, Any]]]:
-    if subject.diagnoses:
-        islands = [islands_of(each) if (each := subject.diagnoses.get(name)) else None for name in subject.pictures]
-        yield (
-            "island",
-            _grouping("Island", "Each color is an island: a group that is drawn apart.", "in no island", islands),
-        )
+    diagnoses = [subject.diagnoses.get(name) for name in subject.pictures]
+    divided = [diagnosis for diagnosis in diagnoses if diagnosis and len(diagnosis._island_names) > 1]
+    if divided:
+        question = "Each color is an island: a group that is drawn apart."
+        grouping = _grouping("Island", question, "in no island", [each and islands_of(each) for each in diagnoses])
+        for diagnosis, packed in zip(diagnoses, grouping["pictures"], strict=True):
+            if diagnosis in divided and any(titles := diagnosis._digest.titles):
+                named = zip(diagnosis._island_names, titles, strict=True)
+                packed["titles"] = pack_json([f"{name}: {title}" if title else name for name, title in named])
+        yield "island", grouping
     if classes := classes_of(subject):
         question = "Choose a class to see where its neighbors in the data are drawn."
         yield "class", _grouping("Class", question, "unlabeled", [classes] * len(subject.pictures), isGiven=True)
+    for column, values in _metadata(divided).items():
+        question = "A gap in the picture follows this column of the metadata."
+        grouping = _grouping(column, question, "no value", [values] * len(subject.pictures), isGiven=True)
+        yield f"metadata: {column}", grouping
     if subject.runs and subject.runs._null:
         question = "Is a point drawn worse (dubious) or better (reliable) than points of shuffled data are?"
         verdicts = [_reliability(subject.runs, setting) for setting in subject.pictures]
@@ -71,6 +79,15 @@ def classes_of(subject: Subject) -> Groups | None:
     if len(of_reference):
         of_reference[first._record.arrays["reference.kept"]] = first._record.arrays["reference.codes"]
     return labels.classes, np.append(labels.codes, of_reference)
+
+
+def _metadata(diagnoses: Sequence[Diagnosis]) -> dict[str, Groups]:
+    """Only the columns that a diagnosis names. No other leaves the user's machine in a page."""
+    return {
+        column: (labels.classes, diagnosis.analysis._origin.spread(labels.codes, blank=-1))
+        for diagnosis in diagnoses
+        for column, labels in diagnosis._digest.metadata.items()
+    }
 
 
 def _reliability(runs: Runs, setting: str) -> Groups | None:

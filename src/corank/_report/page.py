@@ -13,6 +13,7 @@ from corank._core.atomic import replacing
 from corank._core.errors import InputError, counted
 from corank._report import answer, bundle, diagrams, rounding, tables
 from corank._report.account import account_of, dimensions_note
+from corank._report.gaps import Gaps
 from corank._report.packing import parts_of
 from corank._report.payload import build_payload
 from corank._report.subject import Subject
@@ -20,7 +21,6 @@ from corank._report.titles import is_main, title_of
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
-from corank._results.findings import CLAIMS
 from corank._results.runs import Runs
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def widget(result: Result, *, hover: Any = None) -> "Widget":
     -------
     Widget
         A Jupyter widget. Its `selection` holds the positions of the rows that were picked on the page, in order.
-        Set it to positions or a mask to show those rows, or to None to clear it.
+        Set it to positions, a mask, or names of classes or islands to show those rows, or to None to clear it.
 
     Examples
     --------
@@ -120,7 +120,7 @@ def widget(result: Result, *, hover: Any = None) -> "Widget":
         from corank._report.widget import Widget
     except ImportError as error:
         raise ImportError("corank.widget needs anywidget. Install it, or corank's notebook extra.") from error
-    return Widget(subject, hover)
+    return Widget(subject, page_of(subject, hover, is_widget=True).html, FRAME)
 
 
 def page_of(subject: Subject, hover: Any = None, *, is_widget: bool = False) -> Page:
@@ -128,7 +128,8 @@ def page_of(subject: Subject, hover: Any = None, *, is_widget: bool = False) -> 
 
     hover_texts = None if hover is None else _hover_texts(hover, subject.first)
     aims = answer.aims_of(subject)
-    payload = build_payload(subject, hover_texts, [aim.k for aim in aims], is_widget)
+    gaps = {name: Gaps.of(diagnosis) for name, diagnosis in subject.diagnoses.items()}
+    payload = build_payload(subject, gaps, hover_texts, [aim.k for aim in aims], is_widget)
     parts = {part: number for number, part in enumerate(parts_of(payload.content))}
     scripts = [bundle.library_script(), bundle.own_script()]
 
@@ -149,8 +150,9 @@ def page_of(subject: Subject, hover: Any = None, *, is_widget: bool = False) -> 
         account=account_of(subject),
         aims=aims,
         judges_the_layout=answer.judges_the_layout(aims),
-        seeds=subject.runs and answer.seeds_sentence(subject.runs, aims[0].bars[0].name),
-        claims=CLAIMS,
+        seeds=subject.runs and answer.seeds_sentence(subject.runs, subject.main),
+        gaps=gaps,
+        islands=tables.island_tables(subject),
         dimensions_note=dimensions_note,
         scores=tables.score_table(subject),
         classes=tables.class_table(subject),

@@ -1,6 +1,6 @@
 """What the page's scripts draw. Every point is in it; values, texts and neighbors give way to a limit on weight."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from corank._core.types import Array
 from corank._report import colorings, groupings
 from corank._report.curves import curves_of
 from corank._report.findings import drawing_of
+from corank._report.gaps import GAP_WORDS, Gaps, gap_payload
 from corank._report.packing import Packed, digest, pack_array, pack_counts, pack_json, weight
 from corank._report.subject import Subject, reference_rows
 from corank._results import display
@@ -32,7 +33,9 @@ class Payload:
     left_out: list[str]  # in sentences
 
 
-def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Iterable[int], is_widget: bool) -> Payload:
+def build_payload(
+    subject: Subject, gaps: Mapping[str, Gaps], hover: Sequence[str] | None, quoted_k: Iterable[int], is_widget: bool
+) -> Payload:
     first, left_out = subject.first, []
     content: dict[str, Any] = {
         "isWidget": is_widget,
@@ -41,7 +44,7 @@ def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Itera
         "nDrawn": first.n_ranked,
         "localK": subject.local_k,
         "scored": pack_counts(np.isin(np.arange(first.n), subject.queries)),
-        "pictures": [_picture(subject, name) for name in subject.pictures],
+        "pictures": [_picture(subject, name, gaps.get(name)) for name in subject.pictures],
         "groupings": groupings.groupings_of(subject),
         "curves": curves_of(subject, quoted_k),
         "colors": {
@@ -50,6 +53,7 @@ def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Itera
             "background": display.BACKGROUND,
             **display.NEIGHBOR_COLORS,
         },
+        "gapWords": GAP_WORDS,
         "meanings": display.NEIGHBOR_MEANINGS,
     }
     if first.n + reference_rows(first) > _MOST_POINTS_UNROUNDED:
@@ -83,7 +87,7 @@ def build_payload(subject: Subject, hover: Sequence[str] | None, quoted_k: Itera
     measure = next(iter(content["scales"]))
     content["opening"] = {
         "measure": measure,
-        "coloring": "island" if len(subject.diagnoses) == len(subject.pictures) == 1 else measure,
+        "coloring": "island" if len(subject.pictures) == 1 and "island" in content["groupings"] else measure,
         "k": subject.k,
         "curve": "rnx" if "rnx" in content["curves"] else next(iter(content["curves"])),
     }
@@ -129,13 +133,14 @@ def _neighbors(subject: Subject, rows: Array) -> dict[str, Any]:
     return {"depth": depth, "lists": list(map(lists_of, subject.analyses))}
 
 
-def _picture(subject: Subject, name: str) -> dict[str, Any]:
+def _picture(subject: Subject, name: str, gaps: Gaps | None) -> dict[str, Any]:
     diagnosis = subject.diagnoses.get(name)
     return {
         "name": name,
         "lookup": subject.lookup.format(name),
         "plane": _plane(subject.pictures[name]),
         "findings": [drawing_of(diagnosis, finding) for finding in diagnosis.findings] if diagnosis else [],
+        **(gap_payload(diagnosis, gaps) if diagnosis and gaps else {"gaps": []}),
     }
 
 

@@ -54,6 +54,11 @@ class Subject:
         raise InputError(f"Expected an Analysis, a Comparison, a Diagnosis or Runs; got a {type(result).__name__}.")
 
     @property
+    def main(self) -> str:
+        """The picture that the page speaks of first."""
+        return self.runs.best("qnx", self.k)[0] if self.runs else next(iter(self.pictures))
+
+    @property
     def analyses(self) -> list[Analysis]:
         return list(self.pictures.values())
 

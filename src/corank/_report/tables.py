@@ -8,13 +8,22 @@ import numpy as np
 from corank._measures import readout
 from corank._measures.measure import Measure
 from corank._report import rounding
+from corank._report.gaps import example_text
 from corank._report.subject import Subject
+from corank._results.diagnosis import Diagnosis
+from corank._results.gap import GAP_OF_VERDICT
 from corank._results.runs import Runs
 from corank._results.tables import CONFIDENCE_LEVEL, ScoreRow, score_rows
 
 _MOST_CLASSES_LISTED = 500
 _GENERAL_MEASURES_BY_CLASS = 2
 _FEWEST_TO_BE_WORST = 10  # scored points. The mean of fewer is mostly luck
+_ISLAND_VERDICTS = {
+    "separate": "stands apart",
+    "touching": "touches another",
+    "continuous": "joins another",
+    "unknown": "unknown",
+}
 
 
 def score_table(subject: Subject) -> list[tuple[Measure, list[ScoreRow]]]:
@@ -86,6 +95,40 @@ def _margin(subject: Subject, measure: Measure) -> float:
     k = subject.k if measure.takes_k else None
     ends = [readout.interval(each._record, measure, k, CONFIDENCE_LEVEL) for each in subject.analyses]
     return max(high - low for low, high in ends) / 2
+
+
+@dataclass(frozen=True)
+class IslandRow:
+    code: int  # as in the payload
+    name: str
+    title: str  # from the metadata or the texts
+    size: int
+    verdict: str
+    gap: str  # the word for its worst gap
+    neighbors_kept: str
+    examples: list[str]
+
+
+def island_tables(subject: Subject) -> dict[str, list[IslandRow]]:
+    """For each picture with more than one island."""
+    return {name: _island_rows(each) for name, each in subject.diagnoses.items() if len(each._island_names) > 1}
+
+
+def _island_rows(diagnosis: Diagnosis) -> list[IslandRow]:
+    groups = diagnosis.groups()
+    return [
+        IslandRow(
+            diagnosis._island_names.index(row.Index) + 1,
+            row.Index,
+            row.name * (row.name != row.Index),
+            row.size,
+            _ISLAND_VERDICTS[row.verdict],
+            GAP_OF_VERDICT[row.verdict],
+            "-" if np.isnan(row.neighbors_kept) else f"{row.neighbors_kept:.0%}",
+            list(map(example_text, row.examples)),
+        )
+        for row in groups[groups["kind"] == "island"].head(_MOST_CLASSES_LISTED).itertuples()
+    ]
 
 
 def settings_table(runs: Runs) -> list[dict[str, Any]]:

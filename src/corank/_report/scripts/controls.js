@@ -40,6 +40,12 @@ function ignoreStraySecondClicks() {
   }
 }
 
+// The newer clipboard API is closed to a notebook's frame.
+function copyCaption({ target }) {
+  getSelection().selectAllChildren(byId("caption"));
+  target.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+}
+
 export function setUpControls() {
   const curves = { ...report.curves, [report.opening.curve]: { ...report.curves[report.opening.curve], isMain: true } };
   byId("coloring").append(OF_THE_SELECTION);
@@ -48,6 +54,9 @@ export function setUpControls() {
   byId("k").append(...report.localK.map((k) => new Option(k, k)));
   byId("k").addEventListener("change", ({ target }) => recolor({ k: Number(target.value) }));
   byId("fitted").addEventListener("change", ({ target }) => recolor({ fitted: target.checked }));
+  byId("gaps").addEventListener("change", ({ target }) => change({ gaps: target.checked }));
+  byId("gaps-choice").hidden = !report.pictures.some(({ gaps }) => gaps.length);
+  byId("copy")?.addEventListener("click", copyCaption);
   byId("lasso").addEventListener("click", () => armLasso(!isLassoArmed()));
   byId("clear").addEventListener("click", () => change({ selection: null }));
   listenForSearch();
@@ -79,6 +88,7 @@ export function showControls(hidesColors = isByTheSelection) {
   showChoice("curve", state.curve);
   byId("k").value = state.k;
   byId("k-choice").hidden = report.localK.length === 1;
+  byId("gaps").checked = state.gaps;
   byId("fitted").checked = state.fitted;
   byId("fitted-choice").hidden = state.coloring in report.groupings;
   for (const button of document.querySelectorAll("[data-select]:not([data-select=point])")) {

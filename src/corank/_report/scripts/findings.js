@@ -1,13 +1,13 @@
-// What a finding shows: each of its sets of points in a color of its own, and its links.
+// What a finding or a gap shows: each of its sets of points in a color of its own.
 
-import { report, rowsWhere } from "./data.js";
-import { byProminence, groupsLayer, keyOfGroups, loadGroups, shuffled } from "./groupings.js";
+import { load, report, rowsWhere } from "./data.js";
+import { byProminence, groupsLayer, keyOfGroups, loadGrouping, loadGroups, shuffled } from "./groupings.js";
 import { GRAY, INK, markOfGroup } from "./marks.js";
 
 const MOST_IN_KEY = 12;
 
 // `places` are those of the groups' marks. Under a `kept` grouping, the points have its colors instead.
-export function ofMarkedGroups(groups, places, picture, kept) {
+function ofMarkedGroups(groups, places, picture, kept) {
   const colors = report.colors.groups;
   const [many, few] = byProminence(groups);
   const layerOf = (rows) =>
@@ -27,11 +27,31 @@ export function ofMarkedGroups(groups, places, picture, kept) {
   return { key, pictures, hidesColors: !kept, showsGaps: true };
 }
 
+function inPicture(picture, text) {
+  return report.pictures.length > 1 ? `${report.pictures[picture].name}: ${text}` : text;
+}
+
 export async function ofFinding({ picture, number }, { kept }) {
-  const { title, text, marks, links, ...parts } = report.pictures[picture].findings[number];
+  const { title, text, marks, links, linksMean, ...parts } = report.pictures[picture].findings[number];
   const selection = ofMarkedGroups(await loadGroups(parts), marks, picture, kept);
   selection.pictures[picture].links = { color: INK, pairs: links };
-  if (links.length) selection.key.push({ color: INK, dash: [], text: "neighbors in the data" });
-  const where = report.pictures.length > 1 ? `In ${report.pictures[picture].name}: ` : "";
-  return { ...selection, title, text: where + text };
+  if (links.length) selection.key.push({ color: INK, dash: [], text: linksMean });
+  return { ...selection, title, text: inPicture(picture, text) };
+}
+
+export async function ofGap({ picture, number }, { kept }) {
+  const { gaps, evidence: part } = report.pictures[picture];
+  const { word, islands: pair, text } = gaps[number];
+  const [{ pictures }, evidence] = await Promise.all([loadGrouping("island"), load(part)]);
+  const islands = pictures[picture];
+  const [names, titles] = [islands.names, islands.titles].map((all) => pair.map((code) => all[code - 1]));
+  const codes = islands.codes.map((code) => pair.indexOf(code) + 1);
+  const { marks, ...shown } = evidence[number];
+  const selection = ofMarkedGroups({ names, titles, codes }, marks, picture, kept);
+  selection.pictures[picture].gap = number;
+  // Beside other colors on the picture, the evidence tells its two sides apart by shades of gray.
+  const colorOf = (side) => (kept ? [INK, GRAY.color][side] : markOfGroup(marks[side], report.colors.groups).color);
+  const sides = names.map((text, side) => ({ shape: "square", color: colorOf(side), text }));
+  const title = `${word === "unknown" ? "Whether this gap is real is" : "This gap is"} ${word}`;
+  return { ...selection, title, text: inPicture(picture, text), evidence: { ...shown, sides } };
 }

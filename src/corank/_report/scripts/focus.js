@@ -13,6 +13,7 @@ export function keepingFocus(update) {
 
 // From a control that is still in sight above the picture, Tab soon reaches the selection's own buttons.
 export function followChoice() {
+  if (!document.hasFocus()) return; // Python chose, and the reader is typing in the notebook.
   const focused = document.activeElement;
   const isBefore = focused.compareDocumentPosition(byId("status")) & Node.DOCUMENT_POSITION_FOLLOWING;
   if (focused === byId("status") || (isBefore && isOnScreen(focused))) return;

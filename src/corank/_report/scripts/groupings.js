@@ -1,5 +1,6 @@
 // Named groups of points, such as classes, islands or the parts of a finding, and how they are drawn.
-// Groups have `names`, and `codes` that give each row the place of its name from 1, or else 0.
+// Groups have `names`, and `codes` that give each row the place of its name from 1, or else 0. Their `titles`
+// are the names, with any words that say what a group is about.
 
 import { loadAll, report, rowsWhere } from "./data.js";
 import { grouped } from "./format.js";
@@ -9,14 +10,10 @@ const FEW = 40; // points, which are drawn large so that they can be found
 const loading = new Map();
 
 // What pictures have in common is one object.
-export function loadGroups({ names, codes }) {
-  const key = `${names} ${codes}`;
-  if (!loading.has(key)) {
-    loading.set(
-      key,
-      loadAll([names, codes]).then(([names, codes]) => ({ names, codes })),
-    );
-  }
+export function loadGroups({ names, codes, titles = names }) {
+  const key = `${names} ${codes} ${titles}`;
+  const named = ([names, codes, titles]) => ({ names, codes, titles });
+  if (!loading.has(key)) loading.set(key, loadAll([names, codes, titles]).then(named));
   return loading.get(key);
 }
 
@@ -30,6 +27,10 @@ export async function loadGrouping(key) {
 
 export function nameOfRow(groups, row) {
   return groups?.names[groups.codes[row] - 1] ?? "";
+}
+
+export function titleOfRow(groups, row) {
+  return groups?.titles[groups.codes[row] - 1] ?? "";
 }
 
 export function sizesOf({ names, codes }) {

@@ -1,6 +1,7 @@
 // Saving a plot as a PNG that can stand alone: with a title, its key, and how it was scored.
 
 import { byId, download, element, fileName } from "./dom.js";
+import { drawSign } from "./gaps.js";
 import { FONT, INK, MUTED, pathOf } from "./marks.js";
 
 export const SHARPNESS = 2;
@@ -50,7 +51,7 @@ class Flow {
   }
 }
 
-function drawEntry(flow, { ramp, ends, shape, dash, color, text }) {
+function drawEntry(flow, { ramp, ends, shape, sign, dash, color, text }) {
   const { context } = flow;
   if (ramp) {
     flow.write(`${ends[0]} `);
@@ -61,12 +62,15 @@ function drawEntry(flow, { ramp, ends, shape, dash, color, text }) {
     });
     return flow.write(` ${ends[1]}`);
   }
-  const width = shape ? SYMBOL : dash ? DASH : 0;
+  const width = sign ? SYMBOL + 2 : shape ? SYMBOL : dash ? DASH : 0;
   flow.keepTogether(width + flow.widthOf(text));
   context.save();
   context.translate(...flow.take(width));
   Object.assign(context, { fillStyle: color, strokeStyle: color, lineWidth: 2 });
-  if (shape) {
+  if (sign) {
+    context.translate(7, 0);
+    drawSign(context, { color, sign });
+  } else if (shape) {
     context.translate(6, 0);
     context.fill(new Path2D(pathOf(shape, 4.5)));
   } else if (dash) {

@@ -37,10 +37,12 @@ async function render({ reveal = false } = {}) {
   document.body.setAttribute("aria-busy", true);
   const [coloring, selection] = await Promise.all([coloringNow(), selectionNow(), ready]);
   if (turn !== latest) return;
-  if (reveal || coloring !== onPage.coloring || selection !== onPage.selection) {
-    keepingFocus(() => showPictures(coloring, selection, { picture: state.selection?.picture, reveal }));
+  if (reveal || coloring !== onPage.coloring || selection !== onPage.selection || state.gaps !== onPage.gaps) {
+    keepingFocus(() =>
+      showPictures(coloring, selection, { picture: state.selection?.picture, gaps: state.gaps, reveal }),
+    );
   }
-  onPage = { ...onPage, coloring, selection };
+  onPage = { ...onPage, coloring, selection, gaps: state.gaps };
   showControls(Boolean(selection?.hidesColors));
   tellPython(selection);
   if (reveal) {

@@ -14,7 +14,7 @@ const SAMPLING = 3; // pixels
 
 // For each of the largest groups: its name, and the row nearest to its middle.
 export function anchorNames([xs, ys], groups) {
-  const { names, codes } = groups;
+  const { titles, codes } = groups;
   const sizes = sizesOf(groups);
   const largest = d3.sort(d3.range(1, sizes.length), (code) => -sizes[code]).slice(0, MOST_NAMED);
   const members = new Map(largest.map((code) => [code, []]));
@@ -27,7 +27,7 @@ export function anchorNames([xs, ys], groups) {
     .filter(([, rows]) => rows.length)
     .map(([code, rows]) => {
       const [x, y] = [xs, ys].map((axis) => d3.median(rows, (row) => axis[row]));
-      return { name: names[code - 1], row: d3.least(rows, (row) => Math.hypot(xs[row] - x, ys[row] - y)) };
+      return { name: titles[code - 1], row: d3.least(rows, (row) => Math.hypot(xs[row] - x, ys[row] - y)) };
     });
 }
 

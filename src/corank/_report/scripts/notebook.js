@@ -13,7 +13,7 @@ export function listenToPython() {
     [port] = ports;
     port.onmessage = ({ data: bits }) => {
       agreed = fromBase64(bits).some(Boolean) ? { kind: "python", bits } : null;
-      change({ selection: agreed });
+      change({ selection: agreed }, { reveal: agreed !== null });
     };
   });
 }

@@ -2,6 +2,7 @@
 
 import { element } from "./dom.js";
 import { drawDots } from "./dots.js";
+import { drawGaps } from "./gaps.js";
 import { startsALasso } from "./lasso.js";
 import { drawMagnifier } from "./magnifier.js";
 import { anchorNames, drawNames, overlaps } from "./names.js";
@@ -18,7 +19,7 @@ export class Panel {
   #isScored;
   #middle = null; // of the view, in the plane
   #dots = null; // the canvas without its overlay
-  #magnifier = null;
+  #drawn = { signs: [] }; // the boxes of the overlay that can be pointed at
   #names = [];
   #outline = null;
   #isDue = false;
@@ -60,11 +61,18 @@ export class Panel {
     return [(x - left) / scale, (top - y) / scale];
   }
 
+  // The number of the gap whose sign is there, give or take `slack`.
+  gapAt([x, y], slack) {
+    const hit = this.#drawn.signs.filter((sign) => Math.hypot(sign.x - x, sign.y - y) <= sign.halfWidth + slack);
+    return d3.least(hit, (sign) => Math.hypot(sign.x - x, sign.y - y))?.number;
+  }
+
   // A large mark that is hit, or else a scored point within reach, or else any point within reach, or null.
   pointAt(place, reach) {
     const [x, y] = place;
-    if (this.#magnifier && overlaps(this.#magnifier, { x, y, halfWidth: 0, halfHeight: 0 })) {
-      const { rows, at } = this.#magnifier;
+    const { magnifier } = this.#drawn;
+    if (magnifier && overlaps(magnifier, { x, y, halfWidth: 0, halfHeight: 0 })) {
+      const { rows, at } = magnifier;
       return d3.least(rows, (row) => Math.hypot(at(row)[0] - x, at(row)[1] - y));
     }
     const layers = this.scene.layers.map(({ rows }, number) => ({ rows, radius: this.#dots.radii[number] }));
@@ -171,7 +179,7 @@ export class Panel {
 
   #drawOverlay() {
     if (!this.#dots) return;
-    this.#magnifier = this.#paint(this.canvas, this.view, this.#dots, devicePixelRatio).magnifier;
+    this.#drawn = this.#paint(this.canvas, this.view, this.#dots, devicePixelRatio);
     if (this.#outline) drawOutline(this.canvas.getContext("2d"), this.#outline);
   }
 
@@ -184,7 +192,8 @@ export class Panel {
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
     if (scene.links) drawLinks(context, at, scene.links);
     for (const marks of scene.marks ?? []) drawMarks(context, at, marks);
-    drawNames(context, this.#names, surface, []);
-    return { magnifier: scene.magnified && drawMagnifier(context, scene, surface) };
+    const signs = scene.gaps ? drawGaps(context, scene.gaps, surface) : [];
+    drawNames(context, this.#names, surface, signs);
+    return { signs, magnifier: scene.magnified && drawMagnifier(context, scene, surface) };
   }
 }

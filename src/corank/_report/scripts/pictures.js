@@ -3,6 +3,8 @@
 import { faded, referenceLayers } from "./coloring.js";
 import { load, loadAll, report } from "./data.js";
 import { byId, element } from "./dom.js";
+import { showEvidence } from "./evidence.js";
+import { gapKey } from "./gaps.js";
 import { SHARPNESS, saveImage } from "./image.js";
 import { keyEntry } from "./key.js";
 import { Panel } from "./panel.js";
@@ -40,18 +42,20 @@ function placeWords() {
 }
 
 // `picture` is where the selection was made.
-export function showPictures(coloring, selection, { picture = shown.picture, reveal }) {
+export function showPictures(coloring, selection, { picture = shown.picture, gaps, reveal }) {
   if (coloring !== shown.coloring) {
     const question = element("span", {}, coloring.question);
     byId("color-key").replaceChildren(question, ...coloring.key.map(keyEntry));
   }
-  shown = { coloring, selection, picture };
+  const showsGaps = gaps && (!selection || selection.showsGaps);
+  shown = { coloring, selection, picture, gapKey: showsGaps && !selection?.evidence ? gapKey(report.pictures) : [] };
   for (const panel of panels) {
     const { number } = panel;
     const own = selection?.pictures[number] ?? { named: coloring.named?.[number] };
     const behind = coloring.layers[number].map((layer) => (selection ? faded(layer, selection.hidesColors) : layer));
     const layers = [...referenceLayers, ...behind, ...(own.layers ?? [])];
-    panel.show({ ...own, layers, coloring, center: selection?.center }, reveal);
+    const marked = (showsGaps || own.gap !== undefined) && { all: report.pictures[number].gaps, chosen: own.gap };
+    panel.show({ ...own, layers, gaps: marked, coloring, center: selection?.center }, reveal);
   }
   figures.forEach((figure, number) => {
     figure.querySelector(".caption").textContent = captionOf(number);
@@ -59,8 +63,11 @@ export function showPictures(coloring, selection, { picture = shown.picture, rev
   // Hidden in place, so that the picture does not move under the pointer.
   byId("color-key").style.visibility = selection?.hidesColors ? "hidden" : "";
   byId("selection-key").replaceChildren(...(selection?.key ?? []).map(keyEntry));
-  byId("status-text").textContent =
-    selection?.text ?? "Click a point, or lasso some, to see their neighbors in the data.";
+  byId("gap-key").replaceChildren(...shown.gapKey.map(keyEntry));
+  const hint = `Click a point, or lasso some, to see their neighbors in the data.${shown.gapKey.length ? " Click a gap's sign to see its evidence." : ""}`;
+  const title = selection?.title ? element("b", {}, `${selection.title}. `) : "";
+  byId("status-text").replaceChildren(title, selection?.text ?? hint);
+  showEvidence(selection?.evidence);
   byId("status-tools").hidden = !selection;
   byId("download").hidden = !selection?.pictures.some(({ rows }) => rows.length);
   placeWords();
@@ -90,7 +97,7 @@ function save(panel) {
     height: source.height / SHARPNESS,
     title,
     notes: [note, captionOf(panel.number)],
-    key: [...(selection?.hidesColors ? [] : coloring.key), ...(selection?.key ?? [])],
+    key: [...(selection?.hidesColors ? [] : coloring.key), ...(selection?.key ?? []), ...shown.gapKey],
   };
   saveImage(plot, selection?.title ? `${where}${selection.title} ${selection.text}` : title);
 }

@@ -1,13 +1,15 @@
 // Hovering, clicking and lassoing on a picture.
 
+import { report } from "./data.js";
 import { byId } from "./dom.js";
 import { score } from "./format.js";
-import { nameOfRow } from "./groupings.js";
+import { titleOfRow } from "./groupings.js";
 import { listenForLasso } from "./lasso.js";
 import { loadPoints } from "./points.js";
 import { change, state } from "./state.js";
 
 const REACH = 12; // pixels
+const SLACK_OF_A_FINGER = 8;
 const TIP_OFFSET = 14;
 
 export function listenForPointing(panel) {
@@ -17,6 +19,8 @@ export function listenForPointing(panel) {
     // A double click zooms out, so its second click takes back what its first did.
     if (event.detail > 1) return change({ selection: beforeClick });
     beforeClick = state.selection;
+    const gap = panel.gapAt(d3.pointer(event), event.pointerType === "touch" ? SLACK_OF_A_FINGER : 1);
+    if (gap !== undefined) return change({ selection: { kind: "gap", picture, number: gap } });
     const number = panel.pointAt(d3.pointer(event), REACH);
     change({ selection: number === null ? null : { kind: "point", picture, number } });
   });
@@ -47,13 +51,15 @@ export function listenForPointing(panel) {
 
 // Who the point is, and what its color says.
 function wordsAt(panel, points, place) {
+  const gap = report.pictures[panel.number].gaps[panel.gapAt(place, 1)];
+  if (gap) return [`${gap.word} gap`, gap.text];
   const row = panel.pointAt(place, REACH);
   if (row === null) return [];
   const { coloring, groups } = panel.scene;
   const { title, values, decimals, grouping } = coloring;
   const value = values?.[panel.number][row] ?? NaN;
-  const colored = grouping?.key !== "class" && nameOfRow(grouping?.pictures[panel.number], row);
-  const marked = nameOfRow(groups, row);
+  const colored = grouping?.key !== "class" && titleOfRow(grouping?.pictures[panel.number], row);
+  const marked = titleOfRow(groups, row);
   return [
     ...points.wordsOf(row),
     marked !== colored && marked,

@@ -5,7 +5,7 @@
 
 import { plainLayer } from "./coloring.js";
 import { fromBase64, load, loadAll, report, rowsWhere } from "./data.js";
-import { ofFinding } from "./findings.js";
+import { ofFinding, ofGap } from "./findings.js";
 import { counted, grouped } from "./format.js";
 import { groupsLayer, loadGrouping } from "./groupings.js";
 import { INK, NEIGHBOR_MARKS } from "./marks.js";
@@ -19,7 +19,7 @@ const OUTSIDE = { shape: "triangle", color: "#e0218a" };
 
 export async function loadSelection({ selection, k, coloring }) {
   if (!selection) return null;
-  const kinds = { point: ofPoint, group: ofGroup, lasso: ofLasso, python: ofPython, finding: ofFinding };
+  const kinds = { point: ofPoint, group: ofGroup, lasso: ofLasso, python: ofPython, finding: ofFinding, gap: ofGap };
   // The user's own groups keep their colors under any selection, and so does a group that is chosen in its key.
   const keepsColors = report.groupings[coloring]?.isGiven || selection.of === coloring;
   return kinds[selection.kind](selection, { k, kept: keepsColors ? await loadGrouping(coloring) : null });
