@@ -3,23 +3,37 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Any
 
 from corank._api.diagnose import diagnose_request
 from corank._api.request import Request
 from corank._api.run import run
+from corank._core.annotations import Annotations, column_of
 from corank._core.checks import as_several, check_whole
-from corank._core.errors import InputError, first_few, import_extra, noting_warnings
+from corank._core.errors import InputError, import_extra, noting_warnings
 from corank._core.neighbor_graph import Offered
 from corank._core.options import Options
 from corank._core.source import Source
 from corank._io.anndata.choice import Choice
-from corank._io.anndata.reference import Reference, choose_reference, find_basis, has_many_components, recorded_graph
+from corank._io.anndata.habits import looks_of, own_columns
+from corank._io.anndata.reference import (
+    Reference,
+    choose_reference,
+    find_basis,
+    has_many_components,
+    recorded_batch,
+    recorded_graph,
+)
 from corank._io.readings.cells import source_of
 from corank._results.analysis import Analysis
 from corank._results.diagnosis import Diagnosis
+from corank._results.display import COLORS
 
 _log = logging.getLogger("corank")
+
+_FINDING_COLORS = [color for color in COLORS if color not in ("#94a4a2", "#717581")]  # which are gray
+_NO_FINDING_COLOR = "#d3d3d3"  # as scanpy draws a cell without a value
 
 
 def analyze_anndata(
@@ -34,12 +48,40 @@ def analyze_anndata(
     neighbors_key: str | None = None,
     **options: Any,
 ) -> Analysis:
-    """Score `adata.obsm["X_" + basis]`, writing per-point scores to `.obs` and the summary to `.uns[key_added]`.
+    """Score a picture in an AnnData against what it was made from, and write the scores back.
 
-    The data is `use_rep` ("X", or a key of `.obsm` or `.layers`), cut to `n_pcs` columns. By default it is what
-    scanpy recorded, with its metric: for t-SNE or PCA their own input, and otherwise that of the neighbor graph.
-    `dimensions` picks columns of the basis, counting from 0, as in scanpy's plots.
-    `labels` is a column of `.obs`, or a class for each cell. Other options are `analyze`'s.
+    Parameters
+    ----------
+    adata
+        Each cell's scores go to its `obs`, and the summary to its `uns[key_added]`.
+    basis
+        The picture is `obsm["X_" + basis]`, or `obsm[basis]`.
+    use_rep, n_pcs
+        The data, as "X" or a key of `obsm` or `layers`, and how many of its columns. By default it is what scanpy
+        recorded, with its metric. The call stops with a question if the picture clearly fits something else better.
+    dimensions
+        The columns of the basis to score, counting from 0, as in scanpy's plots.
+    labels
+        A column of `obs`, or a class for each cell.
+    key_added
+        The key in `uns`, and the prefix of the columns in `obs`.
+    neighbors_key
+        The neighbor graph whose record is followed.
+    **options
+        Those of `analyze`.
+
+    Returns
+    -------
+    Analysis
+        Its rows go under the names of the cells.
+
+    Examples
+    --------
+    >>> import anndata, corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(100, 2))
+    >>> adata = anndata.AnnData(data, obsm={"X_umap": 2 * data})
+    >>> corank.analyze_anndata(adata).trustworthiness()
+    1.0
     """
     _check_can_store(adata, key_added)
     choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
@@ -60,18 +102,53 @@ def diagnose_anndata(
     k: int | None = None,
     key_added: str = "corank",
     neighbors_key: str | None = None,
+    metadata: Any = None,
+    texts: Any = None,
+    batch: Any = None,
     **options: Any,
 ) -> Diagnosis:
-    """`diagnose` for what `analyze_anndata` would score.
+    """Diagnose a picture in an AnnData, and explain its gaps by `obs` and by the variables.
 
-    Each cell's island, scores and finding go to `.obs`, and the claims and findings to `.uns[key_added]`.
+    Parameters
+    ----------
+    adata
+        Each cell's island, scores and finding go to its `obs`, and the claims and findings to its `uns[key_added]`.
+    basis, use_rep, n_pcs, dimensions, labels, key_added, neighbors_key
+        They are as for `analyze_anndata`. Of principal or diffusion components, the two that scanpy plots are taken.
+    k
+        The neighborhood size of the claim about neighbors and of the per-point scores.
+    metadata
+        Some columns of `obs`, or a table with a row for each cell. By default it is all of `obs` but what corank wrote.
+    texts
+        A column of `obs`, or a text for each cell.
+    batch
+        A column of `obs`, or a batch for each cell. By default it is the column that BBKNN recorded. False is none.
+    **options
+        Those of `diagnose`.
+
+    Returns
+    -------
+    Diagnosis
+        Its `explain` compares the columns of `X`, under their `var_names`.
+
+    Examples
+    --------
+    >>> import anndata, corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(400, 2))
+    >>> adata = anndata.AnnData(data, obsm={"X_umap": data + 6 * (data[:, :1] > 0)})
+    >>> corank.diagnose_anndata(adata).claims["clusters"].verdict
+    'no'
     """
     _check_can_store(adata, key_added)
     choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
     if dimensions is None and has_many_components(adata, find_basis(adata, basis)):
         dimensions = (0, 1)
     call = prepare_cells(adata, basis, choice, dimensions, labels, options)
-    diagnosis = diagnose_request(call.request, k, call.warnings, keeps_max_k="max_k" in options)
+    batch = recorded_batch(adata, find_basis(adata, basis), neighbors_key) if batch is None else batch
+    annotations = _annotations(adata, call.request, metadata, texts, None if batch is False else batch)
+    diagnosis = diagnose_request(
+        call.request, k, call.warnings, keeps_max_k="max_k" in options, annotations=annotations
+    )
     diagnosis = replace(diagnosis, analysis=call.described(diagnosis.analysis))
     # In the types that scanpy can color by and write.
     points = (
@@ -91,7 +168,25 @@ def diagnose_anndata(
     }
     verdicts = {"claims": diagnosis._described()["claims"], "findings": findings}
     _store(adata, key_added, call, diagnosis.analysis, points, verdicts)
+    colors = cycle(_FINDING_COLORS)
+    adata.uns[f"{key_added}_finding_colors"] = [
+        _NO_FINDING_COLOR if kind == "none" else next(colors) for kind in points["finding"].cat.categories
+    ]
     return diagnosis
+
+
+def _annotations(adata: Any, request: Request, metadata: Any, texts: Any, batch: Any) -> Annotations:
+    obs = adata.obs
+    if metadata is None:
+        metadata = obs.drop(columns=own_columns(obs, adata.uns) + [texts] * isinstance(texts, str), errors="ignore")
+    elif isinstance(metadata, str | list | tuple) and all(isinstance(each, str) for each in as_several(metadata)):
+        metadata = obs[[column_of(obs, name, "metadata", "adata.obs").name for name in as_several(metadata)]]
+    texts, batch = (
+        column_of(obs, value, argument, "adata.obs") if isinstance(value, str) else value
+        for argument, value in (("texts", texts), ("batch", batch))
+    )
+    features = adata.X if adata.n_vars else None
+    return replace(request.describing(metadata, texts, batch), features=features, feature_names=adata.var_names)
 
 
 @dataclass(frozen=True)
@@ -100,12 +195,13 @@ class CellsCall:
     warnings: list[str]
     basis: str
     reference: Reference
+    looks: dict[str, Any]
 
     def described(self, analysis: Analysis) -> Analysis:
         # At this level it shows without any set-up, since the choice can move a score from 0.80 to 0.93.
         metric = analysis.options["metric"]
         _log.warning("corank: compared %s with %s, by %s distance.", self.basis, self.reference, metric)
-        return described(analysis, self.basis, self.reference)
+        return described(analysis, self.basis, self.reference, self.looks)
 
 
 def prepare_cells(
@@ -113,10 +209,7 @@ def prepare_cells(
 ) -> CellsCall:
     """Without a basis, the request has the data alone."""
     key = "" if basis is None else find_basis(adata, basis)
-    if isinstance(labels, str):
-        if labels not in adata.obs:
-            raise InputError(f"adata.obs has no column {labels!r}. Choose from: {first_few(adata.obs.columns, 20)}.")
-        labels = adata.obs[labels]
+    labels = column_of(adata.obs, labels, "labels", "adata.obs") if isinstance(labels, str) else labels
     pictures = {key: _as_frame(adata.obsm[key], adata.obs_names)} if key else {}
     if dimensions is not None and key:
         last = pictures[key].shape[1] - 1
@@ -132,8 +225,16 @@ def prepare_cells(
     with noting_warnings() as input_warnings:
         names = ["embedding"] * len(pictures)
         request = Request.check(reference.read(adata), pictures, checked, "the data", names, sources)
-    is_whole = not key or dimensions in (None, list(range(adata.obsm[key].shape[1])))
-    return CellsCall(request, input_warnings, key if is_whole else f"{key}[:, {dimensions}]", reference)
+    if not key:
+        return CellsCall(request, input_warnings, key, reference, {})
+    every, classes = (
+        list(range(adata.obsm[key].shape[1])),
+        request.inputs.labels.classes if request.inputs.labels else (),
+    )
+    looks = looks_of(adata, key, dimensions or every, getattr(labels, "name", None), classes)
+    return CellsCall(
+        request, input_warnings, key if dimensions in (None, every) else f"{key}[:, {dimensions}]", reference, looks
+    )
 
 
 def with_recorded_graph(options: Options, cells: Any, choice: Choice) -> Options:
@@ -153,8 +254,8 @@ def ask_which_dimensions(cells: Any, basis: str, for_two: str, for_all: str) -> 
         )
 
 
-def described(analysis: Analysis, basis: str, reference: Reference) -> Analysis:
-    options = analysis.options | {"basis": basis, "representation": str(reference)}
+def described(analysis: Analysis, basis: str, reference: Reference, looks: dict[str, Any] | None = None) -> Analysis:
+    options = analysis.options | {"basis": basis, "representation": str(reference)} | (looks or {})
     return replace(analysis, _origin=replace(analysis._origin, options=options))
 
 
@@ -184,12 +285,18 @@ def _store(adata: Any, key_added: str, call: CellsCall, analysis: Analysis, poin
     points = points.add_prefix(f"{key_added}_")
     # Columns of an earlier run would no longer match the summary beside them.
     earlier = list(adata.uns.get(key_added, {}).get("obs_columns", []))
+    for name in (name for name in earlier if f"{name}_colors" in adata.uns):
+        del adata.uns[f"{name}_colors"]
     adata.obs = adata.obs.drop(columns=earlier, errors="ignore").assign(
         **{name: points[name].values for name in points}
     )
     adata.uns[key_added] = (
         {
-            "params": {name: value for name, value in analysis.options.items() if value not in (None, [])}
+            "params": {
+                name: value
+                for name, value in analysis.options.items()
+                if value not in (None, []) and name not in call.looks
+            }
             | {"use_rep": call.reference.key},
             "sampled": analysis.sampled,
             "approximate": analysis.approximate,

@@ -9,6 +9,7 @@ import numpy as np
 from corank._api.cautions import why_not_approximate
 from corank._api.placing import on_host, usable_place
 from corank._core import checks
+from corank._core.annotations import Annotations
 from corank._core.containers import names_of_columns
 from corank._core.devices import Place, find_place, working_where
 from corank._core.errors import InputError, first_few
@@ -107,6 +108,10 @@ class Request:
         inputs = replace(self.inputs, sides=[*self.inputs.sides, *sides])
         place = usable_place(self.place, inputs, self.options)
         return replace(self, inputs=inputs if place else on_host(inputs), place=place)._checked()
+
+    def describing(self, metadata: Any = None, texts: Any = None, batch: Any = None) -> Annotations:
+        """These, paired with the input's rows as labels are."""
+        return Annotations.of(self.inputs, metadata, texts, batch)
 
     def check_readings(self) -> None:
         """Stop with a question if the pictures that were added fit another reading of the data."""

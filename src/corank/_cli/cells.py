@@ -9,7 +9,7 @@ from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._core.source import Source
 from corank._io.anndata.choice import Choice
-from corank._io.anndata.reference import Reference, choose_reference, find_basis
+from corank._io.anndata.reference import Reference, choose_reference, find_basis, recorded_batch
 from corank._io.files.hints import Hints
 from corank._io.files.table import Table
 from corank._io.readings.cells import source_of
@@ -24,6 +24,7 @@ class Followed:
     table: Table
     source: Source
     options: Options
+    batch: str | None  # that BBKNN mixed
 
 
 def follow_record(cells: Any, bases: Sequence[str], choice: Choice, hints: Hints, options: Options) -> Followed:
@@ -40,4 +41,4 @@ def follow_record(cells: Any, bases: Sequence[str], choice: Choice, hints: Hints
     source = source_of(cells, keys, reference, choice, options.scale)
     table = Table([cells.names], array=reference.read(cells), array_names=list(map(str, source.columns.values())))
     options = with_recorded_graph(replace(options, metric=reference.metric), cells, choice)
-    return Followed(keys, reference, table, source, options)
+    return Followed(keys, reference, table, source, options, recorded_batch(cells, keys[0], choice.neighbors_key))

@@ -6,21 +6,25 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from corank._api.anndata import described
 from corank._api.request import Request, check_metric_names
 from corank._cli.cells import Followed, follow_record
 from corank._cli.console import note
 from corank._cli.new_points import as_read_with_reference, with_reference
 from corank._cli.reference_flags import ReferenceFiles
+from corank._core.annotations import Annotations
 from corank._core.checks import as_several
 from corank._core.errors import InputError
 from corank._core.metrics import DefaultMetric
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
+from corank._io.anndata.habits import looks_of
 from corank._io.anndata.reference import Reference
-from corank._io.files.gather import Account, gather
-from corank._io.files.h5ad import opened, place_of
-from corank._io.files.hints import Hints
+from corank._io.files.gather import Account, Gathered, gather
+from corank._io.files.h5ad import opened, place_of, variables_in
+from corank._io.files.hints import AnnotationFlags, Hints
 from corank._io.files.location import Location, locate, told_apart
 from corank._results.analysis import Analysis
 
@@ -31,6 +35,8 @@ class Reading:
     names: list[str]  # of the embeddings
     accounts: list[Account]
     reference: Reference | None  # under --basis
+    annotations: Annotations | None = None
+    looks: dict[str, dict[str, Any]] = field(default_factory=dict)  # of each --basis
 
     @property
     def dropped(self) -> tuple[int, int]:
@@ -44,8 +50,11 @@ class Reading:
         return max(losses, key=lambda loss: loss[0] / loss[1])
 
     def described(self, analyses: dict[str, Analysis]) -> dict[str, Analysis]:
-        reference = self.reference
-        return {name: described(each, name, reference) if reference else each for name, each in analyses.items()}
+        reference, looks = self.reference, self.looks
+        return {
+            name: described(each, name, reference, looks.get(name)) if reference else each
+            for name, each in analyses.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -55,9 +64,12 @@ class Sources:
     choice: Choice
     hints: Hints
     reference: ReferenceFiles = field(default_factory=ReferenceFiles)
+    annotations: AnnotationFlags | None = None  # of a command that explains
 
     def paths(self) -> list[Path]:
-        labels = (Location.find(each or "") for each in (self.hints.labels, self.reference.reference_label_source))
+        about = self.annotations or AnnotationFlags()
+        others = (self.hints.labels, self.reference.reference_label_source, *about.metadata, about.texts, about.batch)
+        labels = (Location.find(each or "") for each in others)
         found = [
             location.path for location in [*map(locate, [*self.files, *self.reference.files]), *labels] if location
         ]
@@ -81,7 +93,15 @@ class Sources:
             found = follow_record(cells, bases, self.choice, self.hints, options)
             data, *pictures = (replace(data, key=key) for key in (found.reference.key, *found.keys))
             names = [*found.keys, *_names(embeddings)]
-            return self._read(data, [*pictures, *embeddings], names, found.options, needs_embedding, found)
+            about = self.annotations and replace(self.annotations, batch=self.annotations.batch or found.batch)
+            sources = replace(self, annotations=about)
+            read = sources._read(data, [*pictures, *embeddings], names, found.options, needs_embedding, found)
+            classes = labels.classes if (labels := read.request.inputs.labels) else ()
+            looks = {
+                key: looks_of(cells, key, [number - 1 for number in account.used], self.hints.labels, classes)
+                for key, account in zip(found.keys, read.accounts[1:], strict=False)
+            }
+        return replace(read, looks=looks)
 
     def _read(
         self,
@@ -107,7 +127,7 @@ class Sources:
         if has_reference:
             found = gather([data, *embeddings], as_read_with_reference(metrics), self.hints, table, fewest_rows=1)
         else:
-            found = gather([data, *embeddings], metrics, self.hints, table)
+            found = gather([data, *embeddings], metrics, self.hints, table, annotations=self.annotations)
         for account in found.accounts:
             note(str(account))
         if has_reference:
@@ -122,8 +142,25 @@ class Sources:
         arrays = {f"the embedding {name}": array for name, array in zip(shown, found.arrays[1:], strict=True)}
         options = replace(options, labels=found.labels)
         request = Request.check(found.arrays[0], arrays, options, f"the data {data_name}", names, sources)
+        annotations = _annotations(request, found, data) if self.annotations else None
         request = replace(request, inputs=replace(request.inputs, index=found.ids))
-        return Reading(request, names, found.accounts, followed.reference if followed else None)
+        return Reading(request, names, found.accounts, followed.reference if followed else None, annotations)
+
+
+def _annotations(request: Request, found: Gathered, data: Location) -> Annotations:
+    texts, batch = (
+        found.annotations[flag].iloc[:, 0] if flag in found.annotations else None for flag in ("texts", "batch")
+    )
+    metadata = found.annotations.get("metadata")
+    if metadata is not None and texts is not None:
+        metadata = metadata.drop(columns=texts.name, errors="ignore")
+    annotations = request.describing(metadata, texts, batch)
+    if data.ending != ".h5ad":
+        return annotations
+    features, names = variables_in(data.path)
+    if features is not None and (order := found.sources[0].rows) is not None:
+        features = features[np.sort(order)][order.argsort().argsort()]
+    return replace(annotations, features=features, feature_names=names)
 
 
 def _is_basis(embedding: Location, data: Location) -> bool:

@@ -40,6 +40,7 @@ class Inputs:
     kept: Array  # the input's row number of each point
     index: Any
     reference: "Inputs | None" = None  # which the points are new to
+    indexes: dict[str, Any] = field(default_factory=dict)  # of each argument that has one, as it was given
 
     @property
     def columns(self) -> list[str] | None:
@@ -90,7 +91,7 @@ def paired(
         check_point_count(len(kept), f"After dropping rows, {sides[0].argument}", fewest)
         converted = {name: take_rows(value, kept) for name, value in converted.items()}
     checked = [replace(side, points=converted[side.argument]) for side in sides]
-    return Inputs(checked, converted.get(labels_argument), n_rows, kept, index)
+    return Inputs(checked, converted.get(labels_argument), n_rows, kept, index, indexes=indexes)
 
 
 def warn_if_not_sets(sides: list[Side]) -> None:

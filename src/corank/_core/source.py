@@ -30,6 +30,7 @@ class Source:
     is_table: bool = False  # in which columns that are no features may stand beside those that are
     is_chosen: bool = False  # whether the user said which columns to score
     flag: str | None = None  # that chooses the columns of a file
+    identifiers: Mapping[str, Any] = field(default_factory=dict)  # the cells of such columns of a frame, by name
     index: Any = None  # that names the rows of an array
     rows: Array | None = None  # the input's own number of each row, if they were put in another order
     others: Callable[[Array], Iterable[Reading]] | None = None  # further readings of these rows

@@ -248,7 +248,10 @@ def _of_graph(cells: Any, basis: str, choice: Choice) -> Reference:
     )
 
 
-def recorded_batch(cells: Any, neighbors_key: str | None) -> str | None:
-    """The column of obs whose batches BBKNN mixed."""
+def recorded_batch(cells: Any, basis: str, neighbors_key: str | None) -> str | None:
+    """The column of obs whose batches BBKNN mixed in the graph that the picture was made from."""
+    if is_tsne(cells, basis) or is_pca(cells, basis) or is_drawn_by_corank(cells, basis):
+        return None
     record = _params(cells.uns.get(neighbors_key or "neighbors")).get("bbknn")
-    return str(record["batch_key"]) if isinstance(record, Mapping) and "batch_key" in record else None
+    name = record.get("batch_key") if isinstance(record, Mapping) else None
+    return name if isinstance(name, str) and name in cells.obs else None

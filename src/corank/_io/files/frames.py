@@ -20,7 +20,7 @@ from corank._core.options import Options
 from corank._core.printable import printable
 from corank._core.source import Source
 from corank._io.files.hints import Hints
-from corank._io.files.matching import Rows, in_one_order
+from corank._io.files.matching import Key, Rows, in_one_order
 from corank._io.files.names import ALWAYS_IDENTIFIERS, OFTEN_IDENTIFIERS
 from corank._io.files.roles import Roles
 from corank._io.files.rows import keys_of
@@ -100,7 +100,10 @@ def _read(
         if aside:
             _log.warning("corank: in %s, set aside %s.", roles.name, printable(", ".join(roles.set_aside())))
             points = only_columns(points, [place - 1 for place in columns])
-        read[number] = replace(sides[number], points=points, source=Source(columns, is_table=True))
+        ids = {
+            column.name: column.cells for column in roles.identifiers if column.name and not Key(column).is_row_numbers
+        }
+        read[number] = replace(sides[number], points=points, source=Source(columns, is_table=True, identifiers=ids))
     return _in_one_order(read, frames, has_labels)
 
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from corank._core.errors import InputError, counted
 from corank._core.source import Source
 from corank._io.files import labels as label_files
+from corank._io.files.annotations import as_frame, columns_meant, find_annotations
 from corank._io.files.h5ad import places_in
-from corank._io.files.hints import NO_ID_COLUMN, Hints
+from corank._io.files.hints import NO_ID_COLUMN, AnnotationFlags, Hints
 from corank._io.files.location import Location, told_apart
 from corank._io.files.matching import Rows, in_one_order
 from corank._io.files.numbers import Kind
@@ -43,7 +45,9 @@ class Account:
                 more > 0
             )
         if self.used:
-            line += f". {'Labels' if self.purpose == 'labels' else 'Scored'}: {listed(self.used)}"
+            line += (
+                f". {self.purpose.title() if self.purpose in ('labels', 'metadata') else 'Scored'}: {listed(self.used)}"
+            )
         return line + "."
 
 
@@ -54,6 +58,7 @@ class Gathered:
     ids: pd.Index | None
     accounts: list[Account]
     sources: list[Source]  # of the arrays
+    annotations: dict[str, pd.DataFrame]  # by flag
 
 
 @contextmanager
@@ -70,6 +75,7 @@ def gather(
     hints: Hints,
     data: Table | None = None,
     fewest_rows: int = 2,
+    annotations: AnnotationFlags | None = None,
 ) -> Gathered:
     """The first location holds the data, unless that is given, and the others embeddings. Each has its metric."""
     read_once = cache(partial(read, hints=hints))
@@ -87,7 +93,9 @@ def gather(
             )
     files[0].is_transposed = hints.transpose or locations[0].path.is_dir()  # a folder of Cell Ranger's always is
     everything = [*files, *_find_labels(files, locations, hints)]
-    _settle(everything, hints)
+    wanted = find_annotations(annotations, everything, locations, hints) if annotations else []
+    beside = [roles for roles in dict.fromkeys(each.roles for each in wanted) if roles not in everything]
+    _settle([*everything, *beside], hints)
 
     rows, accounts = [], []
     for roles, location, metric in zip(files, locations, metrics, strict=True):
@@ -110,7 +118,26 @@ def gather(
             accounts.append(Account(source.name, "labels", labels.shape, used, source.set_aside()))
         else:
             rows[files.index(source)] = replace(rows[files.index(source)], labels=labels)
+    tables_of = [*everything, *beside]
+    rows += [
+        Rows(each.name, None, None, keys_of(each), each.table.empty_rows, witnesses=witnesses_of(each))
+        for each in beside
+    ]
+    rows = [
+        replace(own, places=np.arange(float(roles.table.n_rows)))
+        if any(each.roles is roles for each in wanted)
+        else own
+        for roles, own in zip(tables_of, rows, strict=True)
+    ]
     ids, rows = in_one_order(rows, hints)
+    frames: dict[str, pd.DataFrame] = {}
+    for each in wanted:
+        with _naming(each.roles.name):
+            frame = as_frame(each, columns := columns_meant(each), hints)
+        if each.roles in beside:
+            accounts.append(Account(each.roles.name, "metadata", frame.shape, names_of(columns), []))
+        frame = frame.reindex(rows[tables_of.index(each.roles)].places).reset_index(drop=True)
+        frames[each.flag] = frames[each.flag].assign(**frame) if each.flag in frames else frame
     labels = next((each.labels for each in rows if each.labels is not None), None)
     sources = [
         Source(
@@ -122,7 +149,7 @@ def gather(
         )
         for roles, own in zip(files, rows, strict=False)
     ]
-    return Gathered([each.values for each in rows[: len(files)]], labels, ids, accounts, sources)
+    return Gathered([each.values for each in rows[: len(files)]], labels, ids, accounts, sources, frames)
 
 
 def _find_labels(files: Sequence[Roles], locations: Sequence[Location], hints: Hints) -> list[Roles]:
@@ -163,20 +190,23 @@ def _labels_in_h5ad(locations: Sequence[Location], name: str, files: Sequence[Ro
 
 
 def _settle(files: Sequence[Roles], hints: Hints) -> None:
-    wanted = {"data": hints.columns, "embedding": hints.embedding_columns, "labels": ()}
+    wanted = {
+        "data": hints.columns,
+        "embedding": hints.embedding_columns,
+    }
     for roles in files:
         with _naming(roles.name):
-            roles.settle_alone(hints, wanted[roles.purpose])
+            roles.settle_alone(hints, wanted.get(roles.purpose, ()))
     _check_all_were_found(files, hints)
     for roles in files:
         with _naming(roles.name):
             roles.settle_beside(files, hints)
     for roles in files:
         with _naming(roles.name):
-            if roles.purpose != "labels":
+            if roles.purpose in wanted:
                 roles.settle_the_rest()
                 roles.check_numbers()
-            elif roles.table.array is None and not roles.labels:
+            elif roles.purpose == "labels" and roles.table.array is None and not roles.labels:
                 roles.labels = label_files.column_of_labels(roles)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from corank._core.errors import InputError, import_extra
+from corank._io.anndata.habits import own_columns
 from corank._io.files.location import choose_key
 from corank._io.files.table import Table, columns_of, row_names
 
@@ -49,6 +51,13 @@ def read_h5ad(path: Path, key: str) -> Table:
     return Table([cells], array=values, array_names=genes)
 
 
+def read_obs(path: Path) -> Table:
+    """Without the columns that corank wrote."""
+    with opened(path) as cells:
+        obs = cells.obs.drop(columns=own_columns(cells.obs, cells.uns))
+        return Table([cells.names, *columns_of(obs.reset_index(drop=True))])
+
+
 class _Group(Mapping[str, Any]):
     def __init__(self, group: Any) -> None:
         self._group = group
@@ -78,11 +87,21 @@ class StoredCells:
         )
         self.var, self.names = _read(file["var"]), row_names(_names(file["obs"]))
 
+    @cached_property
+    def obs(self) -> pd.DataFrame:
+        return _read(self._file["obs"])
+
     @property
     def X(self) -> Any:
         stored = self._file.get("X")
         is_sparse = stored is not None and not hasattr(stored, "shape")
         return import_extra("anndata", "anndata").io.sparse_dataset(stored) if is_sparse else stored
+
+
+def variables_in(path: Path) -> tuple[Any, list[str]]:
+    """X, which stays on disk and keeps the file open for as long as it is used, and the names of its columns."""
+    cells = StoredCells(import_extra("h5py", "anndata").File(path))
+    return cells.X, list(map(str, cells.var.index))
 
 
 @contextmanager

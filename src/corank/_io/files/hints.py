@@ -64,3 +64,14 @@ class Hints:
         label_column = (self.labels or "").rpartition(":")[2]
         given = ",".join([label_column, *self.columns, *self.embedding_columns, *self.id_columns])
         return {name.strip().casefold() for name in given.split(",")} - {""}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnnotationFlags:
+    """What a diagnosis may explain its gaps by."""
+
+    metadata: Sequence[str] = option(
+        (), Flag("--metadata", list[str], "FILE_OR_COLUMNS", "What a gap may follow. [default: an .h5ad's obs]")
+    )
+    texts: str | None = option(None, Flag("--texts", str, "FILE_OR_COLUMN", "A text for each point."))
+    batch: str | None = option(None, Flag("--batch", str, "COLUMN", "Batches that the picture is meant to mix."))

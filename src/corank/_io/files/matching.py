@@ -53,19 +53,20 @@ class Rows:
     """What one file gives: coordinates, distances or labels, one row a point."""
 
     name: str
-    values: Any  # None in a file of labels
+    values: Any  # None in a file of labels or metadata
     labels: Any = None
     keys: Sequence[Key] = ()  # the best first
     empty_rows: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     columns: Names = field(default_factory=dict)  # those that are scored
     is_square: bool = False
     witnesses: Sequence[Column] = ()  # columns that would show it if another file had the rows in another order
+    places: Any = None  # of each point among the rows of the table, or NaN, in a file that has metadata
     order: Array | None = None  # the file's own number of each row, once they are in another order
 
     @property
     def count(self) -> int:
         if self.values is None:
-            return len(self.labels)
+            return len(self.places if self.labels is None else self.labels)
         is_condensed = self.is_square and self.values.ndim == 1
         return DistanceMatrix(self.values).n if is_condensed else int(self.values.shape[0])
 
@@ -227,11 +228,12 @@ def _with_equal_lengths(
         if lacking and (rows.keys or not within <= lacking <= len(rows.empty_rows)):
             raise InputError(_mismatch(longest, rows, pairs.get(rows if rows is not leader else longest)))
         if lacking:
-            places = rows.empty_rows[:lacking]
-            values, labels = (
-                None if array is None else np.insert(array, places, np.nan, 0) for array in (rows.values, rows.labels)
+            gaps_at = rows.empty_rows[:lacking]
+            values, labels, places = (
+                None if array is None else np.insert(array, gaps_at, np.nan, 0)
+                for array in (rows.values, rows.labels, rows.places)
             )
-            rows = replace(rows, values=values, labels=labels)
+            rows = replace(rows, values=values, labels=labels, places=places)
         settled.append(rows)
     return settled
 
@@ -275,9 +277,10 @@ def _take(rows: Rows, order: Array) -> Rows:
     if np.array_equal(order, np.arange(rows.count)):
         return rows
     values, labels = rows.values, rows.labels
+    places = None if rows.places is None else np.append(rows.places, np.nan)[order]
     if labels is not None:
         labels = np.append(np.asarray(labels, object), [None])[order]  # a point that the file lacks is unlabeled
     if values is not None:
         values = (values.tocsr() if is_sparse(values) else values)[order]
         values = values[:, order] if rows.is_square and rows.values.shape == (rows.count,) * 2 else values
-    return replace(rows, values=values, labels=labels, order=order)
+    return replace(rows, values=values, labels=labels, places=places, order=order)

@@ -1,4 +1,4 @@
-"""Give each column of each file its role: scored, identifier, labels, or set aside. docs/files.md has the rules."""
+"""Give each column of each file its role, such as scored or identifier. docs/files.md has the rules."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -32,10 +32,11 @@ class Roles:
 
     name: str
     table: Table
-    purpose: Literal["data", "embedding", "labels"]
+    purpose: Literal["data", "embedding", "labels", "metadata"]
     is_square: bool = False
     is_transposed: bool = False
     labels: Column | None = None
+    annotations: dict[Column, str] = field(default_factory=dict)  # whether each is metadata, texts or the batch
     scored: list[Column] = field(default_factory=list)
     identifiers: list[Column] = field(default_factory=list)
     chosen_ids: dict[str, Column] = field(default_factory=dict)  # by --id-column
@@ -61,7 +62,7 @@ class Roles:
     @property
     def open(self) -> list[Column]:
         """The columns that have no role yet."""
-        taken = {self.labels, *self.scored, *self.identifiers}
+        taken = {self.labels, *self.annotations, *self.scored, *self.identifiers}
         return [column for column in self.table.columns if column not in taken and not column.names_rows]
 
     def settle_alone(self, hints: Hints, wanted: Sequence[str]) -> None:
@@ -76,7 +77,7 @@ class Roles:
         axes = [] if wanted else [each for one in self._families() if _with_fractions(one) for each in one]
         self.chosen_ids = chosen_identifiers(table, hints, {*self.scored, *axes})
         if not hints.has_no_ids and (len(table.columns) > 1 or table.array is not None):
-            free = {*self.open, *(column for column in table.columns if column.names_rows)}
+            free = {*self.open, *self.annotations, *(column for column in table.columns if column.names_rows)}
             free -= {column for column in axes if not PLACEHOLDERS.fullmatch(column.name or "")}
             found = [column for column in table.columns if column in free and identifies_by_itself(column, table)]
             self.identifiers = list(dict.fromkeys([*self.chosen_ids.values(), *found]))
@@ -95,7 +96,7 @@ class Roles:
             return
         elsewhere = [column for other in others if other.table is not self.table for column in other._codes()]
         repeated = [column for column in self.open if is_repeated(column, elsewhere)]
-        is_decided = bool(self.scored) or self.table.array is not None or self.purpose == "labels"
+        is_decided = bool(self.scored) or self.table.array is not None or self.purpose in ("labels", "metadata")
         left = sum(column.kind in _NUMERIC for column in self.open) - len(repeated)
         for column in repeated:
             if not is_decided and (column.kind is not Kind.WHOLE or left < 2):
@@ -154,6 +155,7 @@ class Roles:
         other = "not chosen" if self.chosen else "not an axis" if self.purpose == "embedding" else "not used"
         reasons = {column: "identifier" for column in self.identifiers if column.position and column is not self.labels}
         reasons |= {self.labels: "labels"} if self.labels and self.purpose != "labels" else {}
+        reasons |= self.annotations
         reasons |= {column: "text" if column.kind is Kind.TEXT else other for column in self.open}
         return [f"{column.title} ({reason})" for column, reason in reasons.items()]
 
