@@ -45,9 +45,7 @@ class Account:
                 more > 0
             )
         if self.used:
-            line += (
-                f". {self.purpose.title() if self.purpose in ('labels', 'metadata') else 'Scored'}: {listed(self.used)}"
-            )
+            line += f". {'Scored' if self.purpose.endswith(('data', 'embedding')) and self.purpose != 'metadata' else self.purpose.title()}: {listed(self.used)}"
         return line + "."
 
 
@@ -135,7 +133,7 @@ def gather(
         with _naming(each.roles.name):
             frame = as_frame(each, columns := columns_meant(each), hints)
         if each.roles in beside:
-            accounts.append(Account(each.roles.name, "metadata", frame.shape, names_of(columns), []))
+            accounts.append(Account(each.roles.name, each.flag, frame.shape, names_of(columns), []))
         frame = frame.reindex(rows[tables_of.index(each.roles)].places).reset_index(drop=True)
         frames[each.flag] = frames[each.flag].assign(**frame) if each.flag in frames else frame
     labels = next((each.labels for each in rows if each.labels is not None), None)
