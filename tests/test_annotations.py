@@ -16,6 +16,7 @@ from corank._cli.reading import Sources
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
 from corank._io.files.hints import AnnotationFlags, Hints
+from support import DATA as FOLDER
 
 pytestmark = [pytest.mark.usefixtures("scratch_folder"), pytest.mark.engines("array")]
 
@@ -147,5 +148,34 @@ def test_an_h5ad_file_brings_its_obs_its_variables_and_its_colors():
     assert_in_order(found.annotations, META.assign(donor=adata.obs["donor"].values))
     assert found.annotations.feature_names == list(adata.var_names)
     assert_array_equal(found.annotations.features[:].toarray(), adata.X.toarray())
-    assert found.looks == {"X_umap": {"axis_names": ["UMAP1", "UMAP2"], "class_colors": ["#0000ff", "#00ff00"]}}
+    assert found.looks == {"X_umap": {"axis_names": ["UMAP1", "UMAP2"], "class_colors": ["#00ff00", "#0000ff"]}}
     assert found.request.inputs.columns == ["X_pca 1", "X_pca 2", "X_pca 3"]
+
+
+@pytest.mark.parametrize("backed", [None, "r"])
+def test_an_anndata_is_explained_by_its_obs_and_its_variables(backed):
+    cells().write_h5ad("cells.h5ad")
+    adata = anndata.read_h5ad("cells.h5ad", backed=backed)
+    corank.diagnose_anndata(adata, key_added="earlier")
+    diagnosis = corank.diagnose_anndata(adata, labels="donor", texts="note")
+    explanation = diagnosis.explain(SIDE == 1)
+    assert explanation.features.index[0] == "CD19"
+    assert set(explanation.metadata.index) == set(META)
+    assert {"tall", "short"} <= set(explanation.words.reset_index()["word"])
+    assert diagnosis.analysis.options["class_colors"] == ["#00ff00", "#0000ff"]
+    assert list(corank.diagnose_anndata(adata, metadata="age", batch=False).explain(SIDE == 1).metadata.index) == [
+        "age"
+    ]
+    adata.write_h5ad("scored.h5ad")
+    assert anndata.read_h5ad("scored.h5ad").obs["corank_finding"].tolist() == ["none"] * N
+
+
+def test_batches_that_bbknn_mixed_are_no_fault():
+    case = np.load(FOLDER / "pictures" / "bbknn.npz")
+    record = {"n_neighbors": 6, "use_rep": "X_pca", "bbknn": {"batch_key": "run"}}
+    obs = pd.DataFrame({"run": case["batch"]}).rename(index=str)
+    adata = anndata.AnnData(
+        obs=obs, uns={"neighbors": {"params": record}}, obsm={"X_pca": case["X"], "X_umap": case["Y"]}
+    )
+    assert not corank.diagnose_anndata(adata).findings
+    assert "merged" in {each.kind for each in corank.diagnose_anndata(adata, batch=False).findings}

@@ -154,7 +154,7 @@ def diagnose_anndata(
     points = (
         diagnosis.points()
         .fillna({"finding": "none"})
-        .astype({"group": "category", "finding": "category", "finding_number": float})
+        .astype({"group": "category", "finding": "category", "finding_group": "category", "finding_number": float})
     )
     findings = {
         str(number): {

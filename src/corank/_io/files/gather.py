@@ -45,7 +45,8 @@ class Account:
                 more > 0
             )
         if self.used:
-            line += f". {'Scored' if self.purpose.endswith(('data', 'embedding')) and self.purpose != 'metadata' else self.purpose.title()}: {listed(self.used)}"
+            is_scored = self.purpose.split()[-1] in ("data", "embedding")
+            line += f". {'Scored' if is_scored else self.purpose.title()}: {listed(self.used)}"
         return line + "."
 
 
