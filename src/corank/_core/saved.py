@@ -71,12 +71,6 @@ def _is_common(key: str) -> bool:
     return key in ("kept", "queries", "codes", "reference.kept", "reference.codes") or key.startswith("data.")
 
 
-def _limits(plan: Plan) -> dict[str, Any]:
-    """Those that are not as usual."""
-    usual = {"n_new": None, "is_approximate": False, "has_lengths": True}
-    return {name: getattr(plan, name) for name, value in usual.items() if getattr(plan, name) != value}
-
-
 def _describe(plan: Plan, origin: Origin) -> dict[str, Any]:
     return {
         "corank_version": origin.version,
@@ -86,8 +80,10 @@ def _describe(plan: Plan, origin: Origin) -> dict[str, Any]:
             "local_k": plan.local_k,
             "checkpoints": plan.checkpoints,
             "extra": sorted(plan.extra),
-        }
-        | _limits(plan),
+            "n_new": plan.n_new,
+            "is_approximate": plan.is_approximate,
+            "has_lengths": plan.has_lengths,
+        },
         "n_rows": origin.n_rows,
         "options": origin.options,
         "classes": list(map(encode, origin.classes)),

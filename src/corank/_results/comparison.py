@@ -65,6 +65,28 @@ class Comparison(Mapping[str, Analysis]):
         """The first embedding's score minus the second's. Pairing by query narrows the interval.
 
         The interval covers the drawing of queries alone. It says nothing about another seed of either method.
+
+        Parameters
+        ----------
+        first, second
+            The names of two embeddings.
+        name, k
+            The measure, and its k if it takes one. None is the first embedding's smallest `local_k`.
+        confidence_level
+            How often the interval should hold the difference over all points.
+
+        Returns
+        -------
+        Difference
+            Its `value`, `low` and `high`. The interval has no width if both scores are exact.
+
+        Examples
+        --------
+        >>> import corank, numpy as np
+        >>> data = np.random.default_rng(0).normal(size=(100, 5))
+        >>> both = corank.compare(data, {"four": data[:, :4], "two": data[:, :2]}, n_queries=50)
+        >>> both.difference("four", "two", "qnx").low > 0
+        True
         """
         one, other = (self[check_choice(each, "embedding", self)] for each in (first, second))
         if one.sampled and other.sampled and not np.array_equal(one.queries, other.queries):
@@ -81,7 +103,19 @@ class Comparison(Mapping[str, Analysis]):
         return Difference(value, value - below, value + above)
 
     def summary(self, k: int | Iterable[int] | None = None) -> pd.DataFrame:
-        """One row an embedding. `wins` marks who keeps the most neighbors at a small and at a large k."""
+        """Set all scores side by side.
+
+        Parameters
+        ----------
+        k
+            One or more neighborhood sizes. None is each `local_k`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            It has a row for each embedding, and columns such as `qnx_k20`. The column `wins` marks those that keep
+            the most neighbors at a small and at a large k.
+        """
         import pandas as pd
 
         rows = {
