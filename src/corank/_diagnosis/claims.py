@@ -21,6 +21,7 @@ QUESTIONS = {
     "sizes": "Is a group that is drawn larger more varied?",
     "classes": "Are classes that the data keeps apart drawn apart?",
 }
+_LUCK = 0.8  # Over the root of n, this is about two standard errors of the agreement.
 _FEWEST_GROUPS = 4  # Fewer agree by chance too often.
 
 
@@ -31,7 +32,7 @@ def claim(name: str, findings: Sequence[Finding], verdict: str, text: str, figur
     return Claim(verdict, text, figures, QUESTIONS[name])
 
 
-def neighbors_claim(findings: Sequence[Finding], analysis: Analysis, k: int) -> Claim:
+def neighbors_claim(findings: Sequence[Finding], evidence: Evidence, analysis: Analysis, k: int) -> Claim:
     trust, kept = analysis.trustworthiness(k), analysis.qnx(k)
     rank = float(np.median(analysis._record.arrays["embedding.ranks_in_data"][:, :k]))
     text = (
@@ -39,6 +40,8 @@ def neighbors_claim(findings: Sequence[Finding], analysis: Analysis, k: int) -> 
         f"typical one ranks {rank:,.0f} of {analysis.n_ranked - 1:,} there."
     )
     figures = {"k": k, "trustworthiness": trust, "qnx": kept, "median_rank_in_data": rank}
+    if not findings and evidence.agreement < 0.5 + _LUCK / np.sqrt(evidence.scene.n) and trust < TRUSTWORTHY:
+        return claim("neighbors", findings, "unknown", f"{text} With so few points, that may be luck.", figures)
     return claim("neighbors", findings, "yes" if trust >= TRUSTWORTHY else "partly", text, figures)
 
 

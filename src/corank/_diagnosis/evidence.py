@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import triu
 
 from corank._core.types import Array
 from corank._diagnosis.batches import are_counterparts
@@ -15,11 +14,9 @@ from corank._diagnosis.gaps import IslandGap, judge_gaps
 from corank._diagnosis.groups import (
     NO_GROUP,
     commonest,
-    entries,
     evenly,
     joined,
     largest_first,
-    links,
     main_value,
     members_of,
     sizes_of,
@@ -180,9 +177,11 @@ def _homes(scene: Scene, islands: Array) -> Array:
 
 
 def _without_faithful_holes(scene: Scene, islands: Array, homes: Array, regions: Array) -> Array:
-    """Number the islands anew, joining those that are only as far apart as chance left them in the data too."""
-    drawn, real = (links(neighbors, islands, only_mutual=True) for neighbors in (scene.drawn, scene.real))
-    a, b = triu(drawn).nonzero()
+    """Number the islands anew. A hole that chance left in the data is no gap, if neighbors across it are drawn so."""
+    rows, slots = np.nonzero(islands[scene.real] != islands[:, None])
+    others = scene.real[rows, slots]
+    is_kept = (scene.drawn[rows] == others[:, None]).any(axis=1)
+    (a, b), pairs = np.unique(np.sort([islands[rows], islands[others]], axis=0), axis=1, return_inverse=True)
     main = np.array([main_value(regions[own]) for own in members_of(homes)])
-    is_faithful = (main[a] == main[b]) & (entries(drawn, a, b) >= NEARLY_ALL * entries(real, a, b))
+    is_faithful = (main[a] == main[b]) & (np.bincount(pairs, is_kept) >= NEARLY_ALL * np.bincount(pairs))
     return largest_first(joined(len(main), a[is_faithful], b[is_faithful]), np.bincount(islands, scene.graph.copies))

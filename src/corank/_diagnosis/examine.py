@@ -39,7 +39,7 @@ def examine(analysis: Analysis, k: int, scene: Scene, spread: Map = map) -> Diag
             is_explained[fault.points] = True
             is_merged[fault.points] |= kind.name in ("merged", "scrambled")
     verdicts = {
-        "neighbors": claims.neighbors_claim(bearing["neighbors"], analysis, k),
+        "neighbors": claims.neighbors_claim(bearing["neighbors"], evidence, analysis, k),
         "clusters": claims.clusters_claim(bearing["clusters"], evidence, strays),
         "distances": claims.distances_claim(bearing["distances"], evidence.layout),
         "sizes": claims.sizes_claim(bearing["sizes"], evidence.layout),

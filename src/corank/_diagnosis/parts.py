@@ -6,6 +6,7 @@ from scipy.sparse import coo_array, csr_array
 from corank._core.types import Array, Floats
 from corank._diagnosis.graph import Graph
 from corank._diagnosis.groups import NO_GROUP, commonest, joined, largest_first, sizes_of
+from corank._diagnosis.thresholds import SMALLEST_GROUP
 
 _BOTTLENECK = 0.6  # A link this much thinner than a cut through a part is doubtful.
 _MOST_LINKS_OUTSIDE = 0.3  # With more, a set of points is no cluster at all.
@@ -16,7 +17,7 @@ _LANDMARKS, _SMOOTHING_STEPS = 3, 6
 def find_parts(graph: Graph, within: Array) -> Array:
     """From each point's climb to where the data is densest, join clusters along their strongest links.
 
-    No part spans two groups of `within`. Crumbs that have no link inside their group go to its largest part.
+    But for stray crumbs, no part spans two groups of `within`.
     """
     n, neighbors = graph.n, graph.neighbors
     is_inside = (within[neighbors] == within[:, None]) & (within != NO_GROUP)[:, None]
@@ -41,10 +42,15 @@ def find_parts(graph: Graph, within: Array) -> Array:
         if not len(joining):
             break
         widest, parts = widths[parts], joined(count, joining, between.argmax(axis=1)[joining])[parts]
-    parts = _settled(graph, within, parts)
-    largest = np.full(within.max() + 2, count)
+    parts = largest_first(_settled(graph, within, parts))
+    sizes, largest = sizes_of(parts), np.full(within.max() + 2, n)
     np.minimum.at(largest, within, parts)
-    parts = np.where(sizes_of(parts)[parts] < _SMALLEST_PART, largest[within], parts)
+    # A crumb may be a stray from another group. But where a group is all crumbs, it is tested as one.
+    crumbs = np.flatnonzero((sizes[parts] < SMALLEST_GROUP) & (parts != largest[within]) & (within != NO_GROUP))
+    has_body = 2 * sizes[largest[within[crumbs]]] >= sizes_of(within)[within[crumbs]]
+    parts[crumbs] = largest[within[crumbs]]
+    usual = commonest(np.where(within == NO_GROUP, NO_GROUP, parts)[neighbors[crumbs]])[0]
+    parts[crumbs] = np.where(has_body & (usual != NO_GROUP), usual, parts[crumbs])
     return largest_first(np.where(within == NO_GROUP, NO_GROUP, parts))
 
 

@@ -14,9 +14,8 @@ _DIMENSIONS = 5, 80
 
 
 def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
-    # A flat projection of a Gaussian in d dimensions gains about half of √(2/d) over chance. Half of that is asked
-    # for, and more than luck gives so many points.
-    least = 0.5 + max(0.25 * np.sqrt(2 / np.clip(evidence.dimension, *_DIMENSIONS)), 0.8 / np.sqrt(evidence.scene.n))
+    # A flat projection of a Gaussian in d dimensions gains about half of √(2/d) over chance. Half of that is asked for.
+    least = 0.5 + 0.25 * np.sqrt(2 / np.clip(evidence.dimension, *_DIMENSIONS))
     if evidence.agreement < least:
         points = np.arange(evidence.scene.n)
         text = (

@@ -40,7 +40,7 @@ KIND = Kind(
     "size",
     "A group is drawn at the wrong size",
     ("sizes",),
-    "Read nothing into sizes here, or use a method that keeps density, such as densMAP, which corank.draw tries.",
+    "Read nothing into sizes here, or use a method that keeps density, such as densMAP or corank.draw.",
     80,
     find,
 )
