@@ -41,9 +41,7 @@ def main(trials=20, *files):
             )
             pairs = zip(verdicts(first), verdicts(corank.diagnose(data[some], picture[some])), strict=True)
             reversed_ += any(set(pair) == {"yes", "no"} for pair in pairs)
-        print(
-            f"{name}: {', '.join(verdicts(first))}. Of {trials}, {changed} changed by order, {reversed_} reversed by 90%."
-        )
+        print(f"{name}: {', '.join(verdicts(first))}. Of {trials}, {changed} changed and {reversed_} reversed.")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from corank._api.inquiry import Inquiry, cause_notes, sources_of
 from corank._api.ranked_data import RankedData, neighbors_for
 from corank._api.request import Request
 from corank._api.run import run_with_spaces
+from corank._core.annotations import Annotations
 from corank._core.checks import as_several, check_whole
 from corank._core.errors import InputError, noting_warnings
 from corank._core.inputs import Side
@@ -79,7 +80,12 @@ def diagnose(
 
 
 def diagnose_request(
-    request: Request, k: int | None, input_warnings: Sequence[str], *, keeps_max_k: bool, annotations: Any = None
+    request: Request,
+    k: int | None,
+    input_warnings: Sequence[str],
+    *,
+    keeps_max_k: bool,
+    annotations: Annotations | None = None,
 ) -> Diagnosis:
     if reason := why_not_a_picture(request, request.inputs.sides[1]):
         raise InputError(reason)
@@ -103,7 +109,9 @@ def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) ->
     return replace(request, options=replace(options, local_k=local_k, max_k=max_k)), k
 
 
-def examined(request: Request, analysis: Analysis, k: int, spaces: JobSpaces, annotations: Any = None) -> Diagnosis:
+def examined(
+    request: Request, analysis: Analysis, k: int, spaces: JobSpaces, annotations: Annotations | None = None
+) -> Diagnosis:
     """Diagnose one of the analyses that a pass over this request gave."""
     data, record, inputs = RankedData.of(request, spaces.job.spaces[0]), analysis._record, request.inputs
     picture, nearest = analysis._origin.embedding, data.nearest_in(analysis)
@@ -121,7 +129,7 @@ def examined(request: Request, analysis: Analysis, k: int, spaces: JobSpaces, an
     return replace(diagnosis, notes=notes, _inquiry=inquiry)
 
 
-def _further_sources(annotations: Any) -> dict[str, Any]:
+def _further_sources(annotations: Annotations | None) -> dict[str, Any]:
     """The batch may explain a gap as any metadata may."""
     if annotations is None:
         return {}

@@ -46,7 +46,9 @@ def run_diagnose(
     with on_cluster(options, scheduler) as options:
         with noting_warnings() as input_warnings:
             read = sources.read(options)
-        diagnosis = diagnose_request(read.request, None, input_warnings, keeps_max_k=options.max_k is not None)
+        diagnosis = diagnose_request(
+            read.request, None, input_warnings, keeps_max_k=options.max_k is not None, annotations=read.annotations
+        )
     [analysis] = read.described({read.names[0]: diagnosis.analysis}).values()
     diagnosis = replace(diagnosis, analysis=analysis)
 

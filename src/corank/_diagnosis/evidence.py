@@ -132,8 +132,9 @@ class Evidence:
         scene, wins, cases = self.scene, 0.5, 1
         for members in members_of(scene.batches + 1):
             for slot in range(min(_PARTNERS, scene.graph.k)):
-                own = members[scene.batches[scene.drawn[members, slot]] == scene.batches[members]][slot::_PARTNERS]
-                if len(own := evenly(own, -(-_PAIRS * len(members) // scene.n))) > 1:
+                own = members[scene.batches[scene.drawn[members, slot]] == scene.batches[members]]
+                stride = min(_PARTNERS, 1 + len(own) // _PAIRS)
+                if len(own := evenly(own[slot % stride :: stride], -(-_PAIRS * len(members) // scene.n))) > 1:
                     squares = np.square(scene.graph.lengths(own, scene.drawn[own, slot]))
                     gains = (squares + squares.T - squares.diagonal() - squares.diagonal()[:, None])[
                         np.triu_indices(len(own), 1)
