@@ -148,6 +148,10 @@ def explanation_in(diagnosis: Diagnosis, a: Any, b: Any, features: Any, data: An
             return explain(sources, one.points, other.points, names, gap.verdict, gap.text, features)
         if stored := diagnosis._digest.explanations.get(gap.names):
             return stored
+        if gap.names[::-1] in diagnosis._digest.explanations:
+            raise InputError(
+                f"This gap was saved as from {gap.names[1]} to {gap.names[0]}. Swap the two, or pass data=."
+            )
     inquiry = _inquiry(diagnosis, data)
     gap = gap or gap_between(inquiry.data, inquiry.graph, one, other)
     return explain(inquiry.sources, one.points, other.points, names, gap.verdict, gap.text, features)
