@@ -48,7 +48,7 @@ def torn():
 def overlaid():
     """Four groups without labels, of which the picture shows one."""
     data = np.random.default_rng(0).normal(size=(320, 6))
-    data[:, 2:] += 12 * np.eye(4)[np.arange(320) // 80]
+    data[:, 2:] = 12 * np.eye(4)[np.arange(320) // 80]
     return corank.diagnose(data, data[:, :2])
 
 

@@ -101,6 +101,13 @@ def test_a_short_pass_gives_no_verdict_on_the_layout(max_k, aims):
     assert "The layout was not judged" in words(page, "#answer")
 
 
+def test_no_winner_is_named_between_different_sets_of_points():
+    fewer = corank.analyze(DATA, np.vstack([[np.nan, np.nan], DATA[1:, 7:9]]), missing="drop")
+    page = corank.report(corank.Comparison({"all": corank.analyze(DATA, EMBEDDING), "fewer": fewer}))
+    assert "different sets of points" in words(page, "#answer")
+    assert not words(page, ".aim .verdict")
+
+
 def test_estimates_are_never_called_exact():
     page = corank.report(corank.compare(DATA, {"a": EMBEDDING, "b": DATA[:, 7:9]}, approximate=True))
     assert words(page, "#scope").startswith("Approximate scores")

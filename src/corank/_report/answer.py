@@ -59,10 +59,12 @@ def judges_the_layout(aims: list[Aim]) -> bool:
 
 def _aim(subject: Subject, name: str, k: int) -> Aim:
     best = subject.runs.best("qnx", k) if subject.runs else subject.pictures._leaders(k)
-    is_a_choice = len(subject.pictures) > 1
+    is_a_choice = len(subject.pictures) > 1 and subject.pictures._is_of_one_set
     bars = [_bar(subject, each, k, is_a_choice and each in best) for each in subject.pictures]
     bars.sort(key=lambda bar: -bar.share)
-    if not is_a_choice:
+    if not subject.pictures._is_of_one_set:
+        verdict = f"For {name}, these cannot be compared"
+    elif not is_a_choice:
         verdict = f"{name.capitalize()}: {bars[0].kept} of {k:,} are kept"
     elif len(best) == len(bars):
         verdict = f"For {name}, there is no clear winner"

@@ -63,7 +63,7 @@ def gap_payload(diagnosis: Diagnosis, gaps: Gaps) -> dict[str, Any]:
 
 def _evidence(gap: Gap, explanation: Explanation | None) -> dict[str, Any]:
     figures = [[name.capitalize(), *_printed(figure), FIGURES[name]] for name, figure in gap.evidence.items()]
-    shown: dict[str, Any] = {"counts": _counts(*gap.positions), "figures": figures}
+    shown: dict[str, Any] = {"counts": _counts(*gap.positions), "figures": figures, "isDirect": gap.is_direct}
     if explanation is None:
         note = "This page explains only the main gaps. In Python, the diagnosis's explain({!r}, {!r}) does this one."
         return shown | {"note": note.format(*gap.names), "tables": []}
