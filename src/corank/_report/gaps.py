@@ -22,7 +22,7 @@ GAP_WORDS = {
     "real": {"meaning": "apart in the data too", "color": "#1a7f4b", "sign": "check"},
 }
 
-_MOST_GAPS = 500
+_FEW_GAPS, _MOST_GAPS = 30, 500
 _BINS = 24
 
 
@@ -52,8 +52,8 @@ def gap_payload(diagnosis: Diagnosis, gaps: Gaps) -> dict[str, Any]:
                 "word": row.gap,
                 "islands": [usual[name] + 1 for name in names],
                 "ends": [row.first_row, row.second_row],
-                # Islands that do not face each other show no gap, unless the data says that they belong together.
-                "isDrawn": row.is_adjacent or row.gap == "false",
+                # Many lines between islands that do not face each other would hide the picture.
+                "isDrawn": row.is_adjacent or len(gaps.listed) <= _FEW_GAPS,
                 "text": row.text,
             }
         )

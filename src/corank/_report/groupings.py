@@ -37,7 +37,8 @@ def _groupings(subject: Subject) -> Iterator[tuple[str, dict[str, Any]]]:
         yield "island", grouping
     if classes := classes_of(subject):
         question = "Choose a class to see where its neighbors in the data are drawn."
-        yield "class", _grouping("Class", question, "unlabeled", [classes] * len(subject.pictures), isGiven=True)
+        style = {"isGiven": True, "colors": subject.first.options.get("class_colors") or GROUP_COLORS}
+        yield "class", _grouping("Class", question, "unlabeled", [classes] * len(subject.pictures), **style)
     for column, values in _metadata(divided).items():
         question = "A gap in the picture follows this column of the metadata."
         grouping = _grouping(column, question, "no value", [values] * len(subject.pictures), isGiven=True)

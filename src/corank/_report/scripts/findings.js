@@ -50,7 +50,8 @@ export async function ofGap({ picture, number }, { kept }) {
   const selection = ofMarkedGroups({ names, titles, codes }, marks, picture, kept);
   selection.pictures[picture].gap = number;
   // Sides that do not have the islands' colors on the picture get shades of gray.
-  const colorOf = (side) => (kept || !shown.isDirect ? [INK, GRAY.color][side] : markOfGroup(marks[side], report.colors.groups).color);
+  const colorOf = (side) =>
+    kept || !shown.isDirect ? [INK, GRAY.color][side] : markOfGroup(marks[side], report.colors.groups).color;
   const called = shown.isDirect ? names : ["one side of a border on the way between them", "its other side"];
   const sides = called.map((text, side) => ({ shape: "square", color: colorOf(side), text }));
   const title = `${word === "unknown" ? "Whether this gap is real is" : "This gap is"} ${word}`;

@@ -3,7 +3,7 @@
 import { report } from "./data.js";
 import { overlaps } from "./names.js";
 
-const [RADIUS, CHOSEN_RADIUS] = [6.5, 9];
+const radiusAmong = d3.scaleLinear([1, 2, 20, 60], [9, 7, 6.5, 4.5]).clamp(true); // so many signs
 const PLACES = [0.5, 0.35, 0.65, 0.2, 0.8]; // along the line, where a sign may stand
 
 // Strokes within a circle of radius 7. Signs tell the verdicts apart without their colors.
@@ -26,7 +26,7 @@ export function drawSign(context, { color, sign }, radius = 7) {
 }
 
 export function gapKey(pictures) {
-  const words = new Set(pictures.flatMap(({ gaps }) => gaps.map(({ word }) => word)));
+  const words = new Set(pictures.flatMap(({ gaps }) => gaps.filter(({ isDrawn }) => isDrawn).map(({ word }) => word)));
   return Object.entries(report.gapWords)
     .filter(([word]) => words.has(word))
     .map(([word, { meaning, ...mark }]) => ({ ...mark, text: `${word} gap: ${meaning}` }));
@@ -35,7 +35,7 @@ export function gapKey(pictures) {
 // Gives the box of each sign, with its gap's `number`. A milder gap's sign waits for a zoom if it has no room.
 export function drawGaps(context, { all, chosen }, { at }) {
   const numbers = chosen === undefined ? d3.range(all.length).filter((number) => all[number].isDrawn) : [chosen];
-  const radius = chosen === undefined ? RADIUS : CHOSEN_RADIUS;
+  const radius = radiusAmong(numbers.length);
   const signs = [];
   for (const number of numbers) {
     const [from, to] = all[number].ends.map(at);

@@ -42,7 +42,7 @@ export function sizesOf({ names, codes }) {
 // These rows in the marks of their groups. `places` gives groups other marks than those of their order.
 export function groupsLayer(rows, { codes }, colors, { places, shape } = {}) {
   const marks = d3.range(distinctMarks(colors)).map((place) => markOfGroup(place, colors));
-  const inks = new Uint8Array(rows.length);
+  const inks = new Uint16Array(rows.length);
   for (let i = 0; i < rows.length; i++) {
     const place = codes[rows[i]] - 1;
     inks[i] = place < 0 ? marks.length : (places?.[place] ?? place) % marks.length;
