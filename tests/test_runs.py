@@ -229,3 +229,43 @@ def test_the_command():
     assert "mahalanobis" in refusal(*start, "--metric", "mahalanobis")
     assert "Pass --metric" in refusal(*start, "--set", "metric=cosine,euclidean")
     assert "cosine in the data" in run(*start, "--set", "metric=cosine", "--set", "max_iter=250", "--seeds", 1).stdout
+
+
+def test_several_methods_get_one_recommendation_that_weighs_findings():
+    def torn(data, seed):
+        return jittered(data, seed, 0.05) + 25 * np.outer((GROUPS == 3) & (NOISE[:, 0] > 0), [1, 0])
+
+    methods = {"torn": torn, "whole": (jittered, {"noise": [0.6, 6]}), "blank": lambda data, seed: data[:, 2:4]}
+    runs = corank.sweep(methods, DATA, seeds=2, labels=GROUPS, n_jobs=1)
+    assert runs.settings == ("torn", "whole: noise=0.6", "whole: noise=6", "blank")
+    assert (runs.best("qnx")[0], runs.choice) == ("torn", "whole: noise=0.6")
+    assert any(runs.embedding() is runs.embedding(runs.choice, run) for run in range(2))
+    [false] = runs.disagreements().query("verdict == 'continuous'").itertuples()
+    assert (false.apart_in, false.joined_in) == (("torn",), ("whole: noise=0.6", "blank"))
+    assert all(each in " ".join(str(runs).split()) for each in ("use whole: noise=0.6 with seed", "Methods disagree"))
+    assert corank.table(runs).frame.index.tolist() == list(runs.settings)
+    assert [ax.get_title() for ax in corank.plot.scatter(runs)] == list(runs.settings)
+    assert corank.plot.findings(runs)[1].get_title().startswith("whole: noise=0.6 (chosen)")
+    assert len(corank.plot.curves(runs).lines) == 5
+    plt.close("all")
+
+
+def test_the_command_writes_the_chosen_picture_of_several_methods():
+    np.save("data.npy", DATA[:60])
+    methods = "--method", "PCA,tsne", "--set", "perplexity=10", "--set", "max_iter=250"
+    swept = json.loads(run("sweep", "data.npy", *methods, "--seeds", 1, "--jobs", 1, "-o", "map.csv", "--json").stdout)
+    assert list(swept["settings"]) == ["pca", "tsne: perplexity=10, max_iter=250"]
+    found = json.loads(run("diagnose", "data.npy", "map.csv", "--json").stdout)["claims"]["neighbors"]["evidence"]
+    assert found["trustworthiness"] == pytest.approx(swept["settings"][swept["choice"]]["trustworthiness_k15_mean"])
+
+
+def test_analyses_that_were_made_apart_are_drawn_each_at_its_own_size():
+    picture = jittered(DATA, 0)
+    few = corank.analyze(DATA[:40], picture[:40], local_k=[7, 20])
+    mixed = corank.Comparison({"few": few, "all": corank.analyze(DATA, picture)})
+    assert [line.get_xdata()[-1] for line in corank.plot.curves(mixed, "qnx").lines] == [39, 199, 199]
+    assert len(corank.plot.scatter(mixed, k=20)) == 2
+    with pytest.raises(corank.InputError, match="local_k"):
+        corank.plot.scatter(mixed)
+    assert "**" not in corank.table(mixed, k=20).to_markdown()
+    plt.close("all")

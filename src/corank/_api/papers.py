@@ -11,10 +11,11 @@ from corank._measures.table import MEASURES
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
+from corank._results.drawing import Drawing
 from corank._results.paper_table import Row, Table
 from corank._results.runs import Runs
 
-_RESULTS = (Analysis, Comparison, Diagnosis, Runs)
+_RESULTS = (Analysis, Comparison, Diagnosis, Drawing, Runs)
 
 
 def table(results: Any, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> Table:
@@ -52,9 +53,11 @@ def table(results: Any, measures: str | Iterable[str] | None = None, k: int | It
     return Table._of([row for name, result in named.items() for row in _rows(name, result)], measures, k)
 
 
-def _rows(data: str | None, result: Analysis | Comparison | Diagnosis | Runs) -> list[Row]:
+def _rows(data: str | None, result: Analysis | Comparison | Diagnosis | Drawing | Runs) -> list[Row]:
     if isinstance(result, Runs):
         return [Row(data, setting, tuple(run.analysis for run in runs)) for setting, runs in result._runs.items()]
+    if isinstance(result, Drawing):
+        return [Row(data, name, (each.analysis,)) for name, each in result._pictures.items()]
     if isinstance(result, Comparison):
         return [Row(data, name, (analysis,)) for name, analysis in result.items()]
     return [Row(data, None, (result.analysis if isinstance(result, Diagnosis) else result,))]

@@ -1,7 +1,7 @@
 """Choose among settings: make their runs, or take the user's, and score all in one pass."""
 
 import os
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from corank._core.checks import check_whole
 from corank._core.containers import is_from
 from corank._core.errors import InputError, counted, noting_warnings, warn
 from corank._core.inputs import Side, paired
+from corank._core.metrics import DEFAULT_METRIC, DefaultMetric
 from corank._core.options import Options
 from corank._core.precomputed import DistanceMatrix
 from corank._core.types import Array
@@ -158,7 +159,7 @@ def sweep(
     """
     chosen = Options.of(options)
     planned = Sweep.of(method, grid, seeds, null, cache, cache_key, supervised, chosen.seed)
-    chosen = planned.with_own_metrics(chosen, options)
+    chosen = planned.with_own_metrics(chosen)
     with noting_warnings() as input_warnings:
         request = Request.check(data, {}, chosen)
     return sweep_request(
@@ -199,12 +200,11 @@ class Sweep:
         fits = fits_of(method, grid, seeds_of(seeds, check_whole(seed, "seed", 0)), null)
         return cls(fits, None if cache is None else FitCache(cache, key), supervised)
 
-    def with_own_metrics(self, options: Options, given: Container[str]) -> Options:
-        """The method's own, in place of those that the user has not given."""
-        if "metric" not in given:
-            options = replace(options, metric=metric_of(self.fits))
-        if "embedding_metric" not in given:
-            options = replace(options, embedding_metric=embedding_metric_of(self.fits))
+    def with_own_metrics(self, options: Options) -> Options:
+        """The method's own, in place of those that the user has not named."""
+        for name, find in (("metric", metric_of), ("embedding_metric", embedding_metric_of)):
+            if isinstance(getattr(options, name), DefaultMetric) and (own := find(self.fits)) != DEFAULT_METRIC:
+                options = replace(options, **dict[str, Any]({name: own}))
         return options
 
 

@@ -19,7 +19,7 @@ from corank._cli.sweep_flags import SweepFlags
 from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
-from corank._io.files.hints import Hints
+from corank._io.files.hints import AnnotationFlags, Hints
 from corank._version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -43,6 +43,7 @@ def corank(
     Examples:
       corank demo
       corank diagnose data.csv umap.csv --labels kind
+      corank draw data.csv -o map.csv --plot map.png
       corank score data.csv umap.csv --report report.html
     """
 
@@ -51,6 +52,9 @@ Basis = Annotated[
     list[str] | None, Option(metavar="NAME", help="Score this picture in an .h5ad against what it was made from.")
 ]
 Address = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+Picture = Annotated[
+    Path | None, Option("-o", "--output", metavar="FILE", help="Write the chosen picture, as CSV or Parquet.")
+]
 
 
 @app.command(cls=GroupedHelp)
@@ -67,6 +71,7 @@ def diagnose(
     outputs: Outputs,
     options: Options,
     hints: Hints,
+    annotations: AnnotationFlags,
     choice: Choice,
     given: set[str],
 ) -> None:
@@ -79,15 +84,53 @@ def diagnose(
     Examples:
       corank diagnose data.csv umap.csv --labels kind --plot findings.png
       corank diagnose cells.h5ad --basis umap --labels leiden --points cells.csv
+      corank diagnose pcs.csv umap.csv --metadata cells.csv --batch donor
       corank diagnose data.npy tsne.npy --json --fail-on split,merged
     """
     from corank._cli.diagnose import run_diagnose
     from corank._cli.reading import Sources
 
     choice = replace(choice, metric=options.metric if "metric" in given else None)
-    sources = Sources([data, *filter(None, [embedding])], basis or (), choice, hints)
+    sources = Sources([data, *filter(None, [embedding])], basis or (), choice, hints, annotations=annotations)
     if not run_diagnose(sources, options, outputs, flags, scheduler=scheduler):
         raise typer.Exit(1)
+
+
+@app.command(cls=GroupedHelp)
+@with_flags
+def draw(
+    data: Annotated[str, Argument(metavar="DATA", help="The points to draw, one a row.")],
+    *,
+    output: Picture = None,
+    start: Annotated[str | None, Option(metavar="FILE", help="Mend this picture of them.")] = None,
+    basis: Annotated[
+        str | None, Option(metavar="NAME", help="Mend this picture in an .h5ad, by what it was made from.")
+    ] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw before and after, as PNG, PDF or SVG.")] = None,
+    cache: Annotated[Path | None, Option(metavar="FOLDER", help="Keep finished fits here, to resume from.")] = None,
+    outputs: Outputs,
+    options: Options,
+    hints: Hints,
+    choice: Choice,
+    given: set[str],
+) -> None:
+    """Make an honest picture of the data, or mend your own.
+
+    It fits a few candidates, diagnoses each, and keeps the one with the fewest faults.
+    Files are read as by corank score.
+
+    \b
+    Examples:
+      corank draw data.csv -o map.csv --plot map.png --labels kind --scale standard
+      corank draw data.csv --start umap.csv -o mended.csv --report mended.html
+      corank draw cells.h5ad --basis umap --labels leiden -o mended.csv
+    """
+    from corank._cli.draw import run_draw
+    from corank._cli.reading import Sources
+
+    choice = replace(choice, metric=options.metric if "metric" in given else None)
+    sources = Sources([data, *filter(None, [start])], [basis] if basis else (), choice, hints)
+    run_draw(sources, options, outputs, output, plot, cache)
 
 
 @app.command(cls=GroupedHelp)
@@ -160,11 +203,11 @@ def sweep(
     data: Annotated[str, Argument(metavar="DATA", help="The original points, one a row.")],
     *,
     flags: SweepFlags,
+    output: Picture = None,
     scheduler: Address = None,
     outputs: Outputs,
     options: Options,
     hints: Hints,
-    given: set[str],
 ) -> None:
     """Fit methods with several settings and seeds, and say which to choose.
 
@@ -172,11 +215,12 @@ def sweep(
     Examples:
       corank sweep data.csv --method tsne --set perplexity=5,30,100 --set init=random
       corank sweep cells.h5ad:X_pca --method umap --set n_neighbors=5,15,50 --null --cache runs
+      corank sweep data.csv --method umap --method tsne --set perplexity=10,50 -o map.csv
     """
     from corank._cli.reading import Sources
     from corank._cli.sweep import run_sweep
 
-    run_sweep(Sources([data], (), Choice(), hints), options, outputs, flags, given, scheduler)
+    run_sweep(Sources([data], (), Choice(), hints), options, outputs, flags, output, scheduler)
 
 
 @app.command()

@@ -2,11 +2,13 @@
 
 import ast
 from collections.abc import Container, Sequence
+from pathlib import Path
 from typing import Any
 
 from corank._api.sweep import Sweep, sweep_request
 from corank._cli import output
 from corank._cli.delivery import deliver, image_writer, on_cluster
+from corank._cli.draw import write_picture
 from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
 from corank._cli.sweep_flags import SweepFlags
@@ -20,11 +22,18 @@ _METHODS = ("pca", "tsne", "umap")
 
 
 def run_sweep(
-    sources: Sources, options: Options, outputs: Outputs, flags: SweepFlags, given: set[str], scheduler: str | None
+    sources: Sources,
+    options: Options,
+    outputs: Outputs,
+    flags: SweepFlags,
+    path_of_picture: Path | None,
+    scheduler: str | None,
 ) -> None:
     draw = image_writer(flags.plot, "runs")
     check_outputs(
-        filter(None, [outputs.points]), filter(None, [outputs.save, outputs.report, flags.plot]), sources.paths()
+        filter(None, [outputs.points, path_of_picture]),
+        filter(None, [outputs.save, outputs.report, flags.plot]),
+        sources.paths(),
     )
     names = [
         check_choice(name.strip(), "--method", _METHODS)
@@ -40,16 +49,18 @@ def run_sweep(
         method, grid = methods[names[0]] if len(methods) == 1 else (methods, None)
         return Sweep.of(method, grid, flags.seeds, flags.null, flags.cache, None, flags.supervised, options.seed)
 
-    with on_cluster(planned(True).with_own_metrics(options, given), scheduler) as scoring:
+    with on_cluster(planned(True).with_own_metrics(options), scheduler) as scoring:
         with noting_warnings() as input_warnings:
             read = sources.read(scoring, needs_embedding=False)
         points = read.request.inputs.sides[0].points
         runs = sweep_request(read.request, planned(hasattr(points, "__array_interface__")), input_warnings)
     writers = [
+        (path_of_picture, lambda path: write_picture(runs.analysis(), path)),
         (outputs.points, lambda path: write_table(output.runs_points_table(runs), path)),
         (flags.plot, lambda path: draw(runs, path)),
     ]
-    deliver(runs, outputs, writers, output.runs_as_json(runs, read.accounts) if outputs.as_json else None)
+    more = {"choice": runs.choice, "disagreements": runs.disagreements().to_dict("records")}
+    deliver(runs, outputs, writers, output.runs_as_json(runs, read.accounts, more=more) if outputs.as_json else None)
 
 
 def _with_grids(estimators: dict[str, Any], grid: dict[str, list[Any]]) -> dict[str, tuple[Any, dict[str, Any]]]:

@@ -19,6 +19,7 @@ from corank._core.types import Floats
 from corank._measures.table import MEASURES
 from corank._results import markup, methods, tables, text
 from corank._results.analysis import Analysis
+from corank._results.comparison import Comparison
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,7 +135,8 @@ class Table:
         digits, levels, groups = check_whole(digits, "digits", 0, 15), self._levels(), []
         for _, members in groupby(zip(self._rows, self._scores, strict=True), lambda each: each[0].data):
             rows, scores = zip(*members, strict=True)
-            best = self._best(scores, digits)
+            is_one_set = Comparison({str(number): row.runs[0] for number, row in enumerate(rows)})._is_of_one_set
+            best = self._best(scores, digits) if is_one_set else [math.nan] * len(self._columns)
             # A data set is named once, beside its first embedding.
             shown = [rows[0], *(row._replace(data=None) for row in rows[1:])]
             groups.append(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -16,20 +17,23 @@ from corank._core.errors import InputError, counted
 from corank._core.printable import printable
 from corank._core.types import Array, Floats
 from corank._measures import readout
-from corank._results import tables, text
+from corank._results import diagnosis_set, tables, text
 from corank._results.analysis import Analysis
+from corank._results.choice import Standing, most_honest
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import Finding
 from corank._results.methods import listed, methods_of
 from corank._results.seed_noise import is_surely_higher
+from corank._results.shared_gaps import disagreements, is_mostly_shared
 
 if TYPE_CHECKING:
     import pandas as pd
 
 RELIABILITIES = ("dubious", "intermediate", "reliable")
 
-_SAME_FAULT = 0.5  # the share of each one's rows that two findings have in common
+_ENOUGH_OF_THE_BEST = 0.75  # of its area. A picture that shows less has few faults for that reason alone
+_MOST_GAPS_NAMED = 3
 _NORMAL_QUANTILE = 1.96
 _KEY = (
     "Kept is the share of a point's nearest in the data that are drawn nearest. "
@@ -53,6 +57,14 @@ class Run:
     analysis: Analysis
     diagnosis: Diagnosis | None  # None if it is no picture that can be diagnosed
     seed: int | None = None
+
+    @cached_property
+    def standing(self) -> Standing:
+        """Without every k there is no area, and R_NX at the smallest k stands in for it."""
+        analysis = self.analysis
+        return Standing.of(
+            self.diagnosis, analysis.auc_log_rnx() if analysis._record.plan.has_every_k else analysis.rnx()
+        )
 
     def against(self, space: str) -> Run:
         """With the name of what it was scored against."""
@@ -90,22 +102,60 @@ class Runs:
     def _of(self, setting: str) -> tuple[Run, ...]:
         return self._runs[check_choice(setting, "setting", self._runs)]
 
-    def _run(self, setting: str, run: int) -> Run:
-        return self._of(setting)[check_whole(run, "run", 0, len(self._of(setting)) - 1)]
+    def _run(self, setting: str | None, run: int | None) -> Run:
+        own = self._of(self.choice if setting is None else setting)
+        if setting is None and run is None:
+            return self._best_runs[self.choice]
+        return own[check_whole(run or 0, "run", 0, len(own) - 1)]
 
-    def analysis(self, setting: str, run: int = 0) -> Analysis:
+    @cached_property
+    def choice(self) -> str:
+        """The one setting to use: of those that show enough, the one with the fewest faults, and then the best."""
+        return self._most_honest(self.settings)
+
+    def _most_honest(self, settings: Sequence[str]) -> str:
+        # A picture is worth more than a run of ten columns, however much that keeps.
+        pictures = [each for each in settings if all(run.diagnosis for run in self._of(each))] or settings
+        standings = {each: Standing.mean([run.standing for run in self._of(each)]) for each in pictures}
+        least = _ENOUGH_OF_THE_BEST * max(each.area for each in standings.values())
+        return most_honest({name: each for name, each in standings.items() if each.area >= least or least < 0})
+
+    @property
+    def _best_runs(self) -> dict[str, Run]:
+        return {setting: most_honest({run: run.standing for run in own}) for setting, own in self._runs.items()}
+
+    def analysis(self, setting: str | None = None, run: int | None = None) -> Analysis:
+        """The scores of one run: by default a setting's first, and without a setting the best run of `choice`."""
         return self._run(setting, run).analysis
 
-    def embedding(self, setting: str, run: int = 0) -> Floats | None:
+    def embedding(self, setting: str | None = None, run: int | None = None) -> Floats | None:
+        """The coordinates of one run, which is chosen as for `analysis`."""
         return self.analysis(setting, run).embedding
 
-    def diagnosis(self, setting: str, run: int = 0) -> Diagnosis:
+    def diagnosis(self, setting: str | None = None, run: int | None = None) -> Diagnosis:
+        """The diagnosis of one run, which is chosen as for `analysis`."""
         if (diagnosis := self._run(setting, run).diagnosis) is None:
             raise InputError(
-                f"{setting} was not diagnosed. That takes a picture of two or three columns and 30 points, "
-                "no n_queries, and a max_k of 20 or more."
+                f"{setting or self.choice} was not diagnosed. That takes a picture of two or three columns and 30 "
+                "points, no n_queries, and a max_k of 20 or more."
             )
         return diagnosis
+
+    def disagreements(self) -> pd.DataFrame:
+        """Name the gaps that some methods draw and others do not.
+
+        Returns
+        -------
+        DataFrame
+            A row for each such gap between the best runs of the methods, or of a lone method's settings, false and
+            large ones first. It has two islands' names, the `points` of the smaller, the data's `verdict` on the gap, and the
+            settings that draw them `apart_in` and `joined_in`. The names are those of the first of `apart_in`.
+        """
+        methods: dict[str, list[str]] = {}
+        for setting in self.settings:
+            methods.setdefault(self._fitting.methods.get(setting, setting), []).append(setting)
+        best = {setting: self._best_runs[setting].diagnosis for setting in map(self._most_honest, methods.values())}
+        return disagreements({setting: diagnosis for setting, diagnosis in best.items() if diagnosis})
 
     def seeds(self, setting: str) -> tuple[int | None, ...]:
         """Of its runs. None where they were not made by `sweep`."""
@@ -210,6 +260,12 @@ class Runs:
                 else ". With one run of each, no difference was tested."
             )
             sentences.append(f"Settings were ranked by their mean qnx, {aims}{test}")
+        if self._recommendation():
+            sentences.append(
+                f"We chose {self.choice}: of the settings that scored at least {_ENOUGH_OF_THE_BEST:.0%} of the best "
+                "one's R_NX (its area, where every k was scored), its diagnoses had the fewest false gaps, then the "
+                "mildest other findings, then the best such score."
+            )
         if self._null:
             sentences.append(self._fitting.null_method)
         return printable(" ".join(sentences))
@@ -262,8 +318,24 @@ class Runs:
         sees_the_layout = large >= 2 * self._k and self._first._is_layout(large)
         return {"neighbors": self._k} | ({"the layout": large} if sees_the_layout else {})
 
+    def _recommendation(self) -> list[str]:
+        own = self._of(self.choice)
+        if len(self.settings) == 1 or not own[0].diagnosis:
+            return []
+        kinds = dict.fromkeys(finding.kind for finding in self.diagnosis().findings)
+        seed = self._run(None, None).seed
+        faults = f"It still has findings: {listed(kinds)}." if kinds else "No fault was found in it."
+        run = f" with seed {seed}" * (seed is not None and len(own) > 1)
+        lines = [f"Weighing findings and scores together, use {self.choice}{run}. {faults}"]
+        gaps = self.disagreements()[:_MOST_GAPS_NAMED].itertuples() if self._fitting.methods else ()
+        return lines + [
+            f"Methods disagree on the gap {gap.first} | {gap.second}: it is in {listed(gap.apart_in)}, but not in "
+            f"{listed(gap.joined_in)}. In the data the two are {gap.verdict.replace('unknown', 'hard to judge')}."
+            for gap in gaps
+        ]
+
     def _advice(self) -> list[str]:
-        lines = []
+        lines = self._recommendation()
         for aim, k in self._aims().items():
             best, *level = self.best("qnx", k)
             kept = f"it keeps {self.scores(best, 'qnx', k).mean():.0%} of each point's {k:,} nearest"
@@ -281,26 +353,19 @@ class Runs:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
-        from corank._core import saved
-
-        runs = [(setting, run) for setting, own in self._runs.items() for run in own]
-        described = []
-        arrays: dict[str, Array] = {}
-        for number, (setting, run) in enumerate(runs):
-            diagnosis, own = run.diagnosis._annex() if run.diagnosis else (None, {})
-            described.append({"setting": setting, "seed": run.seed, "diagnosis": diagnosis})
-            arrays |= {f"{number}/{name}": array for name, array in own.items()}
+        runs = [
+            (run.analysis, run.diagnosis, {"setting": setting, "seed": run.seed})
+            for setting, own in self._runs.items()
+            for run in own
+        ]
         whole = {"failures": list(map(vars, self.failures)), "null": self._null, "fitting": vars(self._fitting)}
-        annex = saved.Annex({"runs": described} | whole, arrays)
-        results = {str(number): (run.analysis._record, run.analysis._origin) for number, (_, run) in enumerate(runs)}
-        saved.write("Runs", results, path, annex)
+        diagnosis_set.write("Runs", runs, whole, path)
 
     @classmethod
     def _restored(cls, analyses: Mapping[str, Analysis], described: dict[str, Any], arrays: dict[str, Array]) -> Runs:
         runs: dict[str, tuple[Run, ...]] = {}
-        for (number, analysis), entry in zip(analyses.items(), described["runs"], strict=True):
-            own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{number}/")}
-            diagnosis = entry["diagnosis"] and Diagnosis._restored(analysis, entry["diagnosis"], own)
+        diagnoses = diagnosis_set.restored(analyses, described, arrays)
+        for analysis, diagnosis, entry in zip(analyses.values(), diagnoses, described["runs"], strict=True):
             runs[entry["setting"]] = (*runs.get(entry["setting"], ()), Run(analysis, diagnosis, entry["seed"]))
         null = {setting: (low, high) for setting, (low, high) in described["null"].items()}
         failures = tuple(Failure(**each) for each in described["failures"])
@@ -337,5 +402,4 @@ class Runs:
 
 
 def _is_same_fault(one: Finding, other: Finding) -> bool:
-    shared = len(np.intersect1d(one.rows, other.rows, assume_unique=True))
-    return one.kind == other.kind and shared >= _SAME_FAULT * max(len(one.rows), len(other.rows))
+    return one.kind == other.kind and is_mostly_shared(one.rows, other.rows)

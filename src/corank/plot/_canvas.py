@@ -1,6 +1,7 @@
 """Axes and titles, with the user's text drawn as typed."""
 
 import io
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -15,10 +16,19 @@ from corank._core.errors import InputError
 from corank._core.printable import printable
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison, as_mapping
+from corank._results.drawing import Drawing
+from corank._results.runs import Runs
 
-Result = Analysis | Comparison
+Result = Analysis | Comparison | Runs | Drawing
 
 _PANELS_PER_ROW = 3
+
+
+def analyses_of(result: Result) -> Mapping[str, Analysis]:
+    """Of a sweep, the best run of each setting."""
+    if isinstance(result, Runs):
+        return {setting: run.analysis for setting, run in result._best_runs.items()}
+    return as_mapping(result.diagnosis.analysis if isinstance(result, Drawing) else result)
 
 
 def one_axes(ax: Any, size: tuple[float, float] = (5.6, 4.0)) -> Any:
@@ -27,7 +37,7 @@ def one_axes(ax: Any, size: tuple[float, float] = (5.6, 4.0)) -> Any:
 
 def panels(result: Result, ax: Any, margin: float = 1.2) -> list[tuple[Analysis, Any]]:
     """Each analysis with its axes, titled if there are several. `margin` is the inches beside them for a key."""
-    analyses = as_mapping(result)
+    analyses = analyses_of(result)
     if ax is None:
         columns = min(len(analyses), _PANELS_PER_ROW)
         rows = -(-len(analyses) // columns)
@@ -38,12 +48,12 @@ def panels(result: Result, ax: Any, margin: float = 1.2) -> list[tuple[Analysis,
         if len(axes) != len(analyses):
             raise InputError(f"ax has {len(axes)} axes, but there are {len(analyses)} embeddings to draw.")
     for (name, analysis), own in zip(analyses.items(), axes, strict=True):
-        set_title(own, analysis, *[name] * isinstance(result, Comparison))
+        set_title(own, analysis, *[name] * isinstance(result, Comparison | Runs))
     return list(zip(analyses.values(), axes, strict=True))
 
 
 def axes_of(result: Result, drawn: list[tuple[Analysis, Any]]) -> Any:
-    return np.array([ax for _, ax in drawn]) if isinstance(result, Comparison) else drawn[0][1]
+    return np.array([ax for _, ax in drawn]) if isinstance(result, Comparison | Runs) else drawn[0][1]
 
 
 def scoring_note(analysis: Analysis) -> str:

@@ -10,9 +10,8 @@ from corank._core.errors import counted
 from corank._core.types import Floats
 from corank._results import display, text
 from corank._results.analysis import Analysis
-from corank._results.comparison import as_mapping
 from corank._results.values import Histogram, Persistence
-from corank.plot._canvas import Result, axes_of, one_axes, open_frame, panels
+from corank.plot._canvas import Result, analyses_of, axes_of, one_axes, open_frame, panels
 from corank.plot._legends import Place, add_legend
 
 
@@ -31,7 +30,7 @@ def _heat_maps(
 
 def coranking(a: Result, *, ax: Any = None) -> Any:
     """The co-ranking matrix on log axes. Needs `extra=("coranking",)`."""
-    analyses = as_mapping(a).values()
+    analyses = analyses_of(a).values()
     found = [analysis.coranking() for analysis in analyses]
     widths, first = np.diff(found[0].data_edges), next(iter(analyses))
     by_chance = np.outer(widths, widths) * len(first.queries) / (first.n_ranked - 1)
@@ -60,7 +59,7 @@ def coranking(a: Result, *, ax: Any = None) -> Any:
 
 def shepard(a: Result, *, ax: Any = None) -> Any:
     """Distances in the embedding against those in the data, binned. Needs `extra=("shepard",)`."""
-    found = [analysis.shepard() for analysis in as_mapping(a).values()]
+    found = [analysis.shepard() for analysis in analyses_of(a).values()]
     drawn = _heat_maps(a, ax, found, [each.counts for each in found], "ordered pairs of points")
     for _, own in drawn:
         own.set(xlabel="distance in the data", ylabel="distance in the embedding")
@@ -77,7 +76,7 @@ def persistence(
     """
     if isinstance(result, Persistence):
         return _draw_persistence(result, one_axes(ax, (4.6, 4.2)), legend)
-    analyses = as_mapping(result).values()
+    analyses = analyses_of(result).values()
     if dimension is None:
         dimension = int("topological_h1" in next(iter(analyses)).options["extra"])
     found = [analysis.persistence(dimension) for analysis in analyses]

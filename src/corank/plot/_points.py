@@ -10,13 +10,13 @@ from matplotlib.lines import Line2D
 
 from corank._core.checks import check_choice, check_whole
 from corank._core.errors import InputError
+from corank._core.printable import printable
 from corank._core.sphere import unit_vectors
 from corank._core.types import Floats
-from corank._measures.table import MEASURES
+from corank._measures.table import find_measure
 from corank._results import display
 from corank._results.analysis import Analysis
-from corank._results.comparison import as_mapping
-from corank.plot._canvas import Result, axes_of, panels
+from corank.plot._canvas import Result, analyses_of, axes_of, panels
 from corank.plot._legends import Place, add_legend
 
 _BY_CLASS = ("label", "labels", "class")
@@ -50,6 +50,8 @@ def frame_picture(ax: Any, analysis: Analysis, dimensions: tuple[int, int]) -> N
         draw_dots(ax, _plane(others, dimensions), len(others), color=display.BACKGROUND, zorder=0.5)
     width = analysis.embedding.shape[1]
     names = [f"dimension {each + 1}" + (f" of {width}" if width > 2 else "") for each in dimensions]
+    if own := analysis.options.get("axis_names"):
+        names = [printable(own[each]).replace("$", r"\$") for each in dimensions[:width]]
     names = ["longitude", "latitude"] if analysis.options["embedding_metric"] == "haversine" else names
     ax.set(xlabel=names[0], ylabel=names[1] if width > 1 else "row", xticks=[], yticks=[])
     if width > 1:
@@ -77,19 +79,22 @@ def scatter(
     `scale="fitted"` stretches another palette over this plot's own values.
     """
     check_choice(scale, "scale", ("measure", "fitted"))
-    analyses = list(as_mapping(a).values())
+    analyses = list(analyses_of(a).values())
     planes = [plane_of(analysis, dimensions) for analysis in analyses]
     if name in _BY_CLASS:
         return _scatter_classes(a, planes, dimensions, legend, ax)
+    measure = find_measure(name)
+    k = analyses[0].local_k[0] if k is None and measure.takes_k else k
     values = [analysis.local(name, k) for analysis in analyses]
-    measure, lowest = MEASURES[name], float(np.nanmin(values))
-    label = name + (f" at $k$ = {k or analyses[0].local_k[0]}" if measure.takes_k else "")
+    every_value = np.concatenate(values)
+    lowest = float(np.nanmin(every_value))
+    label = name + (f" at $k$ = {k}" if measure.takes_k else "")
     if scale == "fitted":
-        norm, palette = Normalize(lowest, float(np.nanmax(values))), "inferno"
+        norm, palette = Normalize(lowest, float(np.nanmax(every_value))), "inferno"
         label += "\n(fitted scale: colors compare only within this plot)"
     else:
         # A measure without bounds has no scale of its own.
-        reach = np.nanmax(np.abs(values))
+        reach = np.nanmax(np.abs(every_value))
         norm = Normalize(*np.nan_to_num(display.color_range(measure), neginf=-reach, posinf=reach))
         palette = "viridis" if measure.direction else "coolwarm"
     # The palest end of a sequential palette vanishes on white.
@@ -111,28 +116,30 @@ def scatter(
 
 
 def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int], legend: Place, ax: Any) -> Any:
-    first = next(iter(as_mapping(a).values()))
+    first = next(iter(analyses_of(a).values()))
     labels = first._origin.labels(first._record)
     if labels is None:
         raise InputError("Coloring by class needs classes. Pass labels= to analyze.")
     sizes = np.bincount(labels.codes + 1)[1:]
-    largest = np.sort(
-        np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), len(display.COLORS) * len(_MARKERS))]
-    )
+    own_colors = first.options.get("class_colors")
+    palette, most = own_colors or display.COLORS, len(display.COLORS) * len(_MARKERS)
+    named = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), most)])
+    largest = np.arange(len(sizes)) if own_colors else named
     slots = np.full(len(labels.classes) + 1, -1)
     slots[largest] = np.arange(len(largest))
     shuffled = np.random.default_rng(0).permutation(first.n)  # so that no class hides the others
-    turn, color = np.divmod(slots[labels.codes][shuffled], len(display.COLORS))
+    turn, color = np.divmod(slots[labels.codes][shuffled], len(palette))
 
-    drawn = panels(a, ax, margin=1.2 + 1.2 * (len(largest) > 16))
+    drawn = panels(a, ax, margin=1.2 + 1.2 * (len(named) > 16))
     for (analysis, own), plane in zip(drawn, planes, strict=True):
         draw_dots(own, plane[shuffled[turn < 0]], analysis.n, color=display.BACKGROUND)
         for number in range(turn.max() + 1):
-            colors = np.array(display.COLORS)[color[turn == number]]
+            colors = np.array(palette)[color[turn == number]]
             draw_dots(own, plane[shuffled[turn == number]], analysis.n, c=colors, marker=_MARKERS[number])
         frame_picture(own, analysis, dimensions)
     keys = [
-        (display.COLORS[slot % 10], _MARKERS[slot // 10], labels.classes[code]) for slot, code in enumerate(largest)
+        (palette[slots[code] % len(palette)], _MARKERS[slots[code] // len(palette)], labels.classes[code])
+        for code in named
     ]
     if (slots[labels.codes[first._origin.kept]] < 0).any():
         keys.append((display.BACKGROUND, "o", "other" if len(largest) < np.count_nonzero(sizes) else "unlabeled"))
@@ -151,7 +158,7 @@ def neighbors(
     ax: Any = None,
 ) -> Any:
     """One row's kept, false and missing neighbors, with a line to each missing one."""
-    analyses = as_mapping(a).values()
+    analyses = analyses_of(a).values()
     contents = [(plane_of(analysis, dimensions), analysis.neighbors(point, k)) for analysis in analyses]
     if any(analysis.n_reference and analysis.reference_embedding is None for analysis in analyses):
         raise InputError("A reference set's coordinates are kept only up to three columns, so it cannot be drawn.")

@@ -15,9 +15,8 @@ from corank._measures.measure import Measure
 from corank._measures.table import MEASURES
 from corank._results import display
 from corank._results.analysis import Analysis
-from corank._results.comparison import as_mapping
 from corank._results.values import Curve
-from corank.plot._canvas import Result, as_typed, one_axes, open_frame, set_title
+from corank.plot._canvas import Result, analyses_of, as_typed, one_axes, open_frame, set_title
 from corank.plot._legends import Place, add_legend
 
 _AXIS_NAMES = {
@@ -40,7 +39,7 @@ _MOST_CURVES_BESIDE_A_LEGEND = 4
 
 def curves(result: Result, name: str = "rnx", *, legend: Place = "auto", ax: Any = None) -> Any:
     """A measure against k, on an axis from chance to perfect. Sampled results get 95% bands."""
-    analyses = as_mapping(result)
+    analyses = analyses_of(result)
     found = [analysis.curve(name) for analysis in analyses.values()]
     names = {"xlabel": "neighborhood size $k$", "ylabel": _AXIS_NAMES.get(name, name)}
     return _draw_curves(analyses, found, display.curve_range(MEASURES[name], found), legend, ax, **names)
@@ -48,10 +47,11 @@ def curves(result: Result, name: str = "rnx", *, legend: Place = "auto", ax: Any
 
 def recall(result: Result, k: int | None = None, *, legend: Place = "auto", ax: Any = None) -> Any:
     """The share of the data's k nearest that a search of each embedding finds, against its number of candidates."""
-    analyses = as_mapping(result)
-    k = next(iter(analyses.values())).local_k[0] if k is None else k
+    analyses = analyses_of(result)
+    k = min(analysis.local_k[0] for analysis in analyses.values()) if k is None else k
     found = [analysis.recall_curve(k) for analysis in analyses.values()]
-    axes = {"xlabel": "candidates", "ylabel": f"recall of the {k} nearest", "xlim": (k, max(k + 1, found[0].k_max))}
+    last = max(k + 1, *(curve.k_max for curve in found))
+    axes = {"xlabel": "candidates", "ylabel": f"recall of the {k} nearest", "xlim": (k, last)}
     return _draw_curves(analyses, found, (0, 1), legend, ax, **axes)
 
 
@@ -64,16 +64,18 @@ def _draw_curves(
     **axes: Any,
 ) -> Any:
     crowded = len(found) > _MOST_CURVES_BESIDE_A_LEGEND
-    ax, k = one_axes(ax, (7.4 if crowded else 5.6, 4.0)), display.drawn_k(found[0])
+    ax = one_axes(ax, (7.4 if crowded else 5.6, 4.0))
     handles, labels = [], []
     styles = zip(cycle(display.COLORS), cycle(_DASHES), cycle(_MARKERS))
     for (title, analysis), curve, (color, dashes, marker) in zip(analyses.items(), found, styles, strict=False):
+        k = display.drawn_k(curve)
         handles += ax.plot(k, curve.values[k], color=color, dashes=dashes, marker=marker * (len(k) == 1), linewidth=1.8)
         if band := curve.band and display.band_along(MEASURES[curve.name], curve, k):
             ax.fill_between(band.k, band.low, band.high, color=color, alpha=0.25, linewidth=0)
         has_area = curve.name == "rnx" and analysis._record.plan.has_every_k
         labels.append(f"{title} (area {analysis.auc_log_rnx():.3f})" if has_area else title)
-    handles += ax.plot(k, found[0].chance[k], color="0.35", linestyle=":", linewidth=1.2)
+    k = display.drawn_k(longest := max(found, key=lambda curve: curve.k_max))
+    handles += ax.plot(k, longest.chance[k], color="0.35", linestyle=":", linewidth=1.2)
 
     low, high = limits
     ax.set(xscale="log", xlim=(1, max(2, k[-1])), ylim=(low - 0.02 * (high - low), high + 0.02 * (high - low)))
@@ -91,7 +93,7 @@ def by_label(
     a: Result, name: str | None = None, k: int | None = None, *, legend: Place = "auto", ax: Any = None
 ) -> Any:
     """Each class's mean of a per-point measure in each embedding, and in the data if it is measured there too."""
-    analyses = as_mapping(a)
+    analyses = analyses_of(a)
     first = next(iter(analyses.values()))
     usual = "roc_auc" if first._record.plan.has_every_k and k is None else "neighborhood_hit"
     measure = readout.collected(first._record, name := name or usual)

@@ -1,0 +1,1 @@
+"""Make candidate pictures with openTSNE. Nothing here scores or chooses."""

@@ -1,0 +1,225 @@
+"""The picture that `draw` chose, with the others that it tried."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from corank._core.errors import counted
+from corank._core.printable import printable
+from corank._core.types import Array, Floats
+from corank._results import diagnosis_set, diagnosis_text, text
+from corank._results.analysis import Analysis
+from corank._results.choice import SAME_SEVERITY, Standing
+from corank._results.diagnosis import Diagnosis
+from corank._results.methods import listed, methods_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+START = "start"
+MOST_LOSS = 0.02  # of qnx. It is also the gain in area for which a picture with as few faults is replaced
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    method: str  # how it was made, as a methods section says it
+    kinds: tuple[str, ...] = ()  # of its findings, worst first
+    standing: Standing | None = None  # None if its fit failed
+    neighbors: float | None = None
+    layout: float | None = None
+    losses: tuple[str, ...] = ()  # what it keeps less well than the picture that it would replace
+    failure: str | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Drawing:
+    """The most honest of a few pictures of the data. `corank.draw` and `corank.load` make it.
+
+    Attributes
+    ----------
+    diagnosis
+        That of the chosen picture, which names the faults that remain.
+    before
+        The diagnosis of `start`, or None without one.
+    chosen
+        The chosen candidate's name in `tried`. It is "start" if the user's picture came back.
+    """
+
+    diagnosis: Diagnosis
+    before: Diagnosis | None
+    chosen: str
+    _candidates: tuple[Candidate, ...]  # the first that did not fail is the one that the others must equal
+    _sizes: tuple[int, int]  # the k of neighbors and of the layout
+    _n_queries: int | None  # behind the layout and the area, if those are estimates
+
+    @property
+    def embedding(self) -> Floats:
+        """Two columns for each row of the data, with NaN in dropped rows."""
+        assert self.diagnosis.analysis.embedding is not None
+        return self.diagnosis.analysis.embedding
+
+    @property
+    def changed(self) -> bool:
+        """False if no candidate could replace `start`, which `embedding` then equals."""
+        return self.chosen != START
+
+    @property
+    def tried(self) -> pd.DataFrame:
+        """A row for each candidate: its findings and scores, whether it was `chosen`, and `why` or why not."""
+        import pandas as pd
+
+        rows = {
+            each.name: {"chosen": each.name == self.chosen, "findings": ", ".join(each.kinds)}
+            | (asdict(each.standing) if each.standing else {})
+            | {"neighbors": each.neighbors, "layout": each.layout, "why": self._why(each)}
+            for each in self._candidates
+        }
+        columns = ["chosen", "false_gaps", "findings", "severity", "neighbors", "layout", "area", "why"]
+        return pd.DataFrame.from_dict(rows, orient="index")[columns].rename_axis("candidate")
+
+    @property
+    def outcome(self) -> str:
+        """What was done and which faults remain, in a few sentences."""
+        chosen, first, count = self._named(self.chosen), self._candidates[0], len(self._candidates) - bool(self.before)
+        if not self.changed:
+            done = (
+                f"Your picture comes back unchanged: of {counted(count, 'candidate')}, none was more honest while "
+                "keeping its neighbors, its layout and its real gaps."
+            )
+        else:
+            done = f"Of {counted(count, 'candidate')}, the most honest is {chosen.name}."
+        if self.changed and self.before:
+            assert first.standing is not None
+            assert chosen.standing is not None
+            gaps = f"False gaps go from {first.standing.false_gaps:,} to {chosen.standing.false_gaps:,}, n"
+            done += (
+                f" It lies over your picture. {gaps if first.standing.false_gaps else 'N'}eighbors kept "
+                f"{'go ' * (not first.standing.false_gaps)}from {first.neighbors:.0%} to {chosen.neighbors:.0%}, and "
+                f"the layout from {first.layout:.0%} to {chosen.layout:.0%}."
+            )
+        if not chosen.kinds:
+            return f"{done} No fault was found in it."
+        titles = dict.fromkeys(finding.title.lower() or finding.kind for finding in self.diagnosis.findings)
+        return f"{done} What remains: {'; '.join(titles)}. Some data has no picture in two dimensions without a fault."
+
+    @property
+    def _pictures(self) -> dict[str, Diagnosis]:
+        if self.before and self.changed:
+            return {"before": self.before, "after": self.diagnosis}
+        return {self.chosen if self.changed else "unchanged": self.diagnosis}
+
+    def _with(self, of_own: Callable[[Analysis], Analysis], of_start: Callable[[Analysis], Analysis]) -> Drawing:
+        """With analyses that say which picture of which data they are of."""
+        before = self.before and replace(self.before, analysis=of_start(self.before.analysis))
+        if before and not self.changed:
+            return replace(self, diagnosis=before, before=before)
+        return replace(self, diagnosis=replace(self.diagnosis, analysis=of_own(self.diagnosis.analysis)), before=before)
+
+    def _named(self, name: str) -> Candidate:
+        return next(each for each in self._candidates if each.name == name)
+
+    def _why(self, candidate: Candidate) -> str:
+        own, best = candidate.standing, self._named(self.chosen).standing
+        if own is None or best is None:
+            return f"failed: {candidate.failure}"
+        if candidate.name == self.chosen:
+            return "chosen"
+        if candidate.losses:
+            return f"loses {listed(candidate.losses)}"
+        if own.false_gaps > best.false_gaps:
+            return "more false gaps"
+        if own.area <= best.area and own.severity <= best.severity + SAME_SEVERITY:
+            return "smaller area"
+        return "worse findings" if self.changed or own.severity > best.severity else "no clear gain"
+
+    def caption(self) -> str:
+        """Say what a reader may conclude from this picture.
+
+        Returns
+        -------
+        str
+            Two or three sentences for a paper.
+        """
+        caption = self.diagnosis.caption()
+        method = "multi-scale t-SNE" if self.chosen.startswith("t-SNE") else self.chosen
+        return f"In this picture by {method}, {caption[0].lower()}{caption[1:]}" if self.changed else caption
+
+    def methods(self) -> str:
+        """Say how to make the picture again, and how it was chosen and diagnosed.
+
+        Returns
+        -------
+        str
+            A paragraph for a paper.
+        """
+        analysis, (small, large) = self.diagnosis.analysis, self._sizes
+        options, names = analysis.options, [each.name for each in self._candidates if each.name != START]
+        replaced = "the original picture" if self.before else "the first candidate"
+        sample = f" (the last two estimated from {self._n_queries:,} points)" if self._n_queries else ""
+        sentences = [
+            f"The picture was made with corank.draw (seed {options['seed']}), by {self._named(self.chosen).method}."
+            if self.changed
+            else f"The original picture was kept by corank.draw (seed {options['seed']}).",
+            f"It was chosen among {counted(len(names), 'candidate')} ({'; '.join(names)})"
+            f"{' and the original picture' * bool(self.before and self.changed)}, by its diagnosis, qnx at k = {small} "
+            f"and {large:,}, and the area under R_NX{sample}, so those are no independent test of it.",
+            f"Of the pictures that kept every real gap of {replaced} and both qnx to within {MOST_LOSS}, it had the "
+            "fewest false gaps, then the mildest other findings, then the largest area.",
+            *["The labels were used to diagnose the candidates, and not to fit them."] * (analysis.labels is not None),
+            methods_of({"": analysis}, ["trustworthiness", "qnx"], self.diagnosis.k),
+            diagnosis_text.method(analysis, self.diagnosis.k, self.diagnosis.rules_version),
+        ]
+        return printable(" ".join(sentences))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file that `corank.load` reads. It does not hold the data.
+
+        Parameters
+        ----------
+        path
+            Where to write. A failed write leaves an older file whole.
+        """
+        described = {
+            "chosen": self.chosen,
+            "candidates": list(map(asdict, self._candidates)),
+            "sizes": self._sizes,
+            "n_queries": self._n_queries,
+        }
+        diagnoses = [self.diagnosis, *[self.before] * self.changed] if self.before else [self.diagnosis]
+        diagnosis_set.write("Drawing", [(each.analysis, each, {}) for each in diagnoses], described, path)
+
+    @classmethod
+    def _restored(cls, analyses: dict[str, Analysis], described: dict[str, Any], arrays: dict[str, Array]) -> Drawing:
+        diagnoses = list(filter(None, diagnosis_set.restored(analyses, described, arrays)))
+        candidates = tuple(
+            replace(
+                Candidate(**each),
+                kinds=tuple(each["kinds"]),
+                losses=tuple(each["losses"]),
+                standing=each["standing"] and Standing(**each["standing"]),
+            )
+            for each in described["candidates"]
+        )
+        before = diagnoses[-1] if candidates[0].name == START else None
+        return cls(
+            diagnoses[0], before, described["chosen"], candidates, tuple(described["sizes"]), described["n_queries"]
+        )
+
+    def __repr__(self) -> str:
+        table = [["candidate", "false gaps", *(f"kept of {k:,}" for k in self._sizes), "area", ""]]
+        for each in self._candidates:
+            own = each.standing
+            scores = (
+                [f"{own.false_gaps:,}", *(f"{x:.3f}" for x in (each.neighbors, each.layout, own.area))] if own else []
+            )
+            table.append([each.name, *(scores or "----"), printable(self._why(each))])
+        opening = textwrap.wrap(self.outcome, text.LINE_WIDTH)
+        return "\n".join([*opening, "", *text.aligned(table, left=(0, -1)), "", repr(self.diagnosis)])
+
+    def _repr_html_(self) -> str:
+        return text.as_html(repr(self))
