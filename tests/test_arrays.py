@@ -263,8 +263,8 @@ def test_nanosecond_times_are_not_rounded(form):
 
 
 @allow_ties
-def test_whole_numbers_that_no_shift_can_save_warn():
-    with pytest.warns(corank.InputWarning, match="more digits than float64"):
+def test_whole_numbers_that_no_shift_can_save_are_refused():
+    with pytest.raises(corank.InputError, match="more digits than float64"):
         corank.analyze(np.where(np.arange(40) % 2, TIMES, TIMES - TIMES.min()), EMBEDDING)
 
 

@@ -59,15 +59,17 @@ def texts():
 
 @allow_ties
 def test_tuning_the_vectorizer_needs_one_reference(texts):
-    def search(**options):
+    def search(grid, **options):
         pipeline = make_pipeline(TfidfVectorizer(), TruncatedSVD(3, random_state=0))
-        grid, rows = {"tfidfvectorizer__max_features": [3, 30]}, np.arange(60)
+        rows = np.arange(60)
         scoring = corank.scorer("qnx", k=5, **options)
         return GridSearchCV(pipeline, grid, scoring=scoring, cv=[(rows, rows)], error_score="raise").fit(texts)
 
-    with pytest.warns(corank.InputWarning, match=r"vectorizer=TfidfVectorizer\(\)"):
-        search()
-    assert search(vectorizer=TfidfVectorizer()).best_params_ == {"tfidfvectorizer__max_features": 30}
+    sizes, grams = {"tfidfvectorizer__max_features": [3, 30]}, {"tfidfvectorizer__ngram_range": [(1, 1), (2, 2)]}
+    assert search(sizes).best_params_ == {"tfidfvectorizer__max_features": 30}
+    with pytest.raises(corank.InputError, match=r"vectorizer=TfidfVectorizer\(\)"):
+        search(grams)
+    assert search(grams, vectorizer=TfidfVectorizer()).best_params_ == {"tfidfvectorizer__ngram_range": (1, 1)}
 
 
 def test_precomputed_distances_across_folds_are_refused():

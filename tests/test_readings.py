@@ -186,6 +186,14 @@ def test_a_picture_of_standardized_columns_is_a_question():
     assert "--scale standard" in refusal("score", *files(WINE, picture), "--columns", "1-13")
 
 
+def test_components_that_were_drawn_by_their_angles_are_a_question():
+    angles = np.linspace(0, 6, N)
+    circle = pd.DataFrame({"x": np.cos(angles), "y": np.sin(angles)})
+    lengths = np.exp(2 * np.random.default_rng(0).normal(size=(N, 1)))
+    data = (lengths * circle).set_axis(["PC_1", "PC_2"], axis=1)
+    assert answers(*files(data, circle)) == [pytest.approx(1, abs=1e-3), right(data, circle)]
+
+
 def test_a_table_whose_picture_would_be_of_one_column():
     with pytest.raises(corank.InputError, match=r"99.8% of the variance of data is in 'proline'.*scale=\"standard\""):
         Request.check(WINE, {}, Options()).check_scale()
@@ -196,7 +204,7 @@ def test_a_table_whose_picture_would_be_of_one_column():
 @pytest.mark.parametrize("name", ["wine", "digits", "breast_cancer", "iris", "diabetes"])
 def test_ordinary_frames_are_not_questioned(name):
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
-    for frame in [bunch.data, pd.DataFrame(bunch.data.to_numpy()), *[bunch.frame] * (name != "diabetes")]:
+    for frame in [bunch.data, pd.DataFrame(bunch.data.to_numpy()), bunch.frame]:
         frame = frame[:300]
         for picture in (PCA(2).fit_transform(frame), frame):
             assert trust(frame, picture) == right(frame, picture)

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 import corank
 from command import refusal, scores, warnings_of
+from corank._io.anndata.reference import recorded_batch
 
 sc = pytest.importorskip("scanpy")
 pytestmark = [
@@ -128,6 +129,29 @@ def test_bbknn(cells):
     pytest.importorskip("bbknn").bbknn(cells, batch_key="phase", metric="angular", n_pcs=20)
     cells.obsm["X_umap"] = cells.obsm["X_pca"][:, :2]
     assert_judged_against(cells, "umap", cells.obsm["X_pca"][:, :20], "cosine")
+    assert (
+        recorded_batch(cells, "X_umap", None)
+        == recorded_batch(anndata.read_h5ad("cells.h5ad"), "X_umap", None)
+        == "phase"
+    )
+    assert recorded_batch(cells, "X_pca", None) is None
+
+
+def test_scanpy_draws_cells_without_a_finding_in_gray(pbmc):
+    adata = pbmc.copy()
+    adata.obsm["X_umap"][:40] += 30
+    corank.diagnose_anndata(adata, labels="bulk_labels", n_pcs=30)
+    colors = sc.pl.umap(adata, color="corank_finding", show=False).collections[0].get_facecolors()
+    is_gray = np.ptp(colors[:, :3], axis=1) == 0
+    assert 0 < is_gray.sum() == (adata.obs["corank_finding"] == "none").sum() < adata.n_obs
+
+
+def test_the_genes_behind_the_b_cells_are_scanpys(pbmc):
+    adata = pbmc.copy()
+    sc.tl.rank_genes_groups(adata, "bulk_labels", groups=["CD19+ B"], method="wilcoxon")
+    features = corank.diagnose_anndata(adata, labels="bulk_labels").explain("CD19+ B").features
+    higher = features.index[features["direction"] == "higher"]
+    assert len(set(higher[:10]) & set(adata.uns["rank_genes_groups"]["names"]["CD19+ B"][:10])) >= 8
 
 
 @needs_accessors

@@ -11,12 +11,13 @@ import numpy as np
 from corank._api.analyze import analyze
 from corank._core.checks import DEFAULT_K, check_whole
 from corank._core.containers import as_numbers, is_from, is_sparse
-from corank._core.errors import InputError, warn
+from corank._core.errors import InputError
 from corank._core.metrics import check_metric
 from corank._core.options import Options
 from corank._measures.table import MEASURES, find_measure
 
 _RELATIVE_NOISE = 1e-5
+_WHOLE_VOCABULARY = {"max_features": None, "min_df": 1, "max_df": 1.0}
 
 
 def scorer(name: str, *, k: int | None = None, vectorizer: Any = None, **options: Any) -> "Scorer":
@@ -25,7 +26,8 @@ def scorer(name: str, *, k: int | None = None, vectorizer: Any = None, **options
     The held-out rows are scored among themselves, so it cannot see where they land among the training rows: moving
     them all far away changes nothing. For that, call `analyze` with `reference=`.
     An estimator without `transform`, such as TSNE, is fitted afresh to the rows being scored.
-    Raw texts are judged by the vectors of `vectorizer`, or else of the pipeline's first step.
+    Raw texts are judged by the vectors of `vectorizer`, or else of the pipeline's first step with its whole
+    vocabulary.
     Label measures take their classes from `y`. Other options are `analyze`'s.
     """
     # A search turns an error in scoring into NaN, so whatever can be checked is checked here.
@@ -69,21 +71,25 @@ class Scorer:
 
     def _data(self, estimator: Any, X: Any) -> Any:
         """X itself, so that all candidates answer to the same data. Raw texts have to become vectors first."""
-        if self.vectorizer is not None:
-            from sklearn.base import clone
+        from sklearn.base import clone
 
+        if self.vectorizer is not None:
             return clone(self.vectorizer).fit_transform(X)
         is_text = len(getattr(X, "shape", (0,))) == 1 and isinstance(next(iter(X)), str)
         if not (is_text and hasattr(estimator, "steps")):
             return X
+        # Against its own vectors, the candidate with the smallest vocabulary would win.
+        first, settings = estimator[0], estimator[0].get_params()
+        if is_vocabulary := settings.keys() >= _WHOLE_VOCABULARY.keys():
+            first = clone(first).set_params(**_WHOLE_VOCABULARY)
         seen = _first_steps_seen_by(self._token)
-        seen.add(re.sub(r" at 0x\w+", "", repr((type(estimator[0]), estimator[0].get_params()))))
+        seen.add(re.sub(r" at 0x\w+", "", repr((type(first), first.get_params()))))
         if len(seen) > 1:
-            warn(
+            raise InputError(
                 "The candidates differ in their first step, whose vectors are what each is judged against, so the "
-                "poorest vectors may win. Give all one reference, as with vectorizer=TfidfVectorizer()."
+                "poorest vectors would win. Give all one reference, as with vectorizer=TfidfVectorizer()."
             )
-        return estimator[0].transform(X)
+        return first.fit_transform(X) if is_vocabulary else first.transform(X)
 
 
 @lru_cache

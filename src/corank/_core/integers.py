@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corank._core.errors import warn
+from corank._core.errors import InputError
 from corank._core.types import Array, Floats
 
 LARGEST_EXACT = 2**53
@@ -31,8 +31,8 @@ def shifted_to_fit(cells: Sequence[Any], rounded: Floats, metric: object, argume
     error = max(abs(int(near) - value) for near, value in zip(column[known], exact, strict=True))
     gaps = np.diff(np.unique(exact))
     if len(gaps) and error > _HARMLESS_SHARE_OF_A_GAP * np.median(gaps):
-        warn(
-            f"{argument} has whole numbers with more digits than float64 holds. They were rounded by up to "
-            f"{error:,}, which may reorder close points. Score one range of them at a time, less its smallest value."
+        raise InputError(
+            f"{argument} has whole numbers with more digits than float64 holds. Rounding them by up to {error:,} may "
+            "reorder close points. Score one range of them at a time, less its smallest value, or give them as floats."
         )
     return column

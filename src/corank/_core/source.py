@@ -16,9 +16,10 @@ class Reading:
     points: Any
     metric: Metric
     remedy: str  # how to choose between this reading and the input as it is. Empty if the user has chosen.
-    # When to ask: if it fits the picture clearly better, if it moves the score either way, if it leaves the picture
-    # at chance, or whatever the scores are.
-    asks_if: Literal["better", "moves", "nothing is left", "always"] = "better"
+    # When to ask: if the picture fits it clearly better; likewise, but mainly by the nearest neighbors that are kept,
+    # since a reading with less noise raises any picture's trustworthiness; if it moves the score either way; if it
+    # leaves the picture at chance; or whatever the scores are.
+    asks_if: Literal["better", "keeps more", "moves", "nothing is left", "always"] = "better"
     margin: float = 0.15  # "clearly better" keeps this share more neighbors, or loses this share less trust
 
 

@@ -190,7 +190,7 @@ def _of_pca(cells: Any, basis: str, params: Mapping[str, Any]) -> Reference:
     if params.get("obsm"):
         return _named(cells, params["obsm"], "obsm")
     reference = _named(cells, params["layer"], "layers") if params.get("layer") else _named(cells, "X")
-    genes = params.get("mask_var", "highly_variable" if params.get("use_highly_variable") else None)
+    genes = params.get("mask_var", "highly_variable" if params.get("use_highly_variable") is True else None)
     if isinstance(genes, str) and genes in cells.var:
         return replace(reference, genes=genes, mask=np.asarray(cells.var[genes], bool))
     if genes is None:

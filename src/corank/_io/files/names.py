@@ -13,10 +13,11 @@ OFTEN_IDENTIFIERS = re.compile(
 )
 # Names that make a column doubtful. The last word counts, so that cluster_size is a feature and size_cluster is not.
 CODES = re.compile(
-    r"(?i)k-?_?means|leiden|louvain|dbscan|snn_res|(^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z])))(labels?|class|target|clusters?|"
+    r"(?i)k-?_?means|leiden|louvain|dbscan|snn_res|(^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z])))(labels?|class|clusters?|"
     r"group|batch|category|type|site|plate|lane|fold|donor|subject|patient|participant|sample|user|customer|id|code|no|"
-    r"nr|zip|(zip|post)code|mrn|index|outcome)[\W\d_k]*$"
+    r"nr|zip|(zip|post)code|mrn|index)[\W\d_k]*$"
 )
+OUTCOMES = re.compile(r"(?i)(^|[\W_])(target|outcome)$")  # groups, if they have few values
 TIMES = re.compile(r"(?i)time_?stamp|(^|[\W_])(date|datetime|epoch|unix)($|[\W_])|_at$")
 PICTURES = re.compile(r"(?i)umap|t[-_.]?sne|phate|pacmap|trimap|densmap|isomap|diffmap|draw_graph")
 COMPONENTS = re.compile(r"(?i)(^|[\W_])(pca?|dim|comp|component|latent|factor|harmony|scvi|lsi|emb\w*?)[\W_]*\d")

@@ -12,6 +12,7 @@ from corank._core.source import Reading, Source
 from corank._core.types import Array
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.reference import Reference, is_drawn_by_corank, is_pca, is_tsne, of_all_graphs, other_entries
+from corank._io.readings.tables import MARGIN_OF_THE_COSINE
 
 _USUAL_COUNTS, _COUNTS_OF_A_PROJECTION = (5, 10, 15, 20, 25, 30, 40), (2, 3)
 _MOST_VARIABLES = 3000
@@ -45,7 +46,8 @@ def source_of(cells: Any, bases: Sequence[str], reference: Reference, choice: Ch
                 metric,
                 # A picture that two or three columns explain best is a projection, and shows nothing about n_pcs.
                 "" if rival.n_pcs in _COUNTS_OF_A_PROJECTION and rival not in recorded else remedy,
-                margin=margin + _IN_A_SAMPLE * (len(rows) < 0.5 * n_cells and rival.key == reference.key),
+                "keeps more",
+                margin + _IN_A_SAMPLE * (len(rows) < 0.5 * n_cells and rival.key == reference.key),
             )
 
     recorded, n_cells = of_all_graphs(cells, bases[0]), cells.obsm[bases[0]].shape[0]
@@ -60,8 +62,8 @@ def _rivals(cells: Any, basis: str, reference: Reference) -> Iterator[tuple[Refe
         for count in (*_COUNTS_OF_A_PROJECTION, *_USUAL_COUNTS, None):
             if count is None or count < cells.obsm[reference.key].shape[1]:
                 yield replace(reference, n_pcs=count), _WHERE_NOTHING_IS_RECORDED if is_open else _AGAINST_A_RECORD
-    if reference.metric == "euclidean":  # Seurat's and other tools' UMAPs use the cosine
-        yield replace(reference, metric="cosine"), _AGAINST_A_RECORD
+    if reference.metric == "euclidean":  # Seurat draws by the cosine
+        yield replace(reference, metric="cosine"), MARGIN_OF_THE_COSINE
     for key in other_entries(cells, basis):
         if key != reference.key:
             yield Reference("obsm", key, metric=reference.metric), _AGAINST_A_RECORD

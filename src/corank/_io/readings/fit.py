@@ -22,6 +22,7 @@ NEAREST = 5
 _QUERIES, _K = 200, 20
 _FEWEST_ROWS, _MOST_VALUES = 300, 2_000_000
 _STANDARD_ERRORS = 3
+_PAST_ANY_BIAS = 0.2  # of trustworthiness
 _MOVED_TRUST, _MOVED_KEPT = 0.015, 0.08
 
 
@@ -114,10 +115,11 @@ class Fit:
         """This is the fit of that reading, and `own` that of the input as it is."""
         trust, kept = self.trust - own.trust, self.kept - own.kept
         match reading.asks_if:
-            case "better":
+            case "better" | "keeps more":
                 margin, lost = reading.margin, 1 - own.trust.mean()
+                least = margin * max(lost, 1 / 5) if reading.asks_if == "better" else _PAST_ANY_BIAS
                 keeps_more = _exceeds(kept, margin * max(own.kept.mean(), 1 / 3))
-                return keeps_more or (_exceeds(trust, margin * max(lost, 1 / 5)) and kept.mean() >= 0)
+                return keeps_more or (_exceeds(trust, least) and kept.mean() >= 0)
             case "moves":
                 return any(_exceeds(way * trust, _MOVED_TRUST) or _exceeds(way * kept, _MOVED_KEPT) for way in (1, -1))
             case "nothing is left":

@@ -77,7 +77,9 @@ def _ask(side: Side, picture: Side, own: Fit, readings: Sequence[Reading], fits:
     found = [pair for pair in zip(readings, fits, strict=True) if pair[1].calls_for_a_question(own, pair[0])]
     # A reading that is doubtful in itself comes first. Of the others only the best counts, as it explains the rest,
     # so nothing is asked if the user has already said no to that one.
-    reading, fit = max(found, key=lambda pair: (pair[0].asks_if != "better", pair[1].merit), default=(None, own))
+    reading, fit = max(
+        found, key=lambda pair: (pair[0].asks_if not in ("better", "keeps more"), pair[1].merit), default=(None, own)
+    )
     if reading and reading.remedy:
         raise InputError(
             f"{side.argument} can be read in two ways, and it matters. On a sample of rows, "

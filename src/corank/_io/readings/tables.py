@@ -10,8 +10,10 @@ from corank._core.inputs import Side
 from corank._core.scaling import METRICS_WITHOUT_SCALE, Scales
 from corank._core.source import Reading
 from corank._core.types import Array, Floats
-from corank._io.files.names import CODES, COMPONENTS, PICTURES, PLACEHOLDERS, TIMES, families
+from corank._io.files.names import CODES, COMPONENTS, OUTCOMES, PICTURES, PLACEHOLDERS, TIMES, families
 from corank._io.files.selection import as_ranges, listed
+
+MARGIN_OF_THE_COSINE = 0.3  # which fits most pictures a little better than Euclidean distance does
 
 _MOST_STRAYS = 5  # more columns of one kind than this are what the table is made of
 _ROWS_TO_FIND_COPIES_IN = 80
@@ -40,6 +42,9 @@ def readings_of_data(
     if scale == "none":
         return
     yield from _without_doubtful_columns(side, whole, pictures, codes)
+    if side.has_default_metric and all(COMPONENTS.search(name) for name in names_in(side)):  # as Seurat draws them
+        remedy = 'If the picture was made by that, pass metric="cosine"; if not, pass metric="euclidean".'
+        yield Reading("by cosine distance", side.points, "cosine", remedy, "keeps more", MARGIN_OF_THE_COSINE)
     if scale is None and side.metric not in METRICS_WITHOUT_SCALE:
         remedy = 'If the picture was made from those, pass scale="standard"; if not, pass scale="none".'
         # A poor picture of some of the columns fits these a little better too, so like scales need more proof.
@@ -59,7 +64,8 @@ def _without_doubtful_columns(
     swamping = list(_swamping(side.points))
     is_code = np.array([bool(TIMES.search(name)) for name in names])
     for place in np.flatnonzero(n_values > 1).tolist():
-        is_code[place] |= bool(CODES.search(names[place])) or (
+        is_named = CODES.search(names[place]) or (OUTCOMES.search(names[place]) and n_values[place] <= _MOST_GROUPS)
+        is_code[place] |= bool(is_named) or (
             _is_stepped(whole[:, place])
             if n_values[place] == len(unscaled)
             else codes is not None and _is_same_grouping(unscaled[:, place], n_values[place], codes)
