@@ -29,7 +29,8 @@ function histogram(counts, sides) {
     .append("path")
     .attr("d", `M0,${y(0)}H${WIDTH}`)
     .attr("stroke", MUTED);
-  const reading = "The points at their border, in the data. A real gap shows as a valley between the two sides.";
+  const reading =
+    "The points at their border, in the data. A real gap is a clear valley, but chance leaves thin places in one group too.";
   const key = element("div", { className: "key" }, ...sides.map(keyEntry));
   return element("figure", {}, svg.node(), key, element("small", {}, reading));
 }

@@ -99,11 +99,16 @@ export class Panel {
     this.#drawOverlay();
   }
 
-  // A new canvas with the same view, `width` wide, and with `ratio` pixels to each of those.
-  copy(width, ratio) {
-    const factor = width / this.canvas.clientWidth;
-    const canvas = element("canvas", { width: ratio * width, height: ratio * factor * this.canvas.clientHeight });
-    const view = Object.fromEntries(Object.entries(this.view).map(([name, value]) => [name, factor * value]));
+  // A new canvas of this size that holds the same view, with `ratio` pixels to each of those.
+  copy([width, height], ratio) {
+    const { clientWidth, clientHeight } = this.canvas;
+    const factor = Math.min(width / clientWidth, height / clientHeight);
+    const canvas = element("canvas", { width: ratio * width, height: ratio * height });
+    const view = {
+      scale: factor * this.view.scale,
+      left: width / 2 + factor * (this.view.left - clientWidth / 2),
+      top: height / 2 + factor * (this.view.top - clientHeight / 2),
+    };
     this.#paint(canvas, view, drawDots(canvas, this.plane, view, this.scene.layers, ratio), ratio);
     return canvas;
   }

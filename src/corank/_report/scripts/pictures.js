@@ -10,7 +10,7 @@ import { keyEntry } from "./key.js";
 import { Panel } from "./panel.js";
 import { listenForPointing } from "./pointing.js";
 
-const SAVED_WIDTH = 760;
+const SAVED_SIZE = [900, 480]; // wide, as a slide is
 const figures = [...byId("panels").querySelectorAll(".panel")];
 const panels = [];
 let shown = { picture: 0 };
@@ -87,13 +87,13 @@ export function scrollToPicture() {
 function save(panel) {
   const { coloring, selection } = shown;
   const { name } = report.pictures[panel.number];
-  const source = panel.copy(SAVED_WIDTH, SHARPNESS);
+  const source = panel.copy(SAVED_SIZE, SHARPNESS);
   const where = report.pictures.length > 1 ? `${name}: ` : "";
   const title = selection?.title ? `${selection.title}. ${selection.text}` : where + coloring.title;
   const note = selection?.title ? where && `Shown in ${name}.` : (selection?.text ?? coloring.question);
   const plot = {
     source,
-    width: SAVED_WIDTH,
+    width: source.width / SHARPNESS,
     height: source.height / SHARPNESS,
     title,
     notes: [note, captionOf(panel.number)],
