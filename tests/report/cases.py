@@ -45,6 +45,12 @@ def torn():
 
 
 @cache
+def mended():
+    data, picture = (points[::3] for points in torn_apart())
+    return corank.draw(data, CLASSES[TORN_CODES[::3]], start=picture, n_jobs=1)
+
+
+@cache
 def overlaid():
     """Four groups without labels, of which the picture shows one."""
     data = np.random.default_rng(0).normal(size=(320, 6))

@@ -15,7 +15,7 @@ import corank
 from corank._report import payload
 from corank._results import display, text
 
-from .cases import CLASSES, CODES, DATA, EMBEDDING, HOSTILE, IDS, N, comparison, sampled, swept, torn
+from .cases import CLASSES, CODES, DATA, EMBEDDING, HOSTILE, IDS, N, comparison, mended, sampled, swept, torn
 from .reader import BROWSER, apart, has_color
 from .synthetic import with_every_point_scored
 
@@ -395,7 +395,7 @@ def test_text_stays_text(read):
     ids, hover = [f"<i>{row}" for row in range(N)], [f"{'=' * (row % 2)}{HOSTILE[row % 3]} #{row}" for row in range(N)]
     pictures = dict.fromkeys(HOSTILE[:2], (DATA[:, 7:9], EMBEDDING))
     result = corank.compare_runs(pd.DataFrame(DATA, ids), pictures, labels=np.array(HOSTILE)[CODES])
-    reader, analysis = read(result, hover=pd.Series(hover, ids).iloc[::-1]), result.analysis(HOSTILE[0])
+    reader, analysis = read(result, hover=pd.Series(hover, ids).iloc[::-1]), result._best_runs[HOSTILE[0]].analysis
     reader.choose("#coloring", "class")
     for section in ("#answer", "#panels", "#runs", "#worst", "#curve-key", "#curve-values", "#summary"):
         assert all(each in reader.text(section) for each in HOSTILE[:2])
@@ -583,12 +583,12 @@ def test_dubious_points_are_on_top_counted_listed_and_downloaded(read):
     dubious = [np.flatnonzero(runs.reliability(setting) == "dubious") for setting in runs.settings]
     for panel, (setting, rows) in enumerate(zip(runs.settings, dubious, strict=True)):
         assert len(rows) > 3
-        assert has_color(reader.colors(runs.analysis(setting), panel)[rows], "#bd1f01").all()
+        assert has_color(reader.colors(runs._best_runs[setting].analysis, panel)[rows], "#bd1f01").all()
         assert reader.text(f".panel:nth-child({panel + 1}) .caption").startswith(f"{len(rows)} dubious, ")
         listed = reader.rows(f"#worst > :nth-child({panel + 1}) tbody tr")
         assert len(listed) == min(10, len(rows))
         assert set(listed) <= set(rows)
-    reader.page.mouse.move(*reader.places(runs.analysis(runs.settings[0]))[dubious[0][0]])
+    reader.page.mouse.move(*reader.places(runs._best_runs[runs.settings[0]].analysis)[dubious[0][0]])
     expect(reader.page.locator("#tip")).to_contain_text("Reliability: dubious")
     reader.click("#color-key button")
     table = pd.read_csv(reader.download("#download"))
@@ -599,13 +599,13 @@ def test_dubious_points_are_on_top_counted_listed_and_downloaded(read):
 
 def test_a_sweep_says_on_its_first_screen_whether_the_seed_matters(read):
     runs = swept()
-    reader, best = read(runs), runs.best("qnx")[0]
+    reader, best = read(runs), runs.choice
     reader.sees("#seeds")
     assert f"Two runs of {best} share {runs.stability(best).mean():.0%} of" in reader.text("#seeds")
     assert reader.text("#answer").count("For neighbors") == 1
 
 
-@pytest.mark.parametrize("result", [torn, comparison, swept, sampled])
+@pytest.mark.parametrize("result", [torn, comparison, swept, sampled, mended])
 def test_the_first_screen_has_plain_words(read, result):
     reader = read(result())
     menus = reader.page.locator("#pictures select").evaluate_all("all => all.map(menu => menu.innerText).join(' ')")

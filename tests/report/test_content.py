@@ -14,7 +14,7 @@ from corank._report.subject import Subject
 from corank._results import text
 from support import blobs
 
-from .cases import comparison, swept, torn
+from .cases import comparison, mended, swept, torn
 from .synthetic import with_every_point_scored
 
 pytestmark = pytest.mark.engines("array")
@@ -75,11 +75,11 @@ def test_diagrams_of_several_pictures_have_one_scale_of_colors(monkeypatch):
     assert limits == [corank.plot.coranking(result)[0].collections[0].get_clim()] * 2
 
 
-@pytest.mark.parametrize("result", [torn, comparison, swept, lambda: torn().analysis])
+@pytest.mark.parametrize("result", [torn, comparison, swept, mended, lambda: torn().analysis])
 def test_the_way_to_a_pictures_analysis_runs(result):
     subject = Subject.of(result := result())
     for name, analysis in subject.pictures.items():
-        assert eval(subject.lookup.format(name), {"result": result}) is analysis
+        assert eval(subject.lookup(name), {"result": result}) is analysis
 
 
 def test_no_winner_is_named_where_a_sample_cannot_tell():
@@ -123,11 +123,12 @@ def test_runs_are_judged_by_all_their_seeds():
     }
     runs = corank.compare_runs(DATA, pictures, labels=CODES)
     page = corank.report(runs)
-    assert words(page, ".aim h2").startswith("For neighbors, choose good")
+    assert words(page, ".aim h2").startswith("For neighbors, good scores best")
     assert f"{20 * runs.scores('good', 'qnx').mean():.1f} of 20" in words(page, ".best")
     assert text.number(runs.summary()["stability"]["good"]) in words(page, "#runs")
     assert all(each in words(page, "#runs") for each in runs.findings("noise")["text"])
-    assert runs.diagnosis("noise").claims["neighbors"].text in words(page, "#findings")
+    assert runs._best_runs["noise"].diagnosis.claims["neighbors"].text in words(page, "#findings")
+    assert "use good" in words(page, "#recommendation")
 
 
 def test_a_comparison_can_carry_the_diagnoses_of_its_pictures():

@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from corank._diagnosis.kinds import KINDS
 from playwright.sync_api import expect
 
 import corank
+from corank._diagnosis.kinds import KINDS
 from corank._report.gaps import GAP_WORDS
 from corank._report.groupings import GROUP_COLORS
 from corank._results import display
 from corank._results.findings import Mark
 
-from .cases import HOSTILE, SECRETS, explained, overlaid, swept, torn
+from .cases import HOSTILE, SECRETS, explained, mended, overlaid, swept, torn
 from .reader import apart, has_color
 
 pytestmark = pytest.mark.engines("array")
@@ -84,7 +84,9 @@ def test_hidden_groups_have_their_own_colors_and_names(read):
 def test_every_kind_of_finding_is_drawn_from_its_own_marks_however_many_there_are(read):
     """Some are of kinds that do not exist yet."""
     diagnosis = torn()
-    titles = {kind.name: kind.title for kind in KINDS.values()} | {f"new {number}": HOSTILE[number] for number in range(3)}
+    titles = {kind.name: kind.title for kind in KINDS.values()} | {
+        f"new {number}": HOSTILE[number] for number in range(3)
+    }
     findings = []
     for number, (kind, title) in enumerate(titles.items()):
         rows = 206 + 15 * number + np.arange(15)
@@ -208,6 +210,49 @@ def test_a_gap_is_explained_and_names_metadata_and_texts_stay_text(read, tmp_pat
     reader.click("#color-key button")
     assert pd.read_csv(reader.download("#download"))[f"metadata: {HOSTILE[1]}"].nunique() == 1
     assert reader.page.locator("main script, main img:not([src^='data:image/png'])").count() == 0
+
+
+def test_a_switch_moves_the_points_between_before_and_after_and_the_caption_is_copied(read):
+    drawing = mended()
+    reader, before, after = read(drawing), drawing.before, drawing.diagnosis
+    assert drawing.outcome in reader.text("#answer")
+    assert f"{after.claims['clusters'].verdict} was {before.claims['clusters'].verdict}" in reader.text(".claims")
+    assert reader.text("#tried .best td:first-child") == drawing.chosen
+
+    def shows(panel, diagnosis):
+        assert [canvas.is_visible() for canvas in reader.page.locator("canvas").all()] == [panel == 0, panel == 1]
+        assert (reader.colors(diagnosis.analysis, panel).min(axis=1) < 250).mean() > 0.9  # names cover the others
+        assert ("false gap" in reader.text("#gap-key")) == (diagnosis is before)
+
+    shows(1, after)
+    # The page's clock is held halfway, so that a slow machine sees the points on their way too.
+    reader.page.evaluate(
+        "const start = performance.now(); window.passed = 0; performance.now = () => start + passed; 0"
+    )
+    reader.page.click("#switch button:text('Before')")
+    expect(reader.canvas(0)).to_be_visible()
+    reader.page.evaluate(
+        "passed = 350; new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+    )
+    box = reader.canvas(0).bounding_box()
+    halfway = (reader.places(before.analysis) + reader.places(after.analysis)) / 2 - [box["x"], box["y"]]
+    x, y = halfway.astype(int).T
+    assert (reader.pixels(0)[y, x].min(axis=1) < 250).all()
+    reader.page.evaluate("passed = 1000")
+    reader.wait()
+    shows(0, before)
+
+    reader.page.evaluate("performance.now = () => (passed += 1000); 0")
+    reader.click("#switch button:text('After')")
+    reader.click("#findings-before summary")
+    reader.click("#findings-before .finding")
+    expect(reader.page.locator("#switch [aria-pressed=true]")).to_have_text("Before")
+    assert before.findings[0].text in reader.text("#status")
+
+    reader.click("#copy")
+    reader.page.focus("#search")
+    reader.press("Control+V")
+    assert reader.page.input_value("#search") == drawing.caption()
 
 
 def test_a_page_holds_no_metadata_that_its_results_do_not_show():

@@ -7,6 +7,7 @@ from corank._core.errors import counted
 from corank._report.subject import Subject
 from corank._results import text
 from corank._results.analysis import Analysis
+from corank._results.runs import _SUPERVISED
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,14 @@ def account_of(subject: Subject) -> Account:
     if runs:
         analyses = [run.analysis for own in runs._runs.values() for run in own]
         scope = f"{counted(len(analyses), 'run')} of {counted(len(runs.settings), 'setting')}. {scope}"
-        drawn += " Each picture is the first run of its setting."
+        drawn += " Each picture is the best run of its setting."
         failures = [f"{each.setting} failed with seed {each.seed}: {each.message}" for each in runs.failures]
+    cautions = [_SUPERVISED] * bool(runs and runs._fitting.is_supervised)
     warnings = [message for analysis in analyses for message in analysis.warnings]
     method = [ranking, subject.pictures._metrics(), *subject.pictures._notes()]
-    return Account(scope, drawn, method, list(dict.fromkeys(warnings + failures)))
+    if subject.drawing:
+        method.insert(0, subject.drawing.methods())
+    return Account(scope, drawn, method, list(dict.fromkeys(cautions + warnings + failures)))
 
 
 def dimensions_note(analysis: Analysis) -> str:

@@ -69,7 +69,10 @@ def _aim(subject: Subject, name: str, k: int) -> Aim:
     elif len(best) == len(bars):
         verdict = f"For {name}, there is no clear winner"
     else:
-        verdict = f"For {name}, {'choose' if subject.runs else 'use'} {' or '.join(best)}"
+        # A sweep has one recommendation, which also weighs the findings.
+        verdict = (
+            f"For {name}, {' or '.join(best)} scores best" if subject.runs else f"For {name}, use {' or '.join(best)}"
+        )
     return Aim(name, k, verdict, bars, readout.chance(subject.first._record, MEASURES["qnx"], k))
 
 

@@ -21,12 +21,13 @@ from corank._report.titles import is_main, title_of
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
+from corank._results.drawing import Drawing
 from corank._results.runs import Runs
 
 if TYPE_CHECKING:
     from corank._report.widget import Widget
 
-Result = Analysis | Comparison | Diagnosis | Runs
+Result = Analysis | Comparison | Diagnosis | Drawing | Runs
 
 # In a notebook, a frame keeps the page's styles and scripts apart from all others.
 FRAME = {
@@ -63,7 +64,7 @@ def report(result: Result, path: str | os.PathLike[str] | None = None, *, hover:
 
     Parameters
     ----------
-    result : Analysis, Comparison, Diagnosis or Runs
+    result : Analysis, Comparison, Diagnosis, Drawing or Runs
         What the page is about.
     path : str or path, optional
         The file to write. Without it, the page is returned.
@@ -95,7 +96,7 @@ def widget(result: Result, *, hover: Any = None) -> "Widget":
 
     Parameters
     ----------
-    result : Analysis, Comparison, Diagnosis or Runs
+    result : Analysis, Comparison, Diagnosis, Drawing or Runs
         What the page is about.
     hover : sequence, optional
         A text for each row, as in `report`.
@@ -141,12 +142,15 @@ def page_of(subject: Subject, hover: Any = None, *, is_widget: bool = False) -> 
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "default": parts.__getitem__}
-    environment.filters.update(number=rounding.rounded, counted=counted, grouped="{:,}".format, title_of=title_of)
+    environment.filters.update(
+        number=rounding.rounded, counted=counted, grouped="{:,}".format, percent=rounding.percent, title_of=title_of
+    )
     environment.globals.update(decimals_between=rounding.decimals_between, interval=rounding.interval)
     environment.tests.update(main=is_main)
     filled = environment.get_template("page.html").render(
         subject=subject,
         several=len(subject.pictures) > 1,
+        side_by_side=len(subject.pictures) > 1 and not subject.is_mended,
         account=account_of(subject),
         aims=aims,
         judges_the_layout=answer.judges_the_layout(aims),

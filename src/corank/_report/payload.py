@@ -39,6 +39,7 @@ def build_payload(
     first, left_out = subject.first, []
     content: dict[str, Any] = {
         "isWidget": is_widget,
+        "isMended": subject.is_mended,
         "n": first.n,
         "nReference": reference_rows(first),
         "nDrawn": first.n_ranked,
@@ -84,10 +85,11 @@ def build_payload(
             add(name, called, partial(_texts, as_array), by_priority, _SHARE_FOR_A_TEXT)
     scored = by_priority[np.isin(by_priority, subject.queries)]
     add("neighbors", "Lists of neighbors", partial(_neighbors, subject), scored, 1)
-    measure = next(iter(content["scales"]))
+    measure, is_one_place = next(iter(content["scales"])), len(subject.pictures) == 1 or subject.is_mended
     content["opening"] = {
+        "picture": list(subject.pictures).index(subject.main),
         "measure": measure,
-        "coloring": "island" if len(subject.pictures) == 1 and "island" in content["groupings"] else measure,
+        "coloring": "island" if is_one_place and "island" in content["groupings"] else measure,
         "k": subject.k,
         "curve": "rnx" if "rnx" in content["curves"] else next(iter(content["curves"])),
     }
@@ -137,7 +139,7 @@ def _picture(subject: Subject, name: str, gaps: Gaps | None) -> dict[str, Any]:
     diagnosis = subject.diagnoses.get(name)
     return {
         "name": name,
-        "lookup": subject.lookup.format(name),
+        "lookup": subject.lookup(name),
         "plane": _plane(subject.pictures[name]),
         "findings": [drawing_of(diagnosis, finding) for finding in diagnosis.findings] if diagnosis else [],
         **(gap_payload(diagnosis, gaps) if diagnosis and gaps else {"gaps": []}),

@@ -22,6 +22,10 @@ def rounded(value: float, decimals: int = EXACT) -> str:
     return f"{value:z.{decimals}f}" if abs(value) < 1e4 else text.number(value)
 
 
+def percent(share: float | None) -> str:
+    return "-" if share is None or math.isnan(share) else f"{share:.0%}"
+
+
 def interval(low: float, high: float) -> str:
     decimals = decimals_between(low, high)
     return f"{rounded(low, decimals)} to {rounded(high, decimals)}"

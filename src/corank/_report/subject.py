@@ -14,6 +14,7 @@ from corank._measures.measure import Measure
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
+from corank._results.drawing import Drawing
 from corank._results.runs import Runs
 
 
@@ -28,8 +29,9 @@ class Subject:
 
     pictures: Comparison
     diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)  # of those pictures that have one
-    runs: Runs | None = None  # whose first runs are the pictures
-    lookup: str = "result[{!r}]"  # how Python gets from the result to a picture's analysis, given its name
+    runs: Runs | None = None  # whose best runs are the pictures
+    drawing: Drawing | None = None
+    lookups: Mapping[str, str] = field(default_factory=dict)  # how Python gets from `result` to a picture's analysis
 
     def __post_init__(self) -> None:
         if len({(each.n, reference_rows(each)) for each in self.analyses}) > 1 or not self.local_k:
@@ -37,26 +39,45 @@ class Subject:
 
     @classmethod
     def of(cls, result: Any) -> "Subject":
-        if isinstance(result, Diagnosis):
-            return cls(Comparison({"embedding": result.analysis}), {"embedding": result}, lookup="result.analysis")
-        if isinstance(result, Runs):
-            firsts = {setting: runs[0].diagnosis for setting, runs in result._runs.items()}
-            return cls(
-                result._first,
-                {setting: each for setting, each in firsts.items() if each},
-                result,
-                "result.analysis({!r})",
-            )
         if isinstance(result, Analysis):
-            return cls(Comparison({"embedding": result}), lookup="result")
+            return cls(Comparison({"embedding": result}), lookups={"embedding": "result"})
         if isinstance(result, Comparison):
             return cls(result)
-        raise InputError(f"Expected an Analysis, a Comparison, a Diagnosis or Runs; got a {type(result).__name__}.")
+        if isinstance(result, Diagnosis):
+            pictures = Comparison({"embedding": result.analysis})
+            return cls(pictures, {"embedding": result}, lookups={"embedding": "result.analysis"})
+        if isinstance(result, Drawing):
+            diagnoses = result._pictures
+            pictures = Comparison({name: diagnosis.analysis for name, diagnosis in diagnoses.items()})
+            lookups = {
+                name: f"result.{'diagnosis' if diagnosis is result.diagnosis else 'before'}.analysis"
+                for name, diagnosis in diagnoses.items()
+            }
+            return cls(pictures, diagnoses, drawing=result, lookups=lookups)
+        if isinstance(result, Runs):
+            best = result._best_runs
+            pictures = Comparison({setting: run.analysis for setting, run in best.items()})
+            diagnoses = {setting: run.diagnosis for setting, run in best.items() if run.diagnosis}
+            lookups = {
+                name: f"result.analysis({name!r}, {result._runs[name].index(run)})" for name, run in best.items()
+            }
+            return cls(pictures, diagnoses, runs=result, lookups=lookups)
+        raise InputError(
+            f"Expected an Analysis, a Comparison, a Diagnosis, a Drawing or Runs; got a {type(result).__name__}."
+        )
+
+    def lookup(self, name: str) -> str:
+        return self.lookups.get(name, f"result[{name!r}]")
+
+    @property
+    def is_mended(self) -> bool:
+        """Then the pictures are one before and after, and take turns in one place."""
+        return self.drawing is not None and len(self.pictures) > 1
 
     @property
     def main(self) -> str:
         """The picture that the page speaks of first."""
-        return self.runs.best("qnx", self.k)[0] if self.runs else next(iter(self.pictures))
+        return self.runs.choice if self.runs else list(self.pictures)[-1 if self.is_mended else 0]
 
     @property
     def analyses(self) -> list[Analysis]:

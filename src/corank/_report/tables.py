@@ -124,7 +124,7 @@ def _island_rows(diagnosis: Diagnosis) -> list[IslandRow]:
             row.size,
             _ISLAND_VERDICTS[row.verdict],
             GAP_OF_VERDICT[row.verdict],
-            "-" if np.isnan(row.neighbors_kept) else f"{row.neighbors_kept:.0%}",
+            rounding.percent(row.neighbors_kept),
             list(map(example_text, row.examples)),
         )
         for row in groups[groups["kind"] == "island"].head(_MOST_CLASSES_LISTED).itertuples()

@@ -57,6 +57,7 @@ export function setUpControls() {
   byId("gaps").addEventListener("change", ({ target }) => change({ gaps: target.checked }));
   byId("gaps-choice").hidden = !report.pictures.some(({ gaps }) => gaps.length);
   byId("copy")?.addEventListener("click", copyCaption);
+  byId("switch")?.addEventListener("click", ({ target }) => target.value && change({ picture: Number(target.value) }));
   byId("lasso").addEventListener("click", () => armLasso(!isLassoArmed()));
   byId("clear").addEventListener("click", () => change({ selection: null }));
   listenForSearch();
@@ -89,6 +90,7 @@ export function showControls(hidesColors = isByTheSelection) {
   byId("k").value = state.k;
   byId("k-choice").hidden = report.localK.length === 1;
   byId("gaps").checked = state.gaps;
+  for (const button of byId("switch")?.children ?? []) button.ariaPressed = Number(button.value) === state.picture;
   byId("fitted").checked = state.fitted;
   byId("fitted-choice").hidden = state.coloring in report.groupings;
   for (const button of document.querySelectorAll("[data-select]:not([data-select=point])")) {

@@ -8,7 +8,7 @@ import { followChoice, keepingFocus, returnToChooser } from "./focus.js";
 import { neighborLists, showNeighborLists, worstLists } from "./lists.js";
 import { loadNeighbors } from "./neighbors.js";
 import { listenToPython, tellPython } from "./notebook.js";
-import { scrollToPicture, setUpPictures, showPictures } from "./pictures.js";
+import { atRest, scrollToPicture, setUpPictures, showPictures } from "./pictures.js";
 import { downloadRows } from "./rows.js";
 import { loadSelection } from "./selection.js";
 import { onChange, state } from "./state.js";
@@ -37,12 +37,12 @@ async function render({ reveal = false } = {}) {
   document.body.setAttribute("aria-busy", true);
   const [coloring, selection] = await Promise.all([coloringNow(), selectionNow(), ready]);
   if (turn !== latest) return;
-  if (reveal || coloring !== onPage.coloring || selection !== onPage.selection || state.gaps !== onPage.gaps) {
-    keepingFocus(() =>
-      showPictures(coloring, selection, { picture: state.selection?.picture, gaps: state.gaps, reveal }),
-    );
+  const { gaps, picture } = state;
+  const scene = { coloring, selection, gaps, picture };
+  if (reveal || Object.keys(scene).some((part) => scene[part] !== onPage[part])) {
+    keepingFocus(() => showPictures(scene, reveal));
   }
-  onPage = { ...onPage, coloring, selection, gaps: state.gaps };
+  onPage = { ...onPage, ...scene };
   showControls(Boolean(selection?.hidesColors));
   tellPython(selection);
   if (reveal) {
@@ -51,7 +51,7 @@ async function render({ reveal = false } = {}) {
   } else if (!selection) returnToChooser();
   performance.mark("pictures drawn");
 
-  const [worst, neighbors, curve] = await Promise.all([worstNow(), neighborsNow(), curveNow()]);
+  const [worst, neighbors, curve] = await Promise.all([worstNow(), neighborsNow(), curveNow(), atRest()]);
   if (turn !== latest) return;
   keepingFocus(() => {
     if (worst !== onPage.worst) byId("worst").replaceChildren(...worst);

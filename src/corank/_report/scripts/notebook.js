@@ -23,7 +23,7 @@ export function tellPython(selection) {
   if (!port || state.selection === agreed) return;
   agreed = state.selection;
   const bytes = new Uint8Array(Math.ceil(report.n / 8));
-  for (const row of selection?.pictures[agreed.picture ?? 0].rows ?? []) {
+  for (const row of selection?.pictures[agreed.picture ?? state.picture].rows ?? []) {
     if (row < report.n) bytes[row >> 3] |= 128 >> (row & 7);
   }
   port.postMessage(btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")));

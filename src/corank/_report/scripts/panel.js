@@ -11,6 +11,7 @@ import { makeZoomable } from "./zooming.js";
 
 const MARGIN = 14;
 const CLOSEST = 1e10; // enough to get past a far outlier
+const TRAVEL_TIME = 700; // milliseconds
 const WORTH_A_STEP = 1.15; // the least zoom that a press of the button should bring
 
 export class Panel {
@@ -24,6 +25,7 @@ export class Panel {
   #outline = null;
   #isDue = false;
   scene = { layers: [] };
+  travel = null; // settles when the points are at rest
 
   constructor(figure, number, plane, isScored) {
     Object.assign(this, { figure, number, plane, canvas: figure.querySelector("canvas") });
@@ -92,6 +94,37 @@ export class Panel {
       this.#zoom.centerOn(this.at(scene.center));
     }
     this.#draw();
+  }
+
+  // Move the points here from where they were in another plane and view.
+  travelFrom({ plane, view: before }) {
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    const [start, { view }] = [performance.now(), this];
+    const inPixels = ([xs, ys], { scale, left, top }) => [
+      xs.map((x) => left + scale * x),
+      ys.map((y) => scale * y - top),
+    ];
+    const [from, to] = [inPixels(plane, before), inPixels(this.plane, view)];
+    const drawAt = (share) => {
+      const between = from.map((axis, which) => axis.map((at, row) => at + share * (to[which][row] - at)));
+      const dots = drawDots(this.canvas, between, { scale: 1, left: 0, top: 0 }, this.scene.layers, devicePixelRatio);
+      this.canvas.getContext("2d").putImageData(dots.image, -dots.margin, -dots.margin);
+    };
+    const travel = new Promise((resolve) => {
+      const step = () => {
+        const share = (performance.now() - start) / TRAVEL_TIME;
+        if (this.travel !== travel) return resolve();
+        if (share < 1 && this.canvas.clientWidth) {
+          drawAt(d3.easeCubicInOut(share));
+          return requestAnimationFrame(step);
+        }
+        this.#draw();
+        resolve();
+      };
+      drawAt(0);
+      requestAnimationFrame(step);
+    });
+    this.travel = travel;
   }
 
   trace(outline) {

@@ -41,14 +41,33 @@ function placeWords() {
   scrollBy(0, figure.getBoundingClientRect().top - top);
 }
 
-// `picture` is where the selection was made.
-export function showPictures(coloring, selection, { picture = shown.picture, gaps, reveal }) {
+// Of a mended pair, the points of the picture that leaves move to their places in the one that comes.
+function takeTurns(picture) {
+  const leaving = panels.find(({ figure }) => !figure.hidden);
+  if (leaving.number === picture) return null;
+  const { plane, view } = leaving;
+  for (const { figure, number } of panels) figure.hidden = number !== picture;
+  return { plane, view };
+}
+
+export function atRest() {
+  return Promise.all(panels.map(({ travel }) => travel));
+}
+
+export function showPictures({ coloring, selection, gaps, picture }, reveal) {
+  const origin = report.isMended && takeTurns(picture);
   if (coloring !== shown.coloring) {
     const question = element("span", {}, coloring.question);
     byId("color-key").replaceChildren(question, ...coloring.key.map(keyEntry));
   }
   const showsGaps = gaps && (!selection || selection.showsGaps);
-  shown = { coloring, selection, picture, gapKey: showsGaps && !selection?.evidence ? gapKey(report.pictures) : [] };
+  shown = {
+    coloring,
+    selection,
+    picture,
+    gapKey:
+      showsGaps && !selection?.evidence ? gapKey(report.isMended ? [report.pictures[picture]] : report.pictures) : [],
+  };
   for (const panel of panels) {
     const { number } = panel;
     const own = selection?.pictures[number] ?? { named: coloring.named?.[number] };
@@ -57,6 +76,7 @@ export function showPictures(coloring, selection, { picture = shown.picture, gap
     const marked = (showsGaps || own.gap !== undefined) && { all: report.pictures[number].gaps, chosen: own.gap };
     panel.show({ ...own, layers, gaps: marked, coloring, center: selection?.center }, reveal);
   }
+  if (origin) panels[picture].travelFrom(origin);
   figures.forEach((figure, number) => {
     figure.querySelector(".caption").textContent = captionOf(number);
   });

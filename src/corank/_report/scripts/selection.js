@@ -30,7 +30,7 @@ function withinDepth(k) {
   return k <= depth ? [k, ""] : [depth, ` Only the ${depth} nearest are kept, so this is for k = ${depth}, not ${k}.`];
 }
 
-async function ofPoint({ number: row, picture: where = 0 }, { k: chosenK }) {
+async function ofPoint({ number: row, picture: where = report.opening.picture }, { k: chosenK }) {
   const [points, neighbors, isScored] = await Promise.all([loadPoints(), loadNeighbors(), load(report.scored)]);
   const name = points.wordsOf(row).join(" · ");
   const star = { ...STAR, rows: [row], radius: 7 };

@@ -10,6 +10,7 @@ const opening = {
   fitted: false,
   curve: report.opening.curve,
   gaps: true,
+  picture: report.opening.picture, // the one that was last asked for. Of a mended pair, only it is shown
   // null, or a `kind` that selection.js knows, with what that needs. `picture` is where it was chosen, if anywhere.
   selection: opensOnAFinding ? { kind: "finding", picture: 0, number: 0 } : null,
 };
@@ -24,7 +25,7 @@ export function onChange(listener) {
 
 // `reveal` also brings the selection into view.
 export function change(changes, { reveal = false } = {}) {
-  Object.assign(state, changes);
+  Object.assign(state, { picture: changes.selection?.picture ?? state.picture }, changes);
   remember();
   for (const listener of listeners) listener({ reveal });
 }
