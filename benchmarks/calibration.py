@@ -1,15 +1,20 @@
 """How often a diagnosis is right, on pictures whose truth is known.
 
-python benchmarks/calibration.py [real | planted] [tuning | held-out] [CASES OF EACH KIND] [MOST POINTS] [KIND ...]
+python benchmarks/calibration.py [real | cuts | planted] [tuning | held-out] [CASES OF EACH KIND] [MOST POINTS] [KIND ...]
 
-"real" takes what UMAP, t-SNE and PaCMAP draw of known shapes, and "planted" takes faults that were put into honest
-pictures. The thresholds were set on the tuning shapes and seeds. The manual reports the held-out ones.
+"real" takes what UMAP, t-SNE and PaCMAP draw of known shapes, "cuts" asks about clusters that were cut from one
+Gaussian, and "planted" takes faults that were put into honest pictures.
+The thresholds were set on the tuning shapes and seeds. The manual reports the held-out ones.
 """
 
 import sys
 from collections import Counter
+from itertools import combinations, product
 
 import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits
+from sklearn.neighbors import kneighbors_graph
 
 import corank
 import planted
@@ -81,6 +86,33 @@ def real(which):
         print(f"{part:<18}{total[part]:d} of {total[whole]:d} {whole}")
 
 
+def _leiden(data):
+    import igraph
+    import leidenalg
+
+    graph = igraph.Graph(np.transpose(kneighbors_graph(data, 15).nonzero()).tolist())
+    return np.array(leidenalg.find_partition(graph, leidenalg.ModularityVertexPartition, seed=0).membership)
+
+
+def _verdicts(data, labels, most):
+    diagnosis, pairs = corank.diagnose(data, data[:, -2:], labels), list(combinations(np.unique(labels).tolist(), 2))
+    return Counter(diagnosis.between(*pair).verdict for pair in pairs[:: -(-len(pairs) // most)])
+
+
+def cuts(which):
+    random, total = np.random.default_rng(FIRST_SEED[which]), {"Leiden": Counter(), "k-means": Counter()}
+    for n, columns in product((300, 1000, 5000), (2, 5, 20, 100)):
+        data = random.normal(size=(n, columns))
+        kmeans = KMeans(random.integers(2, 11), random_state=0).fit_predict(data)
+        for name, labels in (("Leiden", _leiden(data)), ("k-means", kmeans)):
+            total[name].update(own := _verdicts(data, labels, 12))
+            if set(own) != {"continuous"}:
+                print(f"  {name}, {n} x {columns}: {dict(own)}")
+    pixels, digits = load_digits(return_X_y=True)
+    for name, own in (total | {"digits": _verdicts(pixels, digits, 45)}).items():
+        print(f"{name:<10}{dict(own)}")
+
+
 def diagnosed(case, seed):
     return corank.diagnose(case.data, planted.as_drawn(case, seed), labels=case.labels)
 
@@ -111,7 +143,10 @@ def of_planted(which, count, largest, only):
 
 
 def main(part="real", which="held-out", count=100, largest=20_000, *only):
-    real(which) if part == "real" else of_planted(which, int(count), int(largest), only)
+    if part == "planted":
+        of_planted(which, int(count), int(largest), only)
+    else:
+        {"real": real, "cuts": cuts}[part](which)
 
 
 if __name__ == "__main__":
