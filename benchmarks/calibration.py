@@ -3,8 +3,8 @@
 python benchmarks/calibration.py [real | cuts | planted] [tuning | held-out] [CASES OF EACH KIND] [MOST POINTS] [KIND ...]
 
 "real" takes what UMAP, t-SNE and PaCMAP draw of known shapes, "cuts" asks about clusters that were cut from one
-Gaussian, and "planted" takes faults that were put into honest pictures.
-The thresholds were set on the tuning shapes and seeds. The manual reports the held-out ones.
+Gaussian, and "planted" takes faults that were put into honest pictures. The thresholds were set on the tuning shapes
+and seeds. The manual reports the held-out ones.
 """
 
 import sys

@@ -6,6 +6,8 @@ from ._api.anndata import analyze_anndata as analyze_anndata
 from ._api.anndata import diagnose_anndata as diagnose_anndata
 from ._api.between import between as between
 from ._api.diagnose import diagnose as diagnose
+from ._api.draw import draw as draw
+from ._api.draw import draw_anndata as draw_anndata
 from ._api.gate import gate as gate
 from ._api.papers import cite as cite
 from ._api.papers import table as table
@@ -37,6 +39,7 @@ from ._report.page import widget as widget
 from ._results.analysis import Analysis as Analysis
 from ._results.comparison import Comparison as Comparison
 from ._results.diagnosis import Diagnosis as Diagnosis
+from ._results.drawing import Drawing as Drawing
 from ._results.explanation import Explanation as Explanation
 from ._results.findings import Claim as Claim
 from ._results.findings import Finding as Finding

@@ -49,12 +49,12 @@ def clusters_claim(findings: Sequence[Finding], evidence: Evidence, strays: int)
     """`strays` counts the rows of findings that are too small to change the verdict."""
     islands, n = len(evidence.names.islands), len(evidence.scene.graph.point_of)
     gaps = Counter(GAP_OF_VERDICT[gap.border.verdict] for gap in evidence.gaps)
-    words = {"false": "false", "unknown": "not decided", "exaggerated": "real but exaggerated", "real": "real"}
+    words = {"false": "false", "unknown": "undecided", "exaggerated": "real but exaggerated", "real": "real"}
     if islands == 1:
         verdict, text = "unknown", "The picture is one island, with no gap to judge."
         text += " Its lobes and holes are not judged." * (not findings)
     else:
-        verdict = "unknown" if gaps["unknown"] else "yes"
+        verdict = "unknown" if gaps["unknown"] else "partly" if gaps["exaggerated"] else "yes"
         if len(gaps) == 1:
             text = "the gap is" if gaps.total() == 1 else f"all {gaps.total():,} gaps are".replace("all 2 ", "both ")
             text += f" {words[next(iter(gaps))]}"

@@ -95,10 +95,8 @@ def _text(border: Border, is_direct: bool, names: tuple[str, str]) -> str:
         text = f"touch in the data, across a real thinning: {crossing}"
         text += f", and {apart}" if thinning.high >= THIN else ""
     elif verdict == "continuous":
-        text = "are continuous in the data: " + (
-            "their border has as many links as a cut inside them"
-            if thinning.value >= 1
-            else f"their border is no thinner than chance leaves one, and {apart}"
+        text = "are continuous in the data: their border " + (
+            "has as many links as a cut inside them" if thinning.value >= 1 else "is no thinner than chance leaves one"
         )
     else:
         text = f"may or may not be parted in the data: {crossing}, and {apart}"

@@ -13,7 +13,7 @@ from corank._diagnosis.groups import NO_GROUP, commonest, main_value, members_of
 _SHARE_TO_BE_NAMED = 0.15
 _MOST_CLASSES_IN_A_NAME = 3
 _MOST_LISTED = 5
-_NUMBER = r"-?\d+(\.\d+)?"
+_NUMBER = r"-?\d+(?:\.\d+)?"
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Names:
             f"island {number}"
             if not name
             else name
-            if counts[name] == 1 and whole and "island " not in name
+            if counts[name] == 1 and whole and not re.search(rf"island |^{_NUMBER} \+", name)
             else f"{name} (island {number})"
             for number, (name, whole) in enumerate(zip(plain, is_whole, strict=True), 1)
         ]
@@ -71,14 +71,17 @@ class Names:
 def in_a_list(names: Sequence[str]) -> str:
     if len(names) > 1 and all(re.fullmatch(_NUMBER, name) for name in names):
         return f"classes {listed(names)}"
-    if len(names) > 1 and all(re.fullmatch(r"island \d+", name) for name in names):
-        return f"islands {listed([name.split()[1] for name in names])}"
-    return listed([in_words(name) for name in names])
+    words = [in_words(name) for name in names]
+    if len(names) > 1 and all(re.fullmatch(r"island \d+", name) for name in words):
+        return f"islands {listed([name.split()[1] for name in words])}"
+    return listed(words)
 
 
 def in_words(name: str) -> str:
-    """A bare number would read as a count."""
-    return f"class{'es' * (' + ' in name)} {name}" if re.match(f"{_NUMBER}( [+(]|$)", name) else name
+    """A bare number would read as a count, and numbers beside an island's own would confuse."""
+    if numbered := re.fullmatch(rf"{_NUMBER}(?: \+ {_NUMBER})* \((\w+ \d+)\)", name):
+        return numbered[1]
+    return f"class{'es' * (' + ' in name)} {name}" if re.match(rf"{_NUMBER}( \+|$)", name) else name
 
 
 def _main_classes(classes: Sequence[str], codes: Array) -> list[str]:

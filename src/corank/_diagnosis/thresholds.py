@@ -22,7 +22,7 @@ SEPARATION = 5.6
 # A border is thin if even its upper bound is under the first of these, and like any cut if it reaches the second.
 THIN, ORDINARY = 0.8, 1.0
 # With a smaller share of an ordinary cut's links, next to nothing joins two groups.
-UNLINKED = 0.05
+UNLINKED = 0.1
 # A point belongs to no group if it is this many times farther from its neighbors than they are from theirs, and the
 # data around it is this many times sparser. The first decides in many dimensions, and the second in few.
 OUTLIER_DISTANCE, OUTLIER_SPARSITY = 2.5, 100

@@ -40,10 +40,16 @@ def printed(
     for claim in claims.values():
         lines += _wrapped(f"  {claim.verdict:<8}", f"{claim.question} {claim.text}")
     lines += ["", "Gaps between islands:", *_gap_lines(gaps)] if gaps else []
-    lines += ["", f"{counted(len(findings), 'finding')}, worst first:" if findings else "No fault was found."]
+    lines += ["", f"{counted(len(findings), 'finding')}, worst first:" if findings else f"{no_findings(claims)}."]
     lines += _finding_lines(findings)
     lines += [line for note in notes for line in _wrapped("Note: ", note)]
     return "\n".join([*lines, *(f"Warning: {printable(message)}" for message in analysis.warnings)])
+
+
+def no_findings(claims: Mapping[str, Claim]) -> str:
+    """Gaps may be exaggerated, and sizes a little off, with no finding."""
+    is_flawed = any(claim.verdict == "partly" for name, claim in claims.items() if name != "neighbors")
+    return "No single fault stands out" if is_flawed else "No fault was found"
 
 
 def _wrapped(start: str, content: str) -> list[str]:

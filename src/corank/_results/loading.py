@@ -6,6 +6,7 @@ from corank._core import saved
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
+from corank._results.drawing import Drawing
 from corank._results.explanation import Explanation
 from corank._results.gap import Gap
 from corank._results.gate import Gate
@@ -13,7 +14,9 @@ from corank._results.paper_table import Table
 from corank._results.runs import Runs
 
 
-def load(path: str | os.PathLike[str]) -> Analysis | Comparison | Diagnosis | Explanation | Gap | Gate | Runs | Table:
+def load(
+    path: str | os.PathLike[str],
+) -> Analysis | Comparison | Diagnosis | Drawing | Explanation | Gap | Gate | Runs | Table:
     """Read what a result's `save` wrote. Nothing in the file is ever run.
 
     Parameters
@@ -35,6 +38,8 @@ def load(path: str | os.PathLike[str]) -> Analysis | Comparison | Diagnosis | Ex
             return Runs._restored(analyses, *annex)
         case "Diagnosis":
             return Diagnosis._restored(analyses["embedding"], *annex)
+        case "Drawing":
+            return Drawing._restored(analyses, *annex)
         case "Gap":
             return Gap._restored(annex.described, (annex.arrays["a"], annex.arrays["b"]))
         case "Gate":

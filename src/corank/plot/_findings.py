@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -13,11 +14,15 @@ from corank._core.checks import check_whole
 from corank._core.types import Array, Floats
 from corank._results import display
 from corank._results.diagnosis import Diagnosis
+from corank._results.diagnosis_text import no_findings
+from corank._results.drawing import Drawing
 from corank._results.findings import Finding
+from corank._results.runs import Runs
 from corank.plot._canvas import as_typed, one_axes, set_title
 from corank.plot._legends import Place, add_legend
 from corank.plot._naming import COLORS, HALO, checked, free_spot, short
 from corank.plot._points import draw_dots, frame_picture, plane_of
+from corank.plot._side_by_side import side_by_side
 
 _MOST_FINDINGS, _MOST_ISLANDS_NAMED, _LEGEND_WIDTH = 6, 16, 88
 _FEW_POINTS = 0.03  # A finding of a smaller share is drawn in crosses, to be seen.
@@ -30,7 +35,7 @@ _GAP_STYLES: dict[str, tuple[str, str, str, Any]] = {
 
 
 def findings(
-    d: Diagnosis,
+    d: Diagnosis | Drawing | Runs,
     *,
     most: int = _MOST_FINDINGS,
     dimensions: tuple[int, int] = (0, 1),
@@ -42,7 +47,7 @@ def findings(
     Parameters
     ----------
     d
-        A diagnosis.
+        A diagnosis. A drawing gets a panel for before and after, and a sweep one for each setting.
     most
         How many findings to draw.
     dimensions
@@ -54,6 +59,8 @@ def findings(
     -------
     Axes
     """
+    if isinstance(d, Drawing | Runs):
+        return side_by_side(d, partial(findings, most=most, dimensions=dimensions), legend, ax)
     analysis, shown = checked(d).analysis, d.findings[: check_whole(most, "most", 1)]
     kept, plane = analysis._origin.kept, plane_of(analysis, dimensions)
     texts = [
@@ -77,7 +84,7 @@ def findings(
     _name_islands(ax, d, plane[kept])
     frame_picture(ax, analysis, dimensions)
     more = f"The worst {len(shown)} of {len(d.findings)} findings" * (len(d.findings) > len(shown))
-    set_title(ax, analysis, more if shown else "No fault was found")
+    set_title(ax, analysis, more if shown else no_findings(d.claims))
     if handles:
         add_legend(ax, handles, texts, legend, "below", ncols=1, handletextpad=0.5)
     return ax

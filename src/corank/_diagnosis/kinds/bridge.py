@@ -26,11 +26,10 @@ def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
         return
     bodies = _bodies(evidence, regions)
     members = members_of(bodies)
-    joins = [
-        (a, b, drawn, real)
-        for a, b, drawn, real in _joins(evidence, bodies)
-        if border_between(scene.graph, members[a], members[b]).verdict == "separate"
+    tested = [
+        (join, border_between(scene.graph, members[join[0]], members[join[1]])) for join in _joins(evidence, bodies)
     ]
+    joins = [join for join, border in tested if border.verdict in ("separate", "touching")]
     chains = joined(len(members), [a for a, *_ in joins], [b for _, b, *_ in joins])
     for chain in np.unique(chains[[a for a, *_ in joins]]):
         own = [join for join in joins if chains[join[0]] == chain]
@@ -65,16 +64,17 @@ def _fault(evidence: Evidence, bodies: Array, members: list[Array], joins: list[
     _, _, drawn, real = np.sum(joins, axis=0).tolist()
     what = f"{len(members)} groups in {in_a_list(islands)}" if "group " in "".join(called) else in_a_list(called)
     text = (
-        f"the picture joins {what}, but the data has no path between them: {drawn:,} pairs are neighbors across the "
+        f"the picture joins {what}, but the data has {'next to ' * bool(real)}no path between them: {drawn:,} pairs are neighbors across the "
         f"join as drawn, and {real or 'none'} in the data."
     )
     found = bodies[scene.drawn[points]]
     rows, slots = np.nonzero(np.isin(found, bodies[points]) & (found != bodies[points, None]))
+    # Only a join that the data lacks nearly wholly is severe.
     return Fault(
         sentence(text),
         islands,
         points,
-        min(1, SEVERE * max(np.sqrt(drawn / (2 * scene.graph.k + 3 * real)) for *_, drawn, real in joins)),
+        min(1, SEVERE * max(np.sqrt(drawn / (2 * scene.graph.k + 12 * real)) for *_, drawn, real in joins)),
         {"groups": len(members), "links_in_picture": drawn, "links_in_data": real},
         dict(zip(called, members, strict=True)),
         evenly(np.column_stack([points[rows], scene.drawn[points[rows], slots]]), _MOST_LINKS),
