@@ -1,7 +1,7 @@
 """The quality gate, for a test or a pipeline."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from corank._api.gating.earlier import Earlier, analyses_of, without_baseline
@@ -66,11 +66,15 @@ def gate(
     for name, each in ({} if against is None else Earlier.for_each(against, analyses)).items():
         each.check_terms(analyses[name]._origin, limits.at(analyses[name].local_k))
         earlier[name] = each.beside(analyses[name])
-    losses = [(each.n - each.n_ranked, each.n) for each in analyses.values()]
-    for each in analyses.values():
-        if each.n_reference:
-            losses.append((each.options["reference_rows"] - each.n_reference, each.options["reference_rows"]))
-    return judge(analyses, limits, earlier, *max(losses, key=lambda loss: loss[0] / loss[1]))
+    return judge(analyses, limits, earlier, *_dropped(analyses.values()))
+
+
+def _dropped(analyses: Collection[Analysis]) -> tuple[int, int]:
+    """How many of how many rows were left out, in the embedding or reference set that lost the largest share."""
+    sets = [(each.n_ranked, each.n) for each in analyses]
+    sets += [(each.n_reference, each.options["reference_rows"]) for each in analyses if each.n_reference]
+    kept, rows = min(sets, key=lambda counts: counts[0] / counts[1])
+    return rows - kept, rows
 
 
 def _pairs(limits: Any, option: str) -> list[tuple[Any, Any]]:

@@ -60,7 +60,7 @@ class CommandGate:
         """None if nothing was asked for."""
         if not self.limits:
             return None
-        earlier, warnings = {}, {}
+        earlier, warnings = {}, []
         for (name, each), side in zip(self.earlier.items(), request.inputs.sides[1:], strict=False):
             if not each.has_ties_by_index(request.options.ties):
                 earlier[name] = each.beside(analyses[name])
@@ -72,9 +72,9 @@ class CommandGate:
                     f"{each.name} gave ties to the lower row number, and lacks the coordinates to be scored again. "
                     "Its scores were taken as they are. Save a new result to compare with."
                 )
-                warnings[warning] = None
+                warnings.append(warning)
         gate = judge(analyses, self.limits, earlier, dropped, rows)
-        return replace(gate, warnings=(*gate.warnings, *warnings))
+        return replace(gate, warnings=(*gate.warnings, *dict.fromkeys(warnings)))
 
 
 def described(gate: Gate) -> dict[str, Any]:

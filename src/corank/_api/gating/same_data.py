@@ -39,11 +39,12 @@ class Agreement(NamedTuple):
             for own, known in zip(lists, is_ranked, strict=True)
         )
         is_same = np.isin(first, second)
-        is_as_far = _are_as_far(saved, analysis, rows, is_ranked[0].all(axis=1) & is_ranked[1].all(axis=1))
-        shares = (
+        is_as_far = _are_as_far(saved, analysis, rows, np.count_nonzero(~np.hstack(is_ranked), axis=1) == 0)
+        same, same_or_tied = (
             np.count_nonzero(each) / max(1, len(first)) for each in (is_same, is_same | is_as_far[first // stride])
         )
-        return cls(*shares, _AGREEMENT_OF_ESTIMATES if saved.approximate or analysis.approximate else _AGREEMENT)
+        needed = _AGREEMENT_OF_ESTIMATES if saved.approximate or analysis.approximate else _AGREEMENT
+        return cls(float(same), float(same_or_tied), needed)
 
     @property
     def has_same_neighbors(self) -> bool:
