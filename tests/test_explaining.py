@@ -14,7 +14,6 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import corank
-from corank._core import saved
 from corank._core.labels import as_labels
 from corank._explaining import bands
 from corank._explaining.dominance import dominant_column
@@ -23,8 +22,6 @@ from corank._explaining.metadata import causes
 from corank._explaining.naming import examples_of, names_of
 from corank._explaining.sources import Sources
 from corank._explaining.words import words_of
-from corank._results.explanation import Explanation
-from corank.plot._explanation import explain as plot_explanation
 
 N = 120
 IS_A = np.arange(N) < 40
@@ -137,6 +134,7 @@ def test_features_are_paired_by_index_around_dropped_rows():
         ({"b": np.arange(38, N)}, r"share 2 rows \(38, 39\)"),
         ({"a": A[:1], "b": B[:1]}, "Two single points"),
         ({"given": np.zeros((N - 1, 2))}, "120 rows but features has 119"),
+        ({"given": pd.DataFrame(counts())[::-1]}, "by position or by index"),
         ({"given": "raw"}, "not the name 'raw'"),
         ({"given": pd.DataFrame({"name": ["x"] * N})}, "not numeric"),
         ({"given": np.zeros((N, 0))}, "table of real numbers"),
@@ -203,6 +201,10 @@ def test_a_gap_follows_a_column_of_any_kind(column, a, b):
     assert table.loc[["row", "patient", "nothing", "constant"], "strength"].eq(0).all()
     found, within = causes(sources_of(metadata=metadata), [(A, B), (B[::2], B[1::2][:3])])
     assert (found.column, found.a, found.b, within) == ("planted", a, b, None)
+
+
+def test_a_single_point_gets_no_range_of_its_own():
+    assert explained(a=A[:1], metadata=idle_metadata()[["age"]]).metadata["strength"].item() == 0
 
 
 def test_no_cause_is_named_among_many_columns_and_small_groups():
@@ -272,7 +274,8 @@ def test_groups_are_named_by_words_or_else_by_metadata():
     groups = [A, B[:40], np.arange(20, 60), np.arange(N)]
     assert names_of(sources_of(metadata=metadata), groups) == ["donor = x", "donor = y", "", ""]
     assert names_of(sources_of(metadata=metadata, texts=some_texts()), [A, B]) == ["striker", "oven"]
-    assert names_of(sources_of(), [A]) == [""]
+    assert names_of(sources_of(), [A, B]) == ["", ""]
+    assert names_of(sources_of(texts=some_texts()), [A[:20], B, A[20:]]) == ["striker (1)", "oven", "striker (3)"]
     unmarked = sources_of(texts=["the same\nfor all"] * N, lengths=lambda rows, others: abs(rows[:, None] - others))
     assert names_of(unmarked, [A]) == ['"the same for all"']
 
@@ -324,10 +327,23 @@ def test_a_false_gap_is_said_first_and_the_users_text_stays_text(whole):
     assert "The groups follow batch." in repr(whole)
     assert "\x1b" not in repr(whole)
     assert "<b>" not in whole._repr_html_()
-    figure = plot_explanation(whole).figure
+    figure = corank.plot.explain(whole).figure
     figure.draw_without_rendering()
     assert "There is no real gap" in figure.get_suptitle()
     assert [ax.get_yticklabels()[0].get_text() for ax in figure.axes] == ["batch", "striker", "flag"]
+
+
+def test_swapping_the_sides_gives_the_explanation_from_the_other_side():
+    sources = sources_of(
+        features=counts()[:, :8],
+        metadata=pd.DataFrame({"batch": IS_A}),
+        texts=some_texts(),
+        lengths=lambda rows, others: abs(rows[:, None] - others),
+    )
+    one, other = (explain(sources, *each, "separate", "") for each in [(A, B, ("x", "y")), (B, A, ("y", "x"))])
+    assert (one._swapped().names, one._swapped().sizes) == (other.names, other.sizes)
+    for name in ("features", "metadata", "words", "examples"):
+        pd.testing.assert_frame_equal(getattr(one._swapped(), name), getattr(other, name))
 
 
 def test_an_explanation_cannot_be_changed(whole):
@@ -340,7 +356,7 @@ def test_an_explanation_cannot_be_changed(whole):
 
 def test_a_saved_explanation_is_the_same_and_holds_only_what_it_shows(whole, tmp_path):
     whole.save(tmp_path / "why.corank")
-    loaded = Explanation._restored(*saved.read(tmp_path / "why.corank")[2])
+    loaded = corank.load(tmp_path / "why.corank")
     assert repr(loaded) == repr(whole)
     for name in ("features", "metadata", "words", "examples"):
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(whole, name))

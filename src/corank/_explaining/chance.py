@@ -21,7 +21,10 @@ def parts_of_strength(share_a: Any, share_b: Any) -> Floats:
 def strength_by_chance(totals: Array, n_a: int, n_b: int) -> float:
     """The exact mean of that R², for values that occur so often, over all ways to deal the rows to the sides."""
     sizes, repeats = np.unique(totals, return_counts=True)
-    fewest, most = np.maximum(sizes - n_b, 0), np.minimum(sizes, n_a)
+    # By Hoeffding's inequality, a count further than this from its mean has a chance below 1e-13.
+    usual, reach = sizes * n_a // (n_a + n_b), 1 + np.ceil(4 * np.sqrt(sizes)).astype(np.int64)
+    fewest = np.maximum(np.maximum(sizes - n_b, 0), usual - reach)
+    most = np.minimum(np.minimum(sizes, n_a), usual + reach)
     which = np.arange(len(sizes)).repeat(most - fewest + 1)
     in_a = np.arange(len(which)) - which.searchsorted(which) + fewest[which]
     in_b = sizes[which] - in_a

@@ -40,11 +40,24 @@ class Features(NamedTuple):
             names = _column_names(value)
         matrix = _as_matrix(value)
         rows = sources.rows_in(matrix.shape[0], "features")
-        if given is not None and index is not None and sources.index is not None:
-            own = sources.index if len(index) == sources.n_rows else sources.index[sources.kept]
-            rows = align({"data": own, "features": index})[1].get("features", np.arange(len(index)))[rows]
+        if given is not None and index is not None:
+            rows = _paired(sources, index)[rows]
         names = range(matrix.shape[1]) if names is None else list(names)
         return cls(matrix, pd.Index(names, name="feature", tupleize_cols=False), rows)
+
+
+def _paired(sources: Sources, index: pd.Index) -> Array:
+    """Where each of the data's rows stands in this index."""
+    positions = np.arange(len(index))
+    if sources.index is not None:
+        own = sources.index if len(index) == sources.n_rows else sources.index[sources.kept]
+        return align({"data": own, "features": index})[1].get("features", positions)
+    if index.dtype.kind in "iu" and not index.is_monotonic_increasing and np.array_equal(np.sort(index), positions):
+        raise InputError(
+            "The index of features has the data's row numbers in another order, so rows could be paired by position "
+            "or by index. For position, pass features.reset_index(drop=True); for index, pass features.sort_index()."
+        )
+    return positions
 
 
 def _column_names(value: Any) -> Sequence[Any] | None:

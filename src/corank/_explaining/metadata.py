@@ -89,7 +89,8 @@ def _link(column: Column, a: Array, b: Array) -> _Link:
     if column.is_ordered and len(in_a) - has_missing > _RANGES[0]:
         weights = (in_a / len(a) + in_b / len(b))[has_missing:]
         quantiles = (weights.cumsum() - weights / 2) / weights.sum()
-        for count in _RANGES:
+        # The cuts lean on the sides, so a side of a few rows would get ranges of its own.
+        for count in (each for each in _RANGES if min(len(a), len(b)) >= 2 * each):
             ranges = np.append(np.full(has_missing, count), (quantiles * count).astype(np.int64))
             readings.append((np.bincount(ranges, in_a).astype(int), np.bincount(ranges, in_b).astype(int), True))
     links = [_Link(column, _strength(*reading[:2]), *reading) for reading in readings]

@@ -1,5 +1,6 @@
 """Say what a group is: by a short name, and by its typical rows."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,11 +17,16 @@ _MOST_CANDIDATES, _MOST_COMPARED = 500, 200
 
 
 def names_of(sources: Sources, groups: Sequence[Array]) -> list[str]:
-    """Each group's words, or else a value of its metadata, or else how its most typical text starts, or nothing."""
+    """Each group's words, or else a value of its metadata, or else how its most typical text starts, or nothing.
+
+    Groups that would share a name also get their numbers, counting from 1.
+    """
     names = _by_words(sources, groups)
     unnamed = [members for members, name in zip(groups, names, strict=True) if not name]
     others = iter(_by_metadata(sources, unnamed))
-    return [name or next(others) or _by_example(sources, members) for members, name in zip(groups, names, strict=True)]
+    names = [name or next(others) or _by_example(sources, members) for members, name in zip(groups, names, strict=True)]
+    counts = Counter(names)
+    return [f"{name} ({number})" if name and counts[name] > 1 else name for number, name in enumerate(names, 1)]
 
 
 def _by_words(sources: Sources, groups: Sequence[Array]) -> list[str]:

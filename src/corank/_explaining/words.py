@@ -22,6 +22,7 @@ _FEWEST_TEXTS = 3
 _TIMES_AS_COMMON = 2
 # A word such as "in" or "not" tells something only if it nearly parts the groups by itself.
 _STRENGTH_OF_A_LITTLE_WORD = 0.5
+_LITTLE_WORDS = ENGLISH_STOP_WORDS | {"did", "does", "doing", "having", "just"}  # which that list lacks
 _MOST_WORDS = 20
 
 
@@ -62,7 +63,7 @@ class Vocabulary:
         steps = FALSE_ALARMS / tries * np.arange(1, len(luck) + 1) / max(int(np.sum(totals >= _FEWEST_TEXTS)), 1)
         found = found[luck <= steps.max(where=np.sort(luck) <= steps, initial=-1)]
         strengths = 2 * parts_of_strength(share_own[found], share_other[found])
-        is_little = np.array([word in ENGLISH_STOP_WORDS for word in self.words[found]], bool)
+        is_little = np.array([word in _LITTLE_WORDS for word in self.words[found]], bool)
         order = np.argsort(-strengths, kind="stable")
         order = order[~is_little[order] | (strengths[order] >= _STRENGTH_OF_A_LITTLE_WORD)]
         return found[order], strengths[order]

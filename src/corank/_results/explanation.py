@@ -6,7 +6,7 @@ import math
 import os
 import textwrap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from corank._core.errors import counted
@@ -23,6 +23,7 @@ _COLUMNS = {
     "words": ["side", "strength", "share_a", "share_b"],
     "examples": ["side", "row"],
 }
+_OF_THE_OTHER_SIDE = {start + own: start + other for start in ("", "mean_", "share_") for own, other in ("ab", "ba")}
 _OPENINGS = {
     "separate": "The gap is real.",
     "touching": "The gap is real, though the groups touch.",
@@ -137,6 +138,18 @@ class Explanation:
 
         saved.write("Explanation", {}, path, saved.Annex(*self._annex()))
 
+    def _swapped(self) -> Explanation:
+        """The same, as from b to a."""
+        tables = {}
+        for name, table in self._tables.items():
+            if "side" in table:
+                table = table.sort_values("side", key=lambda sides: sides == self.names[0], kind="stable")
+            tables[name] = table.rename(columns=_OF_THE_OTHER_SIDE)[table.columns]
+        if (table := tables.get("features")) is not None:
+            direction = table["direction"].replace({"higher": "lower", "lower": "higher"})
+            tables["features"] = table.assign(direction=direction, effect=0 - table["effect"], auc=1 - table["auc"])
+        return replace(self, names=self.names[::-1], sizes=self.sizes[::-1], _tables=tables)
+
     def _attributes(self) -> dict[str, Any]:
         lists = {"names": list(self.names), "sizes": list(self.sizes), "notes": list(self.notes)}
         return lists | {"verdict": self.verdict, "gap_text": self.gap_text}
@@ -182,7 +195,7 @@ class Explanation:
         a, b = (f"{name} ({counted(size, 'point')})" for name, size in zip(self.names, self.sizes, strict=True))
         opening = [*_wrapped(f"{self._opening} {self.gap_text}"), *_wrapped(f"What tells {a} from {b}:")]
         notes = [line for note in self.notes for line in _wrapped(note)]
-        parts = opening, self._metadata_lines(), self._word_lines(), self._feature_lines(), self._example_lines(), notes
+        parts = opening, notes, self._metadata_lines(), self._word_lines(), self._feature_lines(), self._example_lines()
         return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def _repr_html_(self) -> str:
@@ -197,7 +210,7 @@ class Explanation:
         for name, row in zip(shown.index, shown.itertuples(), strict=True):
             figures = f"{row.effect:+.2f}", f"{row.auc:.2f}", f"{row.mean_a:.4g}", f"{row.mean_b:.4g}"
             rows.append([_short(name), row.direction, *figures])
-        heading = f"Features, the strongest {len(shown)} of {len(table):,}. The effect is in standard deviations."
+        heading = "The strongest features, with their effects in standard deviations:"
         return [heading, *(f"  {line}" for line in text.aligned(rows, left=(0, 1)))]
 
     def _metadata_lines(self) -> list[str]:
@@ -205,8 +218,9 @@ class Explanation:
         if table.empty:
             return []
         causes = table.index[table["follows"]]
-        heading = f"The groups follow {causes[0]}." if len(causes) else "The groups follow no column of the metadata."
         shown = table[table["strength"] >= _STRENGTH_WORTH_PRINTING].head(_METADATA_PRINTED)
+        but = ", but for those that could not be a cause" * bool((shown["note"] != "").any())
+        heading = f"The groups follow {causes[0] if len(causes) else 'no column of the metadata' + but}."
         rows = [["metadata", "strength", *map(_short, self.names), ""]]
         for name, row in zip(shown.index, shown.itertuples(), strict=True):
             rows.append([_short(name), f"{row.strength:.2f}", printable(row.a), printable(row.b), _NOTES[row.note]])
