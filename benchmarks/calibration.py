@@ -1,6 +1,6 @@
 """How often a diagnosis is right, on pictures whose truth is known.
 
-python benchmarks/calibration.py [real | cuts | planted] [tuning | held-out] [CASES OF EACH KIND] [MOST POINTS] [KIND ...]
+python benchmarks/calibration.py [real | cuts | planted] [tuning | held-out] [CASES] [MOST POINTS] [KIND ...]
 
 "real" takes what UMAP, t-SNE and PaCMAP draw of known shapes, "cuts" asks about clusters that were cut from one
 Gaussian, and "planted" takes faults that were put into honest pictures. The thresholds were set on the tuning shapes

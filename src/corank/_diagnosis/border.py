@@ -55,7 +55,8 @@ def border_between(graph: Graph, one: Array, other: Array) -> Border:
 
     is_ordinary = separation.high < SEPARATION, thinning.high >= ORDINARY
     if separation.low > SEPARATION or thinning.high < THIN or not any(is_ordinary):
-        verdict = "separate" if thinning.value <= UNLINKED else "touching"
+        # Few links still make two groups touch, if points fill the way between them.
+        verdict = "touching" if thinning.value > UNLINKED * (not is_ordinary[0]) else "separate"
     else:
         verdict = "continuous" if all(is_ordinary) and len(links) else "unknown"
     return Border(verdict, {"separation": separation, "thinning": thinning}, positions, links)

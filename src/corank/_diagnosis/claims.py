@@ -9,7 +9,7 @@ from corank._core.errors import counted
 from corank._diagnosis.evidence import Evidence
 from corank._diagnosis.layout import Layout
 from corank._diagnosis.names import listed, percent, times
-from corank._diagnosis.thresholds import MOSTLY, NEARLY_RIGHT, SEVERE, TRUSTWORTHY
+from corank._diagnosis.thresholds import MOSTLY, NEARLY_ALL, NEARLY_RIGHT, SEVERE, TRUSTWORTHY
 from corank._results.analysis import Analysis
 from corank._results.findings import Claim, Finding
 from corank._results.gap import GAP_OF_VERDICT
@@ -89,8 +89,11 @@ def distances_claim(findings: Sequence[Finding], layout: Layout) -> Claim:
             f"{findings[0].title}. {text}." if share.high >= MOSTLY else f"{text}.",
             figures,
         )
-    verdict = "yes" if share.low >= MOSTLY else "unknown"
-    return claim("distances", findings, verdict, text + ("." if verdict == "yes" else ", too few to tell."), figures)
+    if share.high < NEARLY_ALL:
+        return claim("distances", findings, "partly", f"{text}.", figures)
+    if share.low >= MOSTLY and share.value >= NEARLY_ALL:
+        return claim("distances", findings, "yes", f"{text}.", figures)
+    return claim("distances", findings, "unknown", f"{text}, which does not settle it.", figures)
 
 
 def sizes_claim(findings: Sequence[Finding], layout: Layout) -> Claim:

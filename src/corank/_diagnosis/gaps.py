@@ -46,11 +46,14 @@ def judge_gaps(scene: Scene, islands: Array, homes: Array, regions: Regions, spr
 def _by_any_way(graph: Graph, regions: Regions, one: Array, other: Array) -> tuple[Border, bool]:
     """Each set lies in one region."""
     border, (a, b) = border_between(graph, one, other), regions.of_point[[one[0], other[0]]]
+    if NO_GROUP in (a, b) and border.verdict == "continuous":  # Outliers are part of nothing.
+        return replace(border, verdict="unknown"), True
     if a == b != NO_GROUP and border.verdict != "continuous":
         return regions.join_of(main_value(regions.parts[one]), main_value(regions.parts[other])), False
-    if a != b and border.verdict == "continuous":
-        # The regions that they are part of were not joined, so the evidence points both ways.
-        return replace(border, verdict="unknown"), True
+    if a != b and NO_GROUP not in (a, b) and border.verdict in ("continuous", "unknown"):
+        # A piece says less than the region that it is part of, and those two were not joined.
+        whole = border_between(graph, *(np.flatnonzero(regions.of_point == each) for each in (a, b)))
+        return whole if whole.verdict in ("separate", "touching") else replace(border, verdict="unknown"), True
     return border, True
 
 

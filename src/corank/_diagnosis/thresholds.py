@@ -9,7 +9,7 @@ RULES_VERSION = 2
 NEIGHBORS = 20
 # Fewer points than this are strays, and are judged one by one.
 SMALLEST_GROUP = 5
-# Most of a point's neighbors, with room for a few that chance puts elsewhere.
+# Nearly all neighbors or cases, with room for a few that chance puts elsewhere.
 NEARLY_ALL = 0.8
 
 # The eye sees a gap that is this share of the picture's diagonal, and the first of these times the spacing on

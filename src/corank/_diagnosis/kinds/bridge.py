@@ -64,8 +64,8 @@ def _fault(evidence: Evidence, bodies: Array, members: list[Array], joins: list[
     _, _, drawn, real = np.sum(joins, axis=0).tolist()
     what = f"{len(members)} groups in {in_a_list(islands)}" if "group " in "".join(called) else in_a_list(called)
     text = (
-        f"the picture joins {what}, but the data has {'next to ' * bool(real)}no path between them: {drawn:,} pairs are neighbors across the "
-        f"join as drawn, and {real or 'none'} in the data."
+        f"the picture joins {what}, but the data has {'next to ' * bool(real)}no path between them: {drawn:,} pairs "
+        f"are neighbors across the join as drawn, and {real or 'none'} in the data."
     )
     found = bodies[scene.drawn[points]]
     rows, slots = np.nonzero(np.isin(found, bodies[points]) & (found != bodies[points, None]))

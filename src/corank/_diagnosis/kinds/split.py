@@ -74,7 +74,7 @@ def _fault(evidence: Evidence, pieces: list[Array]) -> Fault:
         figures,
         dict(zip(groups, pieces, strict=True)),
         evenly(links, min(_MOST_LINKS, _LINKS_OF_A_GAP * (len(pieces) - 1))),
-        affected=min(sum(sizes), 2 * sum(sizes[1:])),
+        affected=sum(sizes[1:]),
     )
 
 
