@@ -148,8 +148,8 @@ class Runs:
         -------
         DataFrame
             A row for each such gap between the best runs of the methods, or of a lone method's settings, false and
-            large ones first. It has two islands' names, the `points` of the smaller, the data's `verdict` on the gap, and the
-            settings that draw them `apart_in` and `joined_in`. The names are those of the first of `apart_in`.
+            large ones first. It has two islands' names, the `points` of the smaller, the data's `verdict` on the gap,
+            and the settings that draw them `apart_in` and `joined_in`. The names are from the first of `apart_in`.
         """
         methods: dict[str, list[str]] = {}
         for setting in self.settings:
