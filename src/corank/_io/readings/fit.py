@@ -23,6 +23,7 @@ _QUERIES, _K = 200, 20
 _FEWEST_ROWS, _MOST_VALUES = 300, 2_000_000
 _STANDARD_ERRORS = 3
 _PAST_ANY_BIAS = 0.2  # of trustworthiness
+_MORE_THAN_ITS_DATA = 0.03  # of the nearest neighbors
 _MOVED_TRUST, _MOVED_KEPT = 0.015, 0.08
 
 
@@ -109,7 +110,8 @@ class Fit:
 
     @property
     def merit(self) -> float:
-        return float(self.trust.mean() + self.kept.mean())
+        """For choosing among readings. The neighbors that are kept tell best what a picture was made from."""
+        return float(self.trust.mean() + 4 * self.kept.mean())
 
     def calls_for_a_question(self, own: "Fit", reading: Reading) -> bool:
         """This is the fit of that reading, and `own` that of the input as it is."""
@@ -125,6 +127,10 @@ class Fit:
             case "nothing is left":
                 return _exceeds(-trust, max(0.1, 0.8 * (own.trust.mean() - 0.5)))
         return True
+
+    def knows_more_than(self, data: "Fit") -> bool:
+        """Whether a picture has more of a reading's neighbors than the data that it is said to be made from has."""
+        return _exceeds(self.kept - data.kept, _MORE_THAN_ITS_DATA)
 
 
 def _exceeds(gains: Floats, least: float) -> bool:

@@ -11,7 +11,6 @@ from corank._core.metrics import FITTED_METRICS
 from corank._core.precomputed import DistancesToReference
 from corank._core.scaling import METRICS_WITHOUT_SCALE
 from corank._core.source import Reading
-from corank._core.types import Array
 from corank._io.files.names import COMPONENTS
 from corank._io.readings import tables
 from corank._io.readings.encodings import other_metric, reading_under
@@ -66,21 +65,32 @@ def _is_table(side: Side) -> bool:
 def _compare(sides: Sequence[Side], readings: Sequence[Sequence[Reading]]) -> None:
     data, *pictures = sides
     in_data, drawn = distances(data.points, data.metric), [drawn_neighbors(s.points, s.metric) for s in pictures]
-    of_data = [Fit.of_each(distances(reading.points, reading.metric), drawn) for reading in readings[0]]
+    # The data as it is comes last, as if it were a picture of each other reading.
+    stand_in = [drawn_neighbors(data.points, data.metric)] if data.source.others else []
+    of_data = [Fit.of_each(distances(reading.points, reading.metric), drawn + stand_in) for reading in readings[0]]
     for number, (picture, own) in enumerate(zip(pictures, Fit.of_each(in_data, drawn), strict=True)):
-        others: list[Array] = [drawn_neighbors(reading.points, reading.metric) for reading in readings[number + 1]]
-        _ask(picture, picture, own, readings[number + 1], Fit.of_each(in_data, others) if others else [])
-        _ask(data, picture, own, readings[0], [fits[number] for fits in of_data])
+        others = [drawn_neighbors(reading.points, reading.metric) for reading in readings[number + 1]]
+        found = zip(readings[number + 1], Fit.of_each(in_data, others) if others else [], strict=True)
+        _ask(
+            picture, picture, own, [(reading, fit) for reading, fit in found if fit.calls_for_a_question(own, reading)]
+        )
+        # Fewer columns flatter a picture, so a wider reading need not fit better to be the one that it came from.
+        doubts = [
+            (reading, fits[number])
+            for reading, fits in zip(readings[0], of_data, strict=True)
+            if fits[number].calls_for_a_question(own, reading)
+            or (stand_in and reading.points.shape[1] > data.points.shape[1] and fits[number].knows_more_than(fits[-1]))
+        ]
+        _ask(data, picture, own, doubts)
 
 
-def _ask(side: Side, picture: Side, own: Fit, readings: Sequence[Reading], fits: Sequence[Fit]) -> None:
-    found = [pair for pair in zip(readings, fits, strict=True) if pair[1].calls_for_a_question(own, pair[0])]
+def _ask(side: Side, picture: Side, own: Fit, doubts: Sequence[tuple[Reading, Fit]]) -> None:
+    if not doubts:
+        return
     # A reading that is doubtful in itself comes first. Of the others only the best counts, as it explains the rest,
     # so nothing is asked if the user has already said no to that one.
-    reading, fit = max(
-        found, key=lambda pair: (pair[0].asks_if not in ("better", "keeps more"), pair[1].merit), default=(None, own)
-    )
-    if reading and reading.remedy:
+    reading, fit = max(doubts, key=lambda pair: (pair[0].asks_if not in ("better", "keeps more"), pair[1].merit))
+    if reading.remedy:
         raise InputError(
             f"{side.argument} can be read in two ways, and it matters. On a sample of rows, "
             f"{'it' if side is picture else picture.argument} has a trustworthiness of {own.trust.mean():.3f} and "
