@@ -94,7 +94,11 @@ def test_every_format_opens_prints_and_is_saved_again_whole(path, tmp_path):
     assert "Embeddings were scored with corank" in scored.methods()
     with np.load(path) as old, np.load(tmp_path / "again") as new:
         for name in set(old) - {"header"}:
-            assert_array_equal(new[name], old[name], err_msg=name)
+            if name.endswith("/bridges"):  # Version 5 keeps them as the links of each finding, by the input's rows.
+                links = [new[each] for each in new if each.startswith(name.replace("bridges", "links."))]
+                assert {(*pair,) for pair in old["kept"][old[name]]} == {(*pair,) for own in links for pair in own}
+            else:
+                assert_array_equal(new[name], old[name], err_msg=name)
 
 
 def test_a_result_without_analyses_is_saved(tmp_path):
