@@ -66,6 +66,8 @@ def test_a_saved_diagnosis_holds_only_what_it_shows(tmp_path):
     assert b"private" not in stored
     assert sum(f"note{row}x".encode() in stored for row in range(450)) == 9
     a, b = loaded.gaps().loc[0, ["first", "second"]]
-    assert loaded.explain(a, b).features.index[0] == loaded.explain(b, a, data=POINTS).features.index[0]
-    with pytest.raises(corank.InputError, match="Swap the two"):
-        loaded.explain(b, a)
+    for pair in ((a, b), (b, a)):
+        stored, live = (each.explain(*pair) for each in (loaded, diagnosis))
+        assert (stored.names, stored.features["effect"].iloc[0]) == (pair, live.features["effect"].iloc[0])
+    assert str(loaded) == str(diagnosis)
+    assert ": oak" in str(diagnosis)

@@ -25,6 +25,7 @@ from corank._explaining.dominance import dominant_column
 from corank._measures.table import check_k, needs_of
 from corank._results.analysis import Analysis
 from corank._results.diagnosis import Diagnosis
+from corank._results.digest import Digest
 
 FEWEST_POINTS = 30
 KINDS_OF_FINDING = tuple(KINDS)
@@ -126,7 +127,7 @@ def examined(
     inquiry = Inquiry(data, scene.graph, sources_of(data, inputs.labels, **_further_sources(annotations)))
     dominance = dominant_column(data.request.inputs.sides[0].points, request.options.metric, inputs.columns)
     notes = *cause_notes(inquiry.causes(diagnosis)), *([dominance.text] if dominance else ()), *diagnosis.notes
-    return replace(diagnosis, notes=notes, _inquiry=inquiry)
+    return replace(diagnosis, notes=notes, _saved_digest=Digest(inquiry.titles(diagnosis)), _inquiry=inquiry)
 
 
 def _further_sources(annotations: Annotations | None) -> dict[str, Any]:

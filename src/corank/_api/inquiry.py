@@ -24,6 +24,7 @@ from corank._results.diagnosis import Diagnosis
 from corank._results.digest import Digest
 from corank._results.explanation import Explanation
 from corank._results.gap import Gap
+from corank._results.text import shortened
 
 _REAL = ("separate", "touching")
 _MOST_GAPS_WITH_CAUSES, _MOST_GAPS_EXPLAINED, _ROWS_OF_A_TABLE = 60, 8, 8
@@ -48,13 +49,15 @@ class Inquiry:
         found = causes(self.sources, [(members[a], members[b]) for _, a, b in real])
         return [(gap, cause) for (gap, _, _), cause in zip(real, found, strict=True) if cause]
 
+    def titles(self, diagnosis: Diagnosis) -> tuple[str, ...]:
+        """Name each island from the texts or the metadata, unless it has its classes' name."""
+        titles = names_of(self.sources, members_of(diagnosis._arrays["islands"]))
+        return tuple(
+            title * name.startswith("island ") for title, name in zip(titles, diagnosis._island_names, strict=True)
+        )
+
     def digest(self, diagnosis: Diagnosis) -> Digest:
         sources, members = self.sources, members_of(diagnosis._arrays["islands"])
-        # An island that has its classes' name needs no other.
-        titles = names_of(sources, members)
-        titles = [
-            title * name.startswith("island ") for title, name in zip(titles, diagnosis._island_names, strict=True)
-        ]
         examples = [self._shown(rows) for rows in examples_of(sources, members[:_MOST_ISLANDS_WITH_EXAMPLES])]
         examples += [()] * (len(members) - len(examples))
         caused = self.causes(diagnosis)
@@ -69,12 +72,12 @@ class Inquiry:
             for column in sources.columns
             if str(column.name) in named and (count := int(column.codes.max()) + 1) <= _MOST_VALUES
         }
-        return Digest(tuple(titles), tuple(examples), explanations, metadata)
+        return Digest(diagnosis._saved_digest.titles, tuple(examples), explanations, metadata)
 
     def _shown(self, rows: Array) -> tuple[Any, ...]:
         if (texts := self.sources.point_texts) is not None:
             own = texts[self.sources.kept.searchsorted(rows)]
-            return tuple(text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…" for text in own)
+            return tuple(shortened(text, _LONGEST_TEXT) for text in own)
         names = (rows if self.sources.index is None else self.sources.index[rows]).tolist()
         return tuple(name if isinstance(name, int | str) else str(name) for name in names)
 
@@ -148,10 +151,8 @@ def explanation_in(diagnosis: Diagnosis, a: Any, b: Any, features: Any, data: An
             return explain(sources, one.points, other.points, names, gap.verdict, gap.text, features)
         if stored := diagnosis._digest.explanations.get(gap.names):
             return stored
-        if gap.names[::-1] in diagnosis._digest.explanations:
-            raise InputError(
-                f"This gap was saved as from {gap.names[1]} to {gap.names[0]}. Swap the two, or pass data=."
-            )
+        if stored := diagnosis._digest.explanations.get(gap.names[::-1]):
+            return stored._swapped()
     inquiry = _inquiry(diagnosis, data)
     gap = gap or gap_between(inquiry.data, inquiry.graph, one, other)
     return explain(inquiry.sources, one.points, other.points, names, gap.verdict, gap.text, features)

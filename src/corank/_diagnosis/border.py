@@ -12,7 +12,7 @@ from scipy.special import gammaincinv
 from corank._core.types import Array, Floats
 from corank._diagnosis.graph import Graph
 from corank._diagnosis.groups import evenly
-from corank._diagnosis.thresholds import CLEARLY, ORDINARY, SEPARATION, SMALLEST_GROUP, THIN, UNLINKED
+from corank._diagnosis.thresholds import CLEARLY, ORDINARY, SEPARATION, SMALLEST_GROUP, THIN, UNLINKED, WIDE
 from corank._results.gap import Estimate
 
 _WINDOW, _ANCHORS, _CANDIDATES = 40, 3, 40
@@ -30,8 +30,23 @@ class Border:
     links: Array  # some pairs of neighbors across it
     is_reversed: bool = False  # The second set is the smaller.
 
+    @property
+    def is_real(self) -> bool:
+        return self.verdict in ("separate", "touching")
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether the two touch so closely that one of the figures is that of a continuum."""
+        return self.verdict == "touching" and any(_is_ordinary(self.figures["separation"], self.figures["thinning"]))
+
     def reversed(self) -> "Border":
-        return Border(self.verdict, self.figures, (-self.positions[1], -self.positions[0]), self.links[:, ::-1], True)
+        return Border(
+            self.verdict,
+            self.figures,
+            (-self.positions[1], -self.positions[0]),
+            self.links[:, ::-1],
+            not self.is_reversed,
+        )
 
 
 def border_between(graph: Graph, one: Array, other: Array) -> Border:
@@ -53,13 +68,19 @@ def border_between(graph: Graph, one: Array, other: Array) -> Border:
     thinning = _thinning(graph, side, inward, mutual, len(one) + len(other))
     separation, positions = _separation(graph, [_most_linked(own) for own in ends], inward, (one, other))
 
-    is_ordinary = separation.high < SEPARATION, thinning.high >= ORDINARY
-    if separation.low > SEPARATION or thinning.high < THIN or not any(is_ordinary):
-        # Few links still make two groups touch, if points fill the way between them.
-        verdict = "touching" if thinning.value > UNLINKED * (not is_ordinary[0]) else "separate"
+    is_ordinary = _is_ordinary(separation, thinning)
+    if separation.low > WIDE or thinning.high < THIN or not any(is_ordinary):
+        # Even a few links make two groups touch, if points fill the way between them.
+        is_unlinked = not len(links) or (thinning.value <= UNLINKED and separation.low > SEPARATION)
+        verdict = "separate" if is_unlinked else "touching"
     else:
         verdict = "continuous" if all(is_ordinary) and len(links) else "unknown"
     return Border(verdict, {"separation": separation, "thinning": thinning}, positions, links)
+
+
+def _is_ordinary(separation: Estimate, thinning: Estimate) -> tuple[bool, bool]:
+    """Tell of each figure whether chance gives a continuum the like."""
+    return separation.high < SEPARATION, thinning.high >= ORDINARY
 
 
 def _of_a_few(graph: Graph, points: Array, share_across: float, links: Array) -> Border:

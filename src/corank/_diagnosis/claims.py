@@ -54,7 +54,9 @@ def clusters_claim(findings: Sequence[Finding], evidence: Evidence, strays: int)
         verdict, text = "unknown", "The picture is one island, with no gap to judge."
         text += " Its lobes and holes are not judged." * (not findings)
     else:
-        verdict = "unknown" if gaps["unknown"] else "partly" if gaps["exaggerated"] else "yes"
+        verdict = (
+            "unknown" if gaps["unknown"] else "partly" if any(gap.border.is_narrow for gap in evidence.gaps) else "yes"
+        )
         if len(gaps) == 1:
             text = "the gap is" if gaps.total() == 1 else f"all {gaps.total():,} gaps are".replace("all 2 ", "both ")
             text += f" {words[next(iter(gaps))]}"

@@ -95,7 +95,7 @@ class Classes:
             ]
             if len(main) == 2:
                 sides = [members[evidence.regions[members] == each] for each in main]
-                if border_between(evidence.scene.graph, *sides).verdict in ("separate", "touching"):
+                if border_between(evidence.scene.graph, *sides).is_real:
                     found.append((name, [f"{evidence.scene.graph.copies[own].sum():,}" for own in sides]))
         if len(found) == 1:
             return [f"{in_words(found[0][0])} covers two groups that the data parts, of {listed(found[0][1])} points."]

@@ -13,7 +13,7 @@ from corank._diagnosis.names import in_a_list, in_words, percent, sentence, time
 from corank._diagnosis.parts import find_parts
 from corank._diagnosis.regions import Map, Regions, find_regions
 from corank._diagnosis.scene import Scene
-from corank._diagnosis.thresholds import THIN
+from corank._diagnosis.thresholds import NEARLY_ALL, THIN
 from corank._results.gap import Gap
 
 
@@ -45,20 +45,23 @@ def judge_gaps(scene: Scene, islands: Array, homes: Array, regions: Regions, spr
 
 def _by_any_way(graph: Graph, regions: Regions, one: Array, other: Array) -> tuple[Border, bool]:
     """Each set lies in one region."""
-    border, (a, b) = border_between(graph, one, other), regions.of_point[[one[0], other[0]]]
-    if NO_GROUP in (a, b) and border.verdict == "continuous":  # Outliers are part of nothing.
-        return replace(border, verdict="unknown"), True
-    if a == b != NO_GROUP and border.verdict != "continuous":
+    border, (a, b) = border_between(graph, one, other), regions.of_point[[one[0], other[0]]].tolist()
+    if a == b != NO_GROUP:
+        if border.verdict == "continuous":
+            return border, True
         return regions.join_of(main_value(regions.parts[one]), main_value(regions.parts[other])), False
-    if a != b and NO_GROUP not in (a, b) and border.verdict in ("continuous", "unknown"):
-        # A piece says less than the region that it is part of, and those two were not joined.
-        whole = border_between(graph, *(np.flatnonzero(regions.of_point == each) for each in (a, b)))
-        return whole if whole.verdict in ("separate", "touching") else replace(border, verdict="unknown"), True
-    return border, True
+    # A piece says less than its region: two far ends look separate even where the regions may be one.
+    whole = regions.borders.get((a, b))
+    if whole and not (whole.is_real and border.is_real):
+        return whole, True
+    return border if border.is_real else replace(border, verdict="unknown"), True
 
 
 def judge_sets(graph: Graph, one: Array, other: Array, spread: Map = map) -> tuple[Border, bool]:
     """Test two sets, and where they are not continuous, look for a way between them through the other points."""
+    # A few points that lie deep in the other set, as wrong labels do, are no link between the two.
+    strays = np.append(_strays(graph, one, other), _strays(graph, other, one))
+    one, other = np.setxor1d(one, strays), np.setxor1d(other, strays)
     border, rest = border_between(graph, one, other), np.zeros(graph.n, np.int32)
     rest[one] = rest[other] = NO_GROUP
     if border.verdict == "continuous" or "separation" not in border.figures or rest.max() == NO_GROUP:
@@ -67,6 +70,11 @@ def judge_sets(graph: Graph, one: Array, other: Array, spread: Map = map) -> tup
     parts[one], parts[other] = parts.max() + 1, parts.max() + 2
     regions = find_regions(graph, largest_first(parts), spread)
     return _by_any_way(graph, regions, one, other)
+
+
+def _strays(graph: Graph, own: Array, other: Array) -> Array:
+    is_stray = np.isin(graph.neighbors[own], other).mean(axis=1) >= NEARLY_ALL
+    return own[is_stray & (is_stray.mean() <= 1 - NEARLY_ALL)]
 
 
 def as_gap(border: Border, is_direct: bool, names: tuple[str, str], sizes: tuple[int, int]) -> Gap:

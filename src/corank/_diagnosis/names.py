@@ -11,7 +11,7 @@ from corank._core.types import Array
 from corank._diagnosis.groups import NO_GROUP, commonest, main_value, members_of
 
 _SHARE_TO_BE_NAMED = 0.15
-_MOST_CLASSES_IN_A_NAME = 3
+_MOST_CLASSES_IN_A_NAME, _LONGEST_NAME = 3, 40
 _MOST_LISTED = 5
 _NUMBER = r"-?\d+(?:\.\d+)?"
 
@@ -27,7 +27,7 @@ class Names:
     def of(cls, classes: Sequence[str], codes: Array, islands: Array) -> "Names":
         """An island is named after its main classes, and numbered if it has none or shares them."""
         members = members_of(islands)
-        plain = [" + ".join(_main_classes(classes, codes[own])) for own in members]
+        plain = [_joined(_main_classes(classes, codes[own])) for own in members]
         counts = Counter(plain)
         # A class's name alone must mean nearly the same points, whether it is read as the island or as the class.
         is_whole = [
@@ -54,7 +54,7 @@ class Names:
 
     def of_groups(self, groups: Sequence[Array]) -> list[str]:
         """Name sets of points that are no islands: by their classes where those tell them apart, or else by number."""
-        plain = [" + ".join(self.main_classes(own)) for own in groups]
+        plain = [_joined(self.main_classes(own)) for own in groups]
         counts = Counter(plain)
         return [
             name if name and counts[name] == 1 else f"{name} (group {number})" if name else f"group {number}"
@@ -90,6 +90,11 @@ def _main_classes(classes: Sequence[str], codes: Array) -> list[str]:
     main = [place for place in np.argsort(-counts, kind="stable") if counts[place] >= _SHARE_TO_BE_NAMED * len(codes)]
     main = main[:_MOST_CLASSES_IN_A_NAME]
     return [classes[found[place]] for place in main] if counts[main].sum() >= 0.7 * len(codes) else []
+
+
+def _joined(classes: Sequence[str]) -> str:
+    whole = " + ".join(classes)
+    return whole if len(whole) <= _LONGEST_NAME or len(classes) == 1 else f"{classes[0]} + {len(classes) - 1} more"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array, csr_array
 from corank._core.types import Array, Floats
 from corank._diagnosis.graph import Graph
 from corank._diagnosis.groups import NO_GROUP, commonest, joined, largest_first, sizes_of
-from corank._diagnosis.thresholds import SMALLEST_GROUP
+from corank._diagnosis.thresholds import CLEARLY, SMALLEST_GROUP
 
 _BOTTLENECK = 0.6  # A link this much thinner than a cut through a part is doubtful.
 _MOST_LINKS_OUTSIDE = 0.3  # With more, a set of points is no cluster at all.
@@ -50,7 +50,9 @@ def find_parts(graph: Graph, within: Array) -> Array:
     has_body = 2 * sizes[largest[within[crumbs]]] >= sizes_of(within)[within[crumbs]]
     parts[crumbs] = largest[within[crumbs]]
     usual = commonest(np.where(within == NO_GROUP, NO_GROUP, parts)[neighbors[crumbs]])[0]
-    parts[crumbs] = np.where(has_body & (usual != NO_GROUP), usual, parts[crumbs])
+    parts[crumbs] = np.where(
+        has_body & (usual != NO_GROUP) & (graph.isolation[crumbs] <= CLEARLY), usual, parts[crumbs]
+    )
     return largest_first(np.where(within == NO_GROUP, NO_GROUP, parts))
 
 

@@ -29,6 +29,7 @@ class Regions:
     of_point: Array
     parts: Array  # each point's part, from which the regions were joined
     joins: tuple[Join, ...]  # in the order in which they were made
+    borders: dict[tuple[int, int], Border]  # between each two regions that are linked, both ways round
 
     def join_of(self, one: int, other: int) -> Border:
         """Find the border at which two parts of one region came together."""
@@ -53,7 +54,7 @@ def find_regions(graph: Graph, parts: Array, spread: Map = map) -> Regions:
     """
     members, table = members_of(parts), links(graph.neighbors, parts).tocoo()
     sizes = np.array([len(own) for own in members])
-    tried: set[tuple[frozenset[int], frozenset[int]]] = set()
+    tried: dict[tuple[frozenset[int], frozenset[int]], Border] = {}
     joins: list[Join] = []
 
     def test(pair: tuple[frozenset[int], frozenset[int]]) -> Border:
@@ -69,7 +70,8 @@ def find_regions(graph: Graph, parts: Array, spread: Map = map) -> Regions:
             if smaller not in chosen and (pair := (sets[smaller], sets[larger])) not in tried:
                 chosen[smaller] = pair
         if not chosen:
-            return Regions(np.append(region, NO_GROUP)[parts], parts, tuple(joins))
-        tried.update(chosen.values())
-        borders = zip(chosen.values(), spread(test, chosen.values()), strict=True)
-        joins += [Join(*pair, border) for pair, border in borders if border.verdict == "continuous"]
+            borders = {(one, other): tried[sets[one], sets[other]] for one, other in pairs.tolist()}
+            borders |= {(other, one): border.reversed() for (one, other), border in borders.items()}
+            return Regions(np.append(region, NO_GROUP)[parts], parts, tuple(joins), borders)
+        tried.update(zip(chosen.values(), spread(test, chosen.values()), strict=True))
+        joins += [Join(*pair, tried[pair]) for pair in chosen.values() if tried[pair].verdict == "continuous"]

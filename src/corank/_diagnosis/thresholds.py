@@ -16,9 +16,9 @@ NEARLY_ALL = 0.8
 # both sides. For a gap that is twice as wide, the second is enough.
 VISIBLE_GAP, GAP_OVER_SPACING = 0.025, (2.5, 1.6)
 
-# An even continuum that is cut in two has a separation of √12 = 3.5. Where methods tear one, chance leaves up to 5,
-# whose interval ends here.
-SEPARATION = 5.6
+# An even continuum that is cut in two has a separation of √12 = 3.5, and where methods tear one, chance leaves up to 5.
+# A separation is wide if even its lower bound is past the first of these, and ordinary if it is under the second.
+WIDE, SEPARATION = 5.0, 5.6
 # A border is thin if even its upper bound is under the first of these, and like any cut if it reaches the second.
 THIN, ORDINARY = 0.8, 1.0
 # With a smaller share of an ordinary cut's links, next to nothing joins two groups.

@@ -307,7 +307,8 @@ class Diagnosis:
         return diagnosis_text.heading(self.analysis)
 
     def __repr__(self) -> str:
-        return diagnosis_text.printed(self.analysis, self.claims, self._gaps, self.findings, self.notes)
+        titles = dict(zip(self._island_names, self._saved_digest.titles, strict=False))
+        return diagnosis_text.printed(self.analysis, self.claims, titles, self._gaps, self.findings, self.notes)
 
     def _repr_html_(self) -> str:
         return text.as_html(repr(self))

@@ -14,7 +14,7 @@ from corank._results.gap import GAP_OF_VERDICT, Gap
 from corank._results.methods import listed
 
 _LINES_OF_FINDINGS = 14
-_GAP_INDENT = 15
+_GAP_INDENT, _MOST_TITLES = 15, 8
 # What a caption calls the subject of each claim.
 _READINGS = {"distances": "distances between groups", "sizes": "the sizes of groups"}
 
@@ -32,6 +32,7 @@ def heading(analysis: Analysis) -> str:
 def printed(
     analysis: Analysis,
     claims: Mapping[str, Claim],
+    titles: Mapping[str, str],
     gaps: Sequence[Gap],
     findings: Sequence[Finding],
     notes: Sequence[str],
@@ -39,6 +40,8 @@ def printed(
     lines = _wrapped("", heading(analysis))
     for claim in claims.values():
         lines += _wrapped(f"  {claim.verdict:<8}", f"{claim.question} {claim.text}")
+    if named := [f"{name}: {title}" for name, title in titles.items() if title][:_MOST_TITLES]:
+        lines += ["", *_wrapped("Islands: ", "; ".join(named))]
     lines += ["", "Gaps between islands:", *_gap_lines(gaps)] if gaps else []
     lines += ["", f"{counted(len(findings), 'finding')}, worst first:" if findings else f"{no_findings(claims)}."]
     lines += _finding_lines(findings)
@@ -60,8 +63,12 @@ def _gap_lines(gaps: Sequence[Gap]) -> list[str]:
     """Give each verdict a line or two, with as many of its gaps as fit."""
     lines = []
     for verdict, word in GAP_OF_VERDICT.items():
-        pairs = [" | ".join(gap.names) for gap in gaps if gap.verdict == verdict]
-        room = (text.LINE_WIDTH - _GAP_INDENT) * (1 if verdict == "separate" else 2) - 25
+        pairs = [
+            " | ".join(f"class {name}" if name.isdigit() else name for name in gap.names)
+            for gap in gaps
+            if gap.verdict == verdict
+        ]
+        room = (text.LINE_WIDTH - _GAP_INDENT) * 2 - 35
         count = max(1, sum(len("; ".join(pairs[: number + 1])) <= room for number in range(min(len(pairs), room))))
         more = f"; and {len(pairs) - count:,} more" * (len(pairs) > count)
         lines += _wrapped(f"  {word}".ljust(_GAP_INDENT), "; ".join(pairs[:count]) + more)

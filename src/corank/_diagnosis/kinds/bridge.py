@@ -29,7 +29,7 @@ def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
     tested = [
         (join, border_between(scene.graph, members[join[0]], members[join[1]])) for join in _joins(evidence, bodies)
     ]
-    joins = [join for join, border in tested if border.verdict in ("separate", "touching")]
+    joins = [join for join, border in tested if border.is_real]
     chains = joined(len(members), [a for a, *_ in joins], [b for _, b, *_ in joins])
     for chain in np.unique(chains[[a for a, *_ in joins]]):
         own = [join for join in joins if chains[join[0]] == chain]

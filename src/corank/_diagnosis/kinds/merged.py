@@ -19,9 +19,10 @@ def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
     is_merged = contacts.overlap
     for place in np.flatnonzero(is_merged):
         one, other = pieces[contacts.a[place]], pieces[contacts.b[place]]
-        is_merged[place] = evidence.islands[one[0]] == evidence.islands[other[0]] and border_between(
-            evidence.scene.graph, one, other
-        ).verdict in ("separate", "touching")
+        is_merged[place] = (
+            evidence.islands[one[0]] == evidence.islands[other[0]]
+            and border_between(evidence.scene.graph, one, other).is_real
+        )
     for own, worst in contacts.chains(is_merged, np.array([evidence.islands[piece[0]] for piece in pieces])):
         members = [pieces[each] for each in own]
         called, island = names.of_groups(members), names.of_island(members[0])
