@@ -26,7 +26,7 @@ def comparison():
     """The first picture lacks row 0, so that rows and ranked points are numbered differently."""
     pictures = {"a": np.vstack([[np.nan, np.nan], EMBEDDING[1:]]), "b": DATA[:, 2:5]}
     return corank.compare(
-        pd.DataFrame(DATA, IDS), pictures, labels=CLASSES[CODES], local_k=(5, 20, 110), missing="drop"
+        pd.DataFrame(DATA, IDS), pictures, labels=CLASSES[CODES], local_k=(5, 20, 110), missing="drop", scale="none"
     )
 
 

@@ -96,13 +96,14 @@ def seeds_sentence(runs: Runs, setting: str) -> str:
         return f"Unknown, since there is only one run {of_it}."
     stability = float(np.nanmean(runs.stability(setting)))
     if stability == 1:
-        return f"All {len(own)} runs {of_it} draw the same neighbors, so the seed changes nothing here."
+        return f"All runs {of_it} draw the same neighbors, so the seed changes nothing here."
     sentence = f"Two runs {of_it} share {min(stability, 0.99):.0%} of a point's drawn neighbors"
     if not all(run.diagnosis for run in own):
         return sentence + "."
+    every = "both" if len(own) == 2 else f"all {len(own)}"
     shares = runs.findings(setting)["share"]
     if not len(shares):
-        return f"{sentence}, and none of the {len(own)} runs has a fault."
+        return f"{sentence}, and no run has a fault."
     if (shares == 1).all():
-        return f"{sentence}, and all {len(own)} runs have the same {'fault' if len(shares) == 1 else 'faults'}."
+        return f"{sentence}, and {every} runs have the same {'fault' if len(shares) == 1 else 'faults'}."
     return f"{sentence}, and the seed decides {(shares < 1).sum()} of the {counted(len(shares), 'fault')} found."

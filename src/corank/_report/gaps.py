@@ -1,5 +1,6 @@
 """The gaps between a picture's islands: where each is marked, its evidence, and what tells its two sides apart."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -109,11 +110,9 @@ def _tables(explanation: Explanation) -> Iterator[dict[str, Any]]:
         if abs(row.effect) > 0
     ]
     yield table("Columns that differ most", ["Column", "Higher in", "By standard deviations"], 2, features)
-    typical = [
-        "\n".join(example_text(each) for each in own.get("text", own.index))
-        for own in (examples[examples["side"] == side] for side in names)
-    ]
-    yield table("Typical points", [*names], 2, [typical] * any(typical))
+    sides = (examples[examples["side"] == side] for side in names)
+    typical = itertools.zip_longest(*(map(example_text, own.get("text", own.index)) for own in sides), fillvalue="")
+    yield table("Typical points", [*names], 2, list(map(list, typical)))
 
 
 def example_text(example: object) -> str:

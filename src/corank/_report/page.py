@@ -21,6 +21,7 @@ from corank._report.titles import is_main, title_of
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
+from corank._results.diagnosis_text import no_findings
 from corank._results.drawing import Drawing
 from corank._results.runs import Runs
 
@@ -145,7 +146,9 @@ def page_of(subject: Subject, hover: Any = None, *, is_widget: bool = False) -> 
     environment.filters.update(
         number=rounding.rounded, counted=counted, grouped="{:,}".format, percent=rounding.percent, title_of=title_of
     )
-    environment.globals.update(decimals_between=rounding.decimals_between, interval=rounding.interval)
+    environment.globals.update(
+        decimals_between=rounding.decimals_between, interval=rounding.interval, no_findings=no_findings
+    )
     environment.tests.update(main=is_main)
     filled = environment.get_template("page.html").render(
         subject=subject,

@@ -7,9 +7,9 @@ const MOST_NAMED = 20;
 const MOST_TO_PLACE_BY = 60_000;
 const LONGEST_NAME = 26;
 const HALF_HEIGHT = 8;
-const DISTANCES = [8, 16, 26, 38, 52, 70, 92]; // from a group's middle to the edge of its name
+const DISTANCES = [8, 16, 26, 38, 52, 70, 92, 120]; // from a group's middle to the edge of its name
 const TURNS = d3.range(12).map((turn) => d3.pointRadial((turn * Math.PI) / 6, 1));
-const COST_OF_COVERING = 500; // in pixels of distance, for a name that lies wholly on points
+const COST_OF_COVERING = 700; // in pixels of distance, for a name that lies wholly on points. A few cost much
 const SAMPLING = 3; // pixels
 
 // For each of the largest groups: its name, and the row nearest to its middle.
@@ -72,7 +72,7 @@ export function drawNames(context, anchors, { at, width, height, dots, ratio }, 
       const box = { ...spot, ...size };
       const fits = Math.min(box.x, width - box.x) > size.halfWidth && Math.min(box.y, height - box.y) > HALF_HEIGHT;
       if (!fits || [...taken, ...placed].some((other) => overlaps(box, other))) continue;
-      const cost = spot.distance + COST_OF_COVERING * coverOf(box, dots, ratio);
+      const cost = spot.distance + COST_OF_COVERING * Math.sqrt(coverOf(box, dots, ratio));
       if (cost < best.cost) best = { ...box, cost };
     }
     if (best.cost < Infinity) placed.push({ ...best, text, from: [x, y] });
