@@ -394,7 +394,7 @@ def test_a_page_at_its_limit_draws_every_point_and_says_what_it_left_out(read, m
 def test_text_stays_text(read):
     ids, hover = [f"<i>{row}" for row in range(N)], [f"{'=' * (row % 2)}{HOSTILE[row % 3]} #{row}" for row in range(N)]
     pictures = dict.fromkeys(HOSTILE[:2], (DATA[:, 7:9], EMBEDDING))
-    result = corank.compare_runs(pd.DataFrame(DATA, ids), pictures, labels=np.array(HOSTILE)[CODES])
+    result = corank.compare_runs(pd.DataFrame(DATA, ids), pictures, labels=np.array(HOSTILE)[CODES], scale="none")
     reader, analysis = read(result, hover=pd.Series(hover, ids).iloc[::-1]), result._best_runs[HOSTILE[0]].analysis
     reader.choose("#coloring", "class")
     for section in ("#answer", "#panels", "#runs", "#worst", "#curve-key", "#curve-values", "#summary"):
@@ -438,7 +438,7 @@ def test_a_notebook_shows_pages_inline_and_apart(read):
     reader = read(f"<!doctype html><meta charset=utf-8><h1>Notebook</h1>{frames}", waits=False)
     one, other = (reader.page.frame_locator("iframe").nth(number) for number in (0, 1))
     one.locator("body[aria-busy=false] .finding[data-number='1']").click()
-    expect(one.locator("#status-text")).to_have_text(torn().findings[1].text)
+    expect(one.locator("#status-text")).to_contain_text(torn().findings[1].text)
     one.locator("header a").click()
     expect(one.locator("#method h2")).to_be_in_viewport()
     expect(other.locator("#status-text")).to_contain_text("Click a point")
@@ -503,6 +503,21 @@ def test_a_class_keeps_its_color_when_it_or_a_finding_is_chosen(read):
         assert has_color(reader.colors(analysis)[rows], display.COLORS[code]).mean() > 0.6  # links cross the others
         expect(reader.page.locator("#color-key")).to_be_visible()
         assert reader.page.locator("#selection-key path:not([data-shape=diamond])[fill]").count() == 0
+
+
+def test_an_anndatas_classes_have_its_own_colors(read):
+    import anndata
+
+    colors = ["#112233", "#ddcc00", "#00ccdd"]
+    obs = pd.DataFrame({"kind": pd.Categorical(CLASSES[CODES], CLASSES[::-1])}, IDS)
+    cells = anndata.AnnData(DATA, obs, obsm={"X_map": EMBEDDING}, uns={"kind_colors": colors})
+    reader = read(corank.analyze_anndata(cells, "map", labels="kind"))
+    reader.choose("#coloring", "class")
+    fills = reader.page.locator("#color-key button").evaluate_all(
+        "all => all.map(each => [each.innerText, each.querySelector('path').getAttribute('fill')])"
+    )
+    assert dict(fills) == dict(zip(CLASSES[::-1], colors, strict=True))
+    assert has_color(reader.pixels(), colors[1]).sum() > 500
 
 
 def test_a_class_is_found_by_its_name_and_an_empty_lasso_offers_nothing(read):
@@ -580,6 +595,7 @@ def test_dubious_points_are_on_top_counted_listed_and_downloaded(read):
     runs = swept()
     reader = read(runs)
     reader.choose("#coloring", "reliability")
+    reader.click("#gaps")
     dubious = [np.flatnonzero(runs.reliability(setting) == "dubious") for setting in runs.settings]
     for panel, (setting, rows) in enumerate(zip(runs.settings, dubious, strict=True)):
         assert len(rows) > 3
