@@ -112,8 +112,9 @@ def test_every_way_to_name_a_group_and_any_order_give_one_answer():
 
 
 def test_too_few_points_are_unknown():
-    gap = corank.between(two_gaussians(0), [1, 2, 3], np.arange(10, 800))
-    assert (gap.verdict, "too few" in gap.text) == ("unknown", True)
+    for count in (3, 8):
+        gap = corank.between(two_gaussians(0), np.arange(count), np.arange(10, 800))
+        assert (gap.verdict, "too few" in gap.text) == ("unknown", True)
 
 
 @pytest.mark.parametrize(

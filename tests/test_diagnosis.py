@@ -21,7 +21,8 @@ import corank
 import twin
 from command import refusal, run
 from support import DATA as FOLDER
-from support import on_both_engines
+from support import KINDS as AWKWARD
+from support import awkward, on_both_engines
 
 CENTERS = np.array([[0, 0], [14, 0], [0, 16], [40, 10], [52, 40.0]])
 SIZES = [260, 120, 200, 160, 160]
@@ -330,3 +331,19 @@ def test_the_command_answers_about_two_groups_and_fails_on_a_no():
     np.save("holes.npy", np.where(np.arange(900)[:, None] % 3, np.nan, HONEST))
     holes = "diagnose", "data.csv", "holes.npy", "--missing", "drop", "--fail-on", "any"
     assert [run(*holes, *more).exit_code for more in ((), ("--max-dropped", 0.7))] == [1, 0]
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_awkward_data_and_pictures_get_an_answer_that_can_be_saved(kind, tmp_path):
+    clean, labels = awkward("clean", 90, 4, 1), np.arange(90) % 3
+    odd = awkward(kind, 90, 4, 2)
+    for data, picture in ((odd, clean[:, :3]), (clean, odd[:, :2]), (odd, odd[:, -2:])):
+        if (picture == picture[0]).all():
+            continue
+        diagnosis = corank.diagnose(data, picture, labels)
+        if any(claim.verdict == "no" for claim in diagnosis.claims.values()):
+            assert diagnosis.findings
+        assert (data is odd and picture.base is odd) or diagnosis.claims["clusters"].verdict != "yes"
+        assert diagnosis.between(0, 1).verdict != "separate"
+        diagnosis.save(tmp_path / "saved")
+        assert str(corank.load(tmp_path / "saved")) == str(diagnosis)

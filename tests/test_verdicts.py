@@ -230,3 +230,17 @@ def test_a_picture_on_a_sphere_is_judged_there():
 def test_one_column_that_decides_the_distances_is_named():
     assert diagnosed("index_column").notes[0].startswith("Column 0 decides nearly all distances")
     assert diagnosed("blobs", "Y_umap").notes == ()
+
+
+def test_many_small_tight_groups_are_groups_and_no_replicates():
+    groups = np.arange(450) % 30
+    picture = 12 * np.column_stack(np.divmod(groups, 6)) + 0.4 * normal(450, 2)
+    diagnosis = corank.diagnose(10 * normal(30, 20)[groups] + 0.5 * normal(450, 20), picture)
+    assert (len(diagnosis.groups()), verdicts(diagnosis)["clusters"]) == (30, "yes")
+
+
+@pytest.mark.parametrize("n", [35, 70, 150])
+def test_a_picture_that_is_the_data_has_no_fault(n):
+    for seed in range(4):
+        along = np.random.default_rng(seed).random(n)
+        assert kinds(corank.diagnose(*[np.column_stack([along, np.sin(3 * along)])] * 2)) == []

@@ -30,6 +30,7 @@ _REAL = ("separate", "touching")
 _MOST_GAPS_WITH_CAUSES, _MOST_GAPS_EXPLAINED, _ROWS_OF_A_TABLE = 60, 8, 8
 _MOST_ISLANDS_WITH_EXAMPLES, _LONGEST_TEXT, _MOST_VALUES = 100, 120, 40
 _ROWS_CHECKED = 50
+_FEWEST_POINTS = 10  # Any few points may be picked to look like part of a group.
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,12 @@ def gap_between(data: RankedData, graph: Graph, one: Selection, other: Selection
     if not all(map(len, sides)):
         raise InputError(f"One of {one.name} and {other.name} only repeats a row of the other, so there is no gap.")
     border, is_direct = judge_sets(graph, sides[0], sides[1], data.spread)
-    return as_gap(border, is_direct, (one.name, other.name), (len(one.points), len(other.points)))
+    gap = as_gap(border, is_direct, (one.name, other.name), (len(one.points), len(other.points)))
+    few = min(one, other, key=lambda each: len(each.points))
+    if len(few.points) < _FEWEST_POINTS and gap.verdict != "separate":
+        text = f"There are too few points to judge by: {in_words(few.name)} has only {len(few.points)}."
+        return replace(gap, verdict="unknown", text=text)
+    return gap
 
 
 def graph_without_a_picture(data: RankedData, nearest: Nearest) -> Graph:

@@ -72,7 +72,8 @@ def border_between(graph: Graph, one: Array, other: Array) -> Border:
     if separation.low > WIDE or thinning.high < THIN or not any(is_ordinary):
         # Even a few links make two groups touch, if points fill the way between them.
         is_unlinked = not len(links) or (thinning.value <= UNLINKED and separation.low > SEPARATION)
-        verdict = "separate" if is_unlinked else "touching"
+        # A group with fewer points than neighbors must have links, however far it is from the next.
+        verdict = "separate" if is_unlinked or separation.low > 2 * WIDE else "touching"
     else:
         verdict = "continuous" if all(is_ordinary) and len(links) else "unknown"
     return Border(verdict, {"separation": separation, "thinning": thinning}, positions, links)

@@ -9,7 +9,7 @@ from corank._core.errors import counted
 from corank._diagnosis.evidence import Evidence
 from corank._diagnosis.layout import Layout
 from corank._diagnosis.names import listed, percent, times
-from corank._diagnosis.thresholds import MOSTLY, NEARLY_ALL, NEARLY_RIGHT, SEVERE, TRUSTWORTHY
+from corank._diagnosis.thresholds import FEWEST_GROUPS, MOSTLY, NEARLY_ALL, NEARLY_RIGHT, SEVERE, TRUSTWORTHY
 from corank._results.analysis import Analysis
 from corank._results.findings import Claim, Finding
 from corank._results.gap import GAP_OF_VERDICT
@@ -22,7 +22,6 @@ QUESTIONS = {
     "classes": "Are classes that the data keeps apart drawn apart?",
 }
 _LUCK = 0.8  # Over the root of n, this is about two standard errors of the agreement.
-_FEWEST_GROUPS = 4  # Fewer agree by chance too often.
 
 
 def claim(name: str, findings: Sequence[Finding], verdict: str, text: str, figures: dict[str, float]) -> Claim:
@@ -91,7 +90,7 @@ def distances_claim(findings: Sequence[Finding], layout: Layout) -> Claim:
             f"{findings[0].title}. {text}." if share.high >= MOSTLY else f"{text}.",
             figures,
         )
-    if share.high < NEARLY_ALL:
+    if share.high < NEARLY_ALL and len(layout.names) >= FEWEST_GROUPS:
         return claim("distances", findings, "partly", f"{text}.", figures)
     if share.low >= MOSTLY and share.value >= NEARLY_ALL:
         return claim("distances", findings, "yes", f"{text}.", figures)
@@ -108,7 +107,7 @@ def sizes_claim(findings: Sequence[Finding], layout: Layout) -> Claim:
     text = f"Beside each other, the {count:,} groups are drawn up to {times(worst)} too large or too small"
     if findings or surely >= NEARLY_RIGHT:
         return claim("sizes", findings, "partly", f"{text}.", figures)
-    if count >= _FEWEST_GROUPS and worst < NEARLY_RIGHT:
+    if count >= FEWEST_GROUPS and worst < NEARLY_RIGHT:
         return claim(
             "sizes", findings, "yes", f"All {count:,} groups are within {times(worst)} of their size.", figures
         )

@@ -127,12 +127,17 @@ class Evidence:
     def agreement(self) -> float:
         """How often two pairs of drawn neighbors are nearer in the data than with their partners swapped.
 
-        Swapping cancels what makes a point near to all others or far from all. Pairs lie within one batch.
+        Swapping cancels what makes a point near to all others or far from all. A picture that mixes batches is right
+        if it is right within them.
         """
-        scene, wins, cases = self.scene, 0.5, 1
-        for members in members_of(scene.batches + 1):
+        batches = self.scene.batches
+        return max(map(self._agreement_within, [0 * batches, batches + 1] if batches.any() else [batches]))
+
+    def _agreement_within(self, groups: Array) -> float:
+        scene, wins, cases = self.scene, _PAIRS / 20, _PAIRS / 10  # A few pairs say no more than chance.
+        for members in members_of(groups):
             for slot in range(min(_PARTNERS, scene.graph.k)):
-                own = members[scene.batches[scene.drawn[members, slot]] == scene.batches[members]]
+                own = members[groups[scene.drawn[members, slot]] == groups[members]]
                 stride = min(_PARTNERS, 1 + len(own) // _PAIRS)
                 if len(own := evenly(own[slot % stride :: stride], -(-_PAIRS * len(members) // scene.n))) > 1:
                     squares = np.square(scene.graph.lengths(own, scene.drawn[own, slot]))

@@ -13,7 +13,7 @@ from corank._diagnosis.names import in_a_list, in_words, percent, sentence, time
 from corank._diagnosis.parts import find_parts
 from corank._diagnosis.regions import Map, Regions, find_regions
 from corank._diagnosis.scene import Scene
-from corank._diagnosis.thresholds import NEARLY_ALL, THIN
+from corank._diagnosis.thresholds import NEARLY_ALL, THIN, UNLINKED
 from corank._results.gap import Gap
 
 
@@ -98,10 +98,12 @@ def _text(border: Border, is_direct: bool, names: tuple[str, str]) -> str:
         )
         return sentence(f"{both} are {verdict} in the data: {few} is a repeated row or two, and lies {where}.")
     separation, thinning = border.figures["separation"], border.figures["thinning"]
-    crossing = f"their border has {percent(thinning.value)} of the links of a cut inside them"
+    crossing = f"their border has {percent(thinning.value)} of the mutual neighbors of a cut inside them"
     apart = f"its two sides lie {separation.value:,.1f} standard deviations apart, where an even spread has 3.5"
     if verdict == "separate":
-        text = f"are separate in the data: {crossing if thinning.value else 'no neighbors link them'}"
+        why = "no neighbors link them" if not len(border.links) else crossing
+        why = why if thinning.value <= UNLINKED else f"they lie {separation.value:,.0f} standard deviations apart"
+        text = f"are separate in the data: {why}"
     elif verdict == "touching":
         text = f"touch in the data, across a real thinning: {crossing}"
         text += f", and {apart}" if thinning.high >= THIN else ""

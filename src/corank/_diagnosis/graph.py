@@ -16,7 +16,8 @@ Lengths = Callable[[Array, Array], Floats]
 
 _SAMPLED, _ROWS_AT_ONCE = 100, 16
 _REPLICATE_JUMP, _MOST_POINTS = 4, 0.7
-_FEWEST_DISTINCT = 4
+_MOST_REPLICATES = 12  # More rows than this are a group, however tight.
+_FEWEST_DISTINCT = 30  # Fewer rows make no continuum, so each is a group of its copies.
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ def repeated_rows(data: Data, nearest: Nearest, order: Array) -> Array:
 
 def _replicate_tolerance(data: Data, nearest: Nearest, sample: Array) -> float:
     """Find the distance under which rows are replicates: most have a few neighbors far nearer than all others."""
-    lengths = _to_neighbors(data, nearest, sample)
+    lengths = _to_neighbors(data, nearest, sample)[:, :_MOST_REPLICATES]
     with np.errstate(divide="ignore", invalid="ignore"):
         jumps = np.nan_to_num(lengths[:, 1:] / lengths[:, :-1], nan=0, posinf=0)
     rows, slots = np.arange(len(sample)), jumps.argmax(axis=1)

@@ -40,6 +40,8 @@ MISPLACED_DISTANCE = 6
 CLEARLY, NEARLY_RIGHT, WRONG_SIZE, WRONG_DISTANCE = 1.25, 1.4, 2.5, 1.6
 # A reading holds if it is surely right in more than this share of cases, and fails if it is surely right in less.
 MOSTLY = 0.7
+# Fewer groups than this agree or disagree by chance too often.
+FEWEST_GROUPS = 4
 
 # Good pictures of data with groups or few dimensions reach this trustworthiness.
 TRUSTWORTHY = 0.93

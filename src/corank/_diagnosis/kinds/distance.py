@@ -8,7 +8,7 @@ from corank._core.types import Array, Floats
 from corank._diagnosis.evidence import Evidence
 from corank._diagnosis.kind import Fault, Kind
 from corank._diagnosis.names import in_a_list, in_words, sentence, times
-from corank._diagnosis.thresholds import MOSTLY, SEVERE, WRONG_DISTANCE
+from corank._diagnosis.thresholds import FEWEST_GROUPS, MOSTLY, SEVERE, WRONG_DISTANCE
 
 
 def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
@@ -37,7 +37,7 @@ def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
         points = np.concatenate([layout.members[each] for each in culprits])
         strength = min(1, SEVERE * (strengths.max() / WRONG_DISTANCE) ** 2)
         yield Fault(sentence(text), list(marks), points, strength, figures, marks)
-    elif (share := (tally := layout.distance_tally).share).high < MOSTLY:
+    elif (share := (tally := layout.distance_tally).share).high < MOSTLY and len(layout.names) >= FEWEST_GROUPS:
         text = (
             "The picture shows differences of distance that the data lacks: where one group is drawn clearly nearer "
             f"than another, it is nearer in the data in only {tally.holding:,} of {tally.cases:,} cases."

@@ -36,10 +36,11 @@ def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
     )
     figures = {"points": count, "isolation": factor}
     # The rim of any noisy group has a few rows just past the threshold.
-    is_few, is_mild = count < STRAY_SHARE * len(graph.point_of), factor < CLEARLY**2 * graph.outlier_isolation
-    if is_few and is_mild and not len(knots):
+    share, is_mild = count / len(graph.point_of), factor < CLEARLY**2 * graph.outlier_isolation
+    if share < STRAY_SHARE and is_mild and not len(knots):
         return
-    strength, is_minor = min(1, SEVERE * factor / graph.outlier_isolation), (is_few or is_mild) and not len(knots)
+    strength = min(1, SEVERE * factor / graph.outlier_isolation)
+    is_minor = share < STRAY_SHARE * (10 if is_mild else 1) and not len(knots)
     yield Fault(text, groups, points, strength, figures, {"far from all others": points}, is_minor=is_minor)
 
 

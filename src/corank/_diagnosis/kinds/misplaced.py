@@ -27,7 +27,7 @@ _MOST_LINKS = 80
 def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
     scene = evidence.scene
     is_far = _far_from_neighbors(evidence)
-    is_flung = is_far & (scene.drawn_lengths[:, SMALLEST_GROUP - 1] > 4 * VISIBLE_GAP)
+    is_flung = is_far & (scene.drawn_lengths[:, :SMALLEST_GROUP].max(axis=1) > 4 * VISIBLE_GAP)
     is_flung &= (sizes_of(evidence.islands) >= SMALLEST_GROUP)[evidence.islands]  # or else it is a repeated row
     if is_flung.any():
         yield _flung(evidence, np.flatnonzero(is_flung))
