@@ -128,7 +128,7 @@ def draw_anndata(
         raise InputError(f"{key_added!r} is not from corank.draw, and would be overwritten. Pass another key_added.")
     if start is _UMAP_IF_ANY and not {"X_umap", "umap"} & set(adata.obsm):
         start = None
-    if use_rep is None and (batch := recorded_batch(adata, neighbors_key)):
+    if use_rep is None and (batch := recorded_batch(adata, "", neighbors_key)):
         raise InputError(
             f"BBKNN mixed the batches of {batch} in the neighbor graph alone, so a picture of the data would part "
             'them again. Pass use_rep= with corrected data, or use_rep="X_pca" to draw it as it is.'
