@@ -68,6 +68,7 @@ def test_row_numbers_that_went_through_a_file_are_not_scored(read):
     assert trust(*map(read, files(DATA, NOISE, index=True))) == right(picture=NOISE)
     shuffled = list(map(read, files(DATA, GOOD.sort_values("x"), index=True)))
     assert trust(*shuffled) == right()
+    assert trust(*(each.reset_index().sample(frac=1, random_state=i) for i, each in enumerate((DATA, GOOD)))) == right()
     with pytest.raises(corank.InputError, match="unclear which order the other arguments follow"):
         trust(*shuffled, labels=GROUPS)
 
@@ -183,6 +184,9 @@ def test_a_picture_of_standardized_columns_is_a_question():
     picture = pd.DataFrame(PCA(2).fit_transform(scaled), columns=["x", "y"])
     assert 'pass scale="standard"; if not, pass scale="none"' in question(corank.diagnose, WINE, picture)
     assert answers(*files(WINE, picture)) == [right(scaled, picture), right(WINE, picture)]
+    adata = anndata.AnnData(WINE.to_numpy(), obsm={"X_pca": picture.to_numpy()})
+    assert 'scale="standard"' in question(corank.analyze_anndata, adata, "pca")
+    assert corank.analyze_anndata(adata, "pca", scale="standard").trustworthiness(5) == right(scaled, picture)
     assert "--scale standard" in refusal("score", *files(WINE, picture), "--columns", "1-13")
 
 

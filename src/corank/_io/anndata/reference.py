@@ -64,7 +64,7 @@ class Reference:
     def options(self) -> str:
         """Those that choose it."""
         metric = f'metric="{self.metric}"' if isinstance(self.metric, str) and self.metric != "euclidean" else None
-        return " and ".join(filter(None, [f'use_rep="{self.key}"', self.n_pcs and f"n_pcs={self.n_pcs}", metric]))
+        return " and ".join(filter(None, [f'use_rep="{self.key}"', f"n_pcs={self.n_pcs}" * bool(self.n_pcs), metric]))
 
 
 def find_basis(cells: Any, basis: Any) -> str:

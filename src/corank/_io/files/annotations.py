@@ -58,6 +58,7 @@ def _read(location: Location, key: str | None, flag: str, hints: Hints, n_points
         return read_obs(location.path)
     if flag == "texts" and location.ending == ".txt" and not key:
         lines = read_text(location.path, hints).replace("\r\n", "\n").removesuffix("\n").split("\n")
+        lines = lines[hints.first_row == "header" and len(lines) > n_points :]
         while len(lines) > n_points and not lines[-1].strip():
             lines.pop()
         return Table([Column("text", 1, pa.array(lines), typed=True)])

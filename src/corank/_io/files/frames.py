@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from corank._core.alignment import has_own_index
+from corank._core.alignment import has_own_index, index_of
 from corank._core.containers import is_from, names_of_columns, only_columns
 from corank._core.errors import InputError
 from corank._core.inputs import Side
@@ -145,11 +145,11 @@ def _in_one_order(sides: list[Side], frames: dict[int, Roles], has_labels: bool)
             f"order than those of {rows[0].name}, so it is unclear which order the other arguments follow. Sort the "
             "frames alike, or give all the same index, with .set_index."
         )
+    index = index_of(sides[next(iter(frames))].points)
     for number, order in moved.items():
         side = sides[number]
-        if is_from(side.points, "pandas", "DataFrame"):
-            points = side.points.take(order).reset_index(drop=True)
-        else:
-            points = side.points.take(order) if hasattr(side.points, "take") else side.points[order]
+        points = side.points.take(order) if hasattr(side.points, "take") else side.points[order]
+        if index_of(points) is not None:  # so that it is not paired a second time
+            points = points.reset_index(drop=True) if index is None else points.set_axis(index)
         sides[number] = replace(side, points=points, source=replace(side.source, rows=order))
     return sides

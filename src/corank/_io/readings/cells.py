@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from corank._core.arrays import as_points, unusable_rows
+from corank._core.containers import is_sparse
 from corank._core.errors import InputError
 from corank._core.metrics import check_metric
 from corank._core.scaling import Scales
@@ -12,7 +15,7 @@ from corank._core.source import Reading, Source
 from corank._core.types import Array
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.reference import Reference, is_drawn_by_corank, is_pca, is_tsne, of_all_graphs, other_entries
-from corank._io.readings.tables import MARGIN_OF_THE_COSINE
+from corank._io.readings.tables import MARGIN_OF_THE_COSINE, standardized
 
 _USUAL_COUNTS, _COUNTS_OF_A_PROJECTION = (5, 10, 15, 20, 25, 30, 40), (2, 3)
 _MOST_VARIABLES = 3000
@@ -23,12 +26,16 @@ _WHERE_NOTHING_IS_RECORDED, _AGAINST_A_RECORD, _IN_A_SAMPLE = 0.1, 0.2, 0.2
 
 def source_of(cells: Any, bases: Sequence[str], reference: Reference, choice: Choice, scale: str | None) -> Source:
     source = Source(reference.columns(cells), as_it_is=f"against {reference}")
-    # These have records of their own, and any other components would fit principal ones better than their data does.
-    bases = [basis for basis in bases if not (is_pca(cells, basis) or is_drawn_by_corank(cells, basis))]
     if not bases or replace(choice, metric=None) != Choice():
         return source
+    n_cells = cells.obsm[bases[0]].shape[0]
+    # These have records of their own, and any other components would fit principal ones better than their data does.
+    bases = [basis for basis in bases if not (is_pca(cells, basis) or is_drawn_by_corank(cells, basis))]
+    recorded = [each for basis in bases for each in of_all_graphs(cells, basis)]
 
     def others(rows: Array) -> Iterator[Reading]:
+        if scale is None and reference.part != "obsm" and not is_sparse(own := reference.read(cells, rows)):
+            yield from standardized(own.astype(np.float64), check_metric(reference.metric, "metric"))
         rivals = {rival: margin for basis in bases for rival, margin in _rivals(cells, basis, reference)}
         for rival, margin in rivals.items():
             rival = rival if choice.metric is None else replace(rival, metric=choice.metric)
@@ -50,7 +57,6 @@ def source_of(cells: Any, bases: Sequence[str], reference: Reference, choice: Ch
                 margin + _IN_A_SAMPLE * (len(rows) < 0.5 * n_cells and rival.key == reference.key),
             )
 
-    recorded, n_cells = of_all_graphs(cells, bases[0]), cells.obsm[bases[0]].shape[0]
     return replace(source, others=others)
 
 

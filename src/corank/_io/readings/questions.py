@@ -31,19 +31,19 @@ def check_readings(inputs: Inputs, scale: str | None) -> None:
     has_doubts = any(metrics) or any(_is_table(side) or side.source.others for side in sides)
     if not has_doubts or len(own.kept) < _FEWEST_ROWS or not all(map(_can_be_sampled, sides)):
         return
-    rows = sample_of(sides, len(own.kept))
-    data, *pictures = samples = [replace(side, points=rows_of(side.points, rows)) for side in sides]
-    readings = [
-        [reading_under(metric, side, rows)] if metric else [] for side, metric in zip(sides, metrics, strict=True)
-    ]
-    if _is_table(data):
-        codes = own.labels.codes[rows] if own.labels else None
-        readings[0] += tables.readings_of_data(data, sides[0].points[: len(own.kept), :], pictures, codes, scale)
-    if data.source.others:
-        readings[0] += data.source.others(own.kept[rows])
-    for side, found in zip(pictures, readings[1:], strict=True):
-        found += tables.readings_of_picture(side, data) if _is_table(side) else ()
     with np.errstate(all="ignore"):
+        rows = sample_of(sides, len(own.kept))
+        data, *pictures = samples = [replace(side, points=rows_of(side.points, rows)) for side in sides]
+        readings = [
+            [reading_under(metric, side, rows)] if metric else [] for side, metric in zip(sides, metrics, strict=True)
+        ]
+        if _is_table(data):
+            codes = own.labels.codes[rows] if own.labels else None
+            readings[0] += tables.readings_of_data(data, sides[0].points[: len(own.kept), :], pictures, codes, scale)
+        if data.source.others:
+            readings[0] += data.source.others(own.kept[rows])
+        for side, found in zip(pictures, readings[1:], strict=True):
+            found += tables.readings_of_picture(side, data) if _is_table(side) else ()
         if not pictures:
             _ask_without_a_picture(data, readings[0])
         elif any(readings):

@@ -45,12 +45,18 @@ def readings_of_data(
     if side.has_default_metric and all(COMPONENTS.search(name) for name in names_in(side)):  # as Seurat draws them
         remedy = 'If the picture was made by that, pass metric="cosine"; if not, pass metric="euclidean".'
         yield Reading("by cosine distance", side.points, "cosine", remedy, "keeps more", MARGIN_OF_THE_COSINE)
-    if scale is None and side.metric not in METRICS_WITHOUT_SCALE:
-        remedy = 'If the picture was made from those, pass scale="standard"; if not, pass scale="none".'
-        # A poor picture of some of the columns fits these a little better too, so like scales need more proof.
-        spreads, scaled = spreads_of(side.points), Scales.of(side.points).applied(side.points)
-        are_alike = spreads.max() < _DWARFING * np.median(spreads)
-        yield Reading("with standardized columns", scaled, side.metric, remedy, margin=0.35 if are_alike else 0.15)
+    if scale is None:
+        yield from standardized(side.points, side.metric)
+
+
+def standardized(points: Floats, metric: Any) -> Iterator[Reading]:
+    if metric in (*METRICS_WITHOUT_SCALE, "dot"):
+        return
+    remedy = 'If the picture was made from those, pass scale="standard"; if not, pass scale="none".'
+    # A poor picture of some of the columns fits these a little better too, so like scales need more proof.
+    spreads, scaled = spreads_of(points), Scales.of(points).applied(points)
+    are_alike = spreads.max() < _DWARFING * np.median(spreads)
+    yield Reading("with standardized columns", scaled, metric, remedy, margin=0.35 if are_alike else 0.15)
 
 
 def _without_doubtful_columns(
@@ -81,7 +87,7 @@ def _without_doubtful_columns(
     looks = " or ".join(what for what, found in doubts.items() if found.any())
     yield from _without(side, np.any([*doubts.values()], axis=0), f"which may be {looks}", "moves")
     is_group = (n_values > 1) & (n_values <= min(_MOST_GROUPS, len(unscaled) // 5))
-    for place in np.flatnonzero(is_group) if is_group.sum() <= _MOST_STRAYS else ():
+    for place in np.flatnonzero(is_group).tolist() if is_group.sum() <= _MOST_STRAYS else ():
         yield from _without(side, np.arange(len(names)) == place, "which may be a group", "nothing is left")
     for are_largest in swamping:
         yield from _without(side, are_largest, "whose values dwarf the rest", "better")
@@ -111,7 +117,11 @@ def _without(side: Side, is_out: Array, why: str, asks_if: Any) -> Iterator[Read
     else:
         names = [side.source.columns[number] or number - 1 for number in numbers[is_out].tolist()]
         leave_out = f"the frame after .drop(columns={names})"
-        keep = 'scale="none", or its .to_numpy()' if side.metric_option == "metric" else "its .to_numpy()"
+        keep = (
+            'scale="none", or its .to_numpy()'
+            if side.metric_option == "metric" and not side.scales
+            else "its .to_numpy()"
+        )
     remedy = f"To leave that out, pass {leave_out}; to keep it, pass {keep}."
     if side.source.is_chosen:  # it is listed only since it may explain why another reading fits
         remedy, asks_if = "", "better"
