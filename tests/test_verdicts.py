@@ -244,3 +244,8 @@ def test_a_picture_that_is_the_data_has_no_fault(n):
     for seed in range(4):
         along = np.random.default_rng(seed).random(n)
         assert kinds(corank.diagnose(*[np.column_stack([along, np.sin(3 * along)])] * 2)) == []
+
+
+def test_groups_on_each_other_are_merged_and_not_scrambled():
+    data, groups = blobs([[0, 0], [30, 0], [0, 30], [30, 30]], 150, columns=2)
+    assert kinds(corank.diagnose(data, data - 30 * np.column_stack([groups % 2, groups // 2]))) == ["merged"]

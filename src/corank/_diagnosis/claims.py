@@ -65,8 +65,8 @@ def clusters_claim(findings: Sequence[Finding], evidence: Evidence, strays: int)
         text = f"It has {islands:,} islands, and {text}."
     if others := [finding for finding in findings if finding.kind != "split" or not gaps["false"]]:
         share = len(np.unique(np.concatenate([finding.rows for finding in others]))) / n
-        kinds = listed(list(dict.fromkeys(finding.kind for finding in others)))
-        text += f" Findings ({kinds}) touch {percent(share)} of the points."
+        titles = listed(list(dict.fromkeys(finding.title.lower() for finding in others))[:2])
+        text += f" At {percent(share)} of the points, {titles}."
     elif strays and not findings:
         text += f" That leaves out {counted(strays, 'stray point')}."
     figures: dict[str, float] = {"islands": islands} | {f"{name}_gaps": gaps[name] for name in words}

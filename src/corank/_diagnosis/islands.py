@@ -1,7 +1,5 @@
 """The picture's own groups: what the eye sees as apart. A picture without gaps is one island."""
 
-import math
-
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
@@ -9,7 +7,7 @@ from scipy.spatial import KDTree
 from corank._core.types import Array, Floats
 from corank._diagnosis.groups import joined, largest_first, members_of
 from corank._diagnosis.scene import Scene
-from corank._diagnosis.thresholds import GAP_OVER_SPACING, SMALLEST_GROUP, VISIBLE_GAP
+from corank._diagnosis.thresholds import GAP_OVER_SPACING, NARROWEST_GAP, SMALLEST_GROUP, VISIBLE_GAP
 
 _PLAINLY_SEEN = 15  # Fewer points need a wider gap, in proportion.
 _CELLS_IN_A_GAP = 4
@@ -23,9 +21,9 @@ def find_islands(scene: Scene) -> Array:
     spacing = np.where(weights >= SMALLEST_GROUP, np.minimum(spacing, np.median(spacing)), spacing)
 
     # Where points are dense, no gap narrower than a visible one matters, so one point stands for each small cell.
-    dense = np.flatnonzero(spacing <= VISIBLE_GAP)
+    dense = np.flatnonzero(spacing <= NARROWEST_GAP)
     marks, cells = _one_in_each_cell(scene.picture[dense])
-    near = dense[marks][KDTree(scene.picture[dense[marks]]).query_pairs(VISIBLE_GAP, output_type="ndarray")]
+    near = dense[marks][KDTree(scene.picture[dense[marks]]).query_pairs(NARROWEST_GAP, output_type="ndarray")]
     blocks = joined(scene.n, np.append(dense, near[:, 0]), np.append(dense[marks][cells], near[:, 1]))
 
     rows, slots = np.nonzero(blocks[drawn] != blocks[:, None])
@@ -36,8 +34,10 @@ def find_islands(scene: Scene) -> Array:
     pairs = np.sort([blocks[rows[order]], blocks[ends[order]]], axis=0).astype(np.int64)
     shortest = np.sort(np.unique(pairs[0] * scene.n + pairs[1], return_index=True)[1])
 
-    sizes, logs = (np.bincount(blocks, values).tolist() for values in (weights, weights * np.log(spacing)))
-    leaders, parted = list(range(len(sizes))), set()
+    # For each group so far: the sums of 1, of the log of the spacing, of the squared length, and of each column.
+    columns = np.ones(scene.n), np.log(spacing), np.square(scene.picture).sum(axis=1), *scene.picture.T
+    sums = np.column_stack([np.bincount(blocks, weights * column) for column in columns])
+    sizes, leaders, parted = sums[:, 0], list(range(len(sums))), set()
 
     def leader_of(block: int) -> int:
         while leaders[block] != block:
@@ -48,22 +48,28 @@ def find_islands(scene: Scene) -> Array:
         smaller, larger = sorted(map(leader_of, pair), key=sizes.__getitem__)
         if smaller == larger or (smaller, larger) in parted:
             continue
-        # The wider a gap is beside the whole picture, the less it must stand out from the spacing beside it.
-        width = step / (VISIBLE_GAP * max(1, _PLAINLY_SEEN / sizes[smaller]))
-        contrast = step / math.exp(max(logs[each] / sizes[each] for each in (smaller, larger)))
-        if sizes[smaller] >= SMALLEST_GROUP and width > 1 and contrast > GAP_OVER_SPACING[width > 2]:
+        if sizes[smaller] >= SMALLEST_GROUP and _is_seen(step, sums[[smaller, larger]]):
             parted.add((smaller, larger))
         else:
             leaders[smaller] = larger
-            sizes[larger] += sizes[smaller]
-            logs[larger] += logs[smaller]
+            sums[larger] += sums[smaller]
     return largest_first(np.array([leader_of(block) for block in range(len(sizes))])[blocks], scene.graph.copies)
+
+
+def _is_seen(gap: float, sums: Floats) -> bool:
+    """`sums` has a row for the smaller side, and one for the larger."""
+    means = sums[:, 1:] / sums[:, :1]
+    radius = np.sqrt(max(0, *(means[:, 1] - np.square(means[:, 2:]).sum(axis=1))))
+    least = np.clip(radius, NARROWEST_GAP, VISIBLE_GAP) * max(1, _PLAINLY_SEEN / sums[0, 0])
+    # The wider a gap is beside the whole picture, the less it must stand out from the spacing beside it.
+    is_wide = gap > 2 * VISIBLE_GAP * max(1, _PLAINLY_SEEN / sums[0, 0])
+    return bool(gap > least and gap > GAP_OVER_SPACING[int(is_wide)] * np.exp(means[:, 0].max()))
 
 
 def _one_in_each_cell(places: Floats) -> tuple[Array, Array]:
     """Give the first point of each cell of a fine grid, and each point's cell."""
     keys = np.zeros(len(places), np.int64)
-    for column in np.floor(places.T * (_CELLS_IN_A_GAP / VISIBLE_GAP)):
+    for column in np.floor(places.T * (_CELLS_IN_A_GAP / NARROWEST_GAP)):
         keys = keys << 20 | np.clip(column + 2**19, 0, 2**20 - 1).astype(np.int64)
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
 

@@ -15,6 +15,8 @@ NEARLY_ALL = 0.8
 # The eye sees a gap that is this share of the picture's diagonal, and the first of these times the spacing on
 # both sides. For a gap that is twice as wide, the second is enough.
 VISIBLE_GAP, GAP_OVER_SPACING = 0.025, (2.5, 1.6)
+# Between small groups it also sees a gap as wide as their radius, down to this share.
+NARROWEST_GAP = 0.015
 
 # An even continuum that is cut in two has a separation of √12 = 3.5, and where methods tear one, chance leaves up to 5.
 # A separation is wide if even its lower bound is past the first of these, and ordinary if it is under the second.

@@ -6,21 +6,26 @@ import numpy as np
 
 from corank._core.types import Array
 from corank._diagnosis.evidence import Evidence
+from corank._diagnosis.groups import evenly
 from corank._diagnosis.kind import Fault, Kind
 from corank._diagnosis.names import percent
 
 # Heavy tails make distances vary as if there were fewer dimensions, and in more the gain is lost in chance.
 _DIMENSIONS = 5, 80
+_HARDLY_ANY, _SAMPLED = 0.1, 1000
 
 
 def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
     # A flat projection of a Gaussian in d dimensions gains about half of √(2/d) over chance. Half of that is asked for.
     least = 0.5 + 0.25 * np.sqrt(2 / np.clip(evidence.dimension, *_DIMENSIONS))
-    if evidence.agreement < least:
-        points = np.arange(evidence.scene.n)
+    scene, points = evidence.scene, np.arange(evidence.scene.n)
+    some, by_chance = evenly(points, _SAMPLED), scene.graph.k / (scene.n - 1)
+    kept = (scene.drawn[some, :, None] == scene.real[some, None]).any(axis=2).mean()
+    # Groups that lie on each other also come close to chance, but each keeps its own neighbors.
+    if evidence.agreement < least and kept - by_chance < _HARDLY_ANY:
         text = (
-            "The picture keeps next to nothing of the data: points drawn side by side are more alike than the same "
-            f"points paired at random only {percent(evidence.agreement)} of the time, where chance gives 50%."
+            "Points drawn side by side are hardly alike: they are nearer in the data than the same points paired at "
+            f"random only {percent(evidence.agreement)} of the time, where chance gives 50%."
         )
         figures = {"share_nearer_than_random": evidence.agreement, "least_asked": float(least)}
         yield Fault(text, evidence.names.islands, points, 1.0, figures, {"all points": points})
