@@ -13,7 +13,7 @@ grid = {"n_neighbors": [5, 15, 50], "min_dist": [0.1, 0.5]}
 runs = corank.sweep(UMAP(n_jobs=1), components, grid, seeds=3, null=True, labels=types, cache="fits")
 print(runs)
 corank.plot.runs(runs).figure.savefig("settings.pdf")
-chosen = runs.best("qnx")[0]
+chosen = runs.choice
 
 print(f"\n2. Does {chosen} hold with another seed?")
 print(f"Two runs share {runs.stability(chosen).mean():.0%} of a cell's 20 nearest in the picture.")
@@ -35,6 +35,6 @@ print(explanation)
 corank.plot.explain(explanation).figure.savefig("genes.pdf")
 
 print("\n6. What may the paper say?")
-print(f"Caption: {diagnosis.caption()}\n\nMethods: {runs.methods()} {diagnosis.methods()}")
+print(f"Caption: {diagnosis.caption()}\n\nMethods: {runs.methods()}\n\n{diagnosis.methods()}")
 corank.report(diagnosis, "supplement.html")
 runs.save("runs.corank")

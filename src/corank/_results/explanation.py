@@ -219,8 +219,7 @@ class Explanation:
             return []
         causes = table.index[table["follows"]]
         shown = table[table["strength"] >= _STRENGTH_WORTH_PRINTING].head(_METADATA_PRINTED)
-        but = ", but for those that could not be a cause" * bool((shown["note"] != "").any())
-        heading = f"The groups follow {causes[0] if len(causes) else 'no column of the metadata' + but}."
+        heading = f"The groups follow {causes[0]}." if len(causes) else "No column of the metadata explains the groups."
         rows = [["metadata", "strength", *map(_short, self.names), ""]]
         for name, row in zip(shown.index, shown.itertuples(), strict=True):
             rows.append([_short(name), f"{row.strength:.2f}", printable(row.a), printable(row.b), _NOTES[row.note]])
