@@ -27,6 +27,7 @@ from corank._core.options import Options
 from corank._drawing import affinities
 from corank._drawing.recipes import Fitter
 from corank._results.choice import Standing, most_honest
+from corank._results.shared_gaps import real_gaps_in
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
 
@@ -108,7 +109,7 @@ def test_a_torn_picture_is_mended_and_lies_over_the_old_one():
 
 def test_what_a_drawing_says_and_that_it_is_saved_whole():
     drawing = mended()
-    assert "False gaps go from 2 to 0" in drawing.outcome
+    assert "0 false gaps where yours has 2" in drawing.outcome
     assert drawing.caption().endswith(drawing.diagnosis.caption()[1:])
     for fact in ("seed 0", "openTSNE", "30 and n/4", "chosen among", "no independent test"):
         assert fact in drawing.methods()
@@ -131,7 +132,7 @@ def test_a_picture_that_cannot_be_bettered_comes_back_unchanged():
     assert str(drawing).startswith("Your picture comes back unchanged")
     drawing.save("drawing.corank")
     assert str(corank.load("drawing.corank")) == str(drawing)
-    assert corank.draw(flat).tried["area"][lambda area: area.index == "classical scaling"].item() == 1
+    assert drawing.tried.loc["classical scaling", ["area", "why"]].tolist() == [1, "no clear gain"]
 
 
 def test_no_picture_wins_by_showing_nothing(monkeypatch):
@@ -145,8 +146,19 @@ def test_no_picture_wins_by_showing_nothing(monkeypatch):
     assert not drawing.chosen.startswith("t-SNE")
 
 
+def test_a_real_gap_is_kept_narrowed_or_lost():
+    line = np.linspace(0, 1, 1000)[:, None] * [1, 0]
+    data = line + (np.arange(1000) >= 500)[:, None] * [0, 1]
+    old = corank.diagnose(data, data)
+    widths = (0.3, 0.02, 0)
+    found = [corank.diagnose(data, line + (np.arange(1000) >= 500)[:, None] * [each, 0]) for each in widths]
+    assert [real_gaps_in(new, old) for new in found] == [(0, 0), (1, 0), (0, 1)]
+
+
 def test_the_rule_puts_false_gaps_first_and_the_area_last():
     assert most_honest({"a": Standing(1, 0, 0.9), "b": Standing(0, 0.9, 0.5)}) == "b"
+    assert most_honest({"a": Standing(2, 1, 0.5), "b": Standing(3, 0.5, 0.7), "c": Standing(4, 0, 0.9)}) == "b"
+    assert most_honest({"a": Standing(0, 0, 0.9, narrowed_gaps=1), "b": Standing(0, 0.9, 0.5)}) == "b"
     assert most_honest({"a": Standing(0, 0.5, 0.9), "b": Standing(0, 0.3, 0.5)}) == "b"
     assert most_honest({"a": Standing(0, 0.35, 0.9), "b": Standing(0, 0.3, 0.5)}) == "a"
 
@@ -228,7 +240,7 @@ def test_a_command_that_cannot_finish_changes_no_file(monkeypatch):
     assert run(*start).exit_code == 130
     monkeypatch.setattr(Fitter, "__call__", lambda *arguments, **options: 1 / 0)
     assert (failed := run(*start)).exit_code == 2
-    assert "Error: No picture could be fitted. ZeroDivisionError" in failed.stderr
+    assert "Error: No picture could be made, since the fit failed: ZeroDivisionError" in failed.stderr
     monkeypatch.setitem(sys.modules, "openTSNE", None)
     assert '".[draw]"' in refusal(*start)
     assert (sorted(os.listdir()), Path("map.csv").read_text()) == (["data.npy", "map.csv"], "the old picture")

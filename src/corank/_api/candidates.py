@@ -22,10 +22,11 @@ from corank._engines.scheduling.blas import single_threaded_blas
 from corank._measures.neighbors import all_neighbors
 from corank._measures.sources import source_of
 from corank._measures.table import tallies_of
-from corank._results.choice import Standing, most_honest
+from corank._results.choice import Standing, most_honest, why_not_chosen
 from corank._results.diagnosis import Diagnosis
 from corank._results.drawing import MOST_LOSS, START, Candidate, Drawing
-from corank._results.shared_gaps import loses_a_real_gap
+from corank._results.methods import listed
+from corank._results.shared_gaps import real_gaps_in
 from corank._sweeping.cache import FitCache
 from corank._sweeping.fits import Fit
 from corank._sweeping.running import run_fits
@@ -110,8 +111,7 @@ class Contest:
         best = most_honest(standings)
         # A remedy that helps but falls short is worth a second step, so the latest fit's faults count too.
         for name in (best, [*fits][-1]):
-            faults = [*fits[name].losses, *sorted(fits[name].kinds, key=lambda kind: kind != "split")]
-            remedies = (REMEDIES[fault](self._recipes[name]) for fault in faults if fault in REMEDIES)
+            remedies = (REMEDIES[each](self._recipes[name]) for each in fits[name].faults if each in REMEDIES)
             if recipe := next((each for each in remedies if each.name not in self._recipes), None):
                 return recipe
         return None
@@ -135,24 +135,30 @@ class Contest:
                 warn(f"The fit of {recipe.name} failed: {outcome}")
         self._warnings += fit_warnings
         if isinstance(outcome, str):
-            self._candidates[recipe.name] = Candidate(recipe.name, method, failure=outcome)
+            self._candidates[recipe.name] = Candidate(recipe.name, method, why=f"failed: {outcome}")
         else:
             self._enter_points(Candidate(recipe.name, method), outcome)
 
     def result(self) -> Drawing:
         """Classical scaling enters last. It wins on data that is flat, which it draws exactly."""
         if not self._recipes.keys() & self._diagnoses.keys():
-            raise InputError(f"No picture could be fitted. {[*self._candidates.values()][-1].failure}")
+            raise InputError(f"No picture could be made, since the fit {[*self._candidates.values()][-1].why}")
         self._enter_points(Candidate(_FLAT, f"{_FLAT} (landmark MDS)"), self._shared.affinities.flat)
         standings = {
             name: replace(each.standing, area=each.standing.area + MOST_LOSS * (name == START))
             for name, each in self._candidates.items()
             if each.standing and not each.losses
         }
-        chosen, candidates = most_honest(standings), tuple(self._candidates.values())
-        diagnosis = self._diagnoses[chosen]
-        before = self._diagnoses.get(START)
-        return Drawing(diagnosis, before, chosen, candidates, self._sizes, self._n_queries)
+        reasons = why_not_chosen(standings)
+        chosen = next(name for name, reason in reasons.items() if not reason)
+        if chosen == START:
+            reasons = {name: reason.replace("smaller area", "no clear gain") for name, reason in reasons.items()}
+        candidates = tuple(
+            replace(each, why=each.why or reasons[name] or "chosen") for name, each in self._candidates.items()
+        )
+        return Drawing(
+            self._diagnoses[chosen], self._diagnoses.get(START), chosen, candidates, self._sizes, self._n_queries
+        )
 
     def _enter_points(self, candidate: Candidate, points: Floats) -> None:
         picture = points[self._shared.points]
@@ -168,18 +174,20 @@ class Contest:
         every_k = replace(request, options=options, extra=frozenset(), further=frozenset())
         [analysis] = run(every_k, tallies=tallies_of(["qnx", "auc_log_rnx"]), watched=())
         scores = {"neighbors": diagnosis.analysis.qnx(self._sizes[0]), "the layout": analysis.qnx(self._sizes[1])}
-        losses = []
+        losses, narrowed = [], 0
         if replaced := next(iter(self._diagnoses), None):
             old = self._candidates[replaced]
             for (what, score), least in zip(scores.items(), (old.neighbors, old.layout), strict=True):
                 losses += [what] * (score < (least or 0) - MOST_LOSS)
-            losses += ["a real gap"] * loses_a_real_gap(self._diagnoses[replaced], diagnosis)
+            narrowed, lost = real_gaps_in(diagnosis, self._diagnoses[replaced])
+            losses += ["a real gap"] * bool(lost)
         self._diagnoses[candidate.name] = diagnosis
         self._candidates[candidate.name] = replace(
             candidate,
             kinds=tuple(dict.fromkeys(finding.kind for finding in diagnosis.findings)),
-            standing=Standing.of(diagnosis, analysis.auc_log_rnx()),
+            standing=Standing.of(diagnosis, analysis.auc_log_rnx(), narrowed),
             neighbors=scores["neighbors"],
             layout=scores["the layout"],
             losses=tuple(losses),
+            why=f"loses {listed(losses)}" if losses else "",
         )

@@ -1,6 +1,6 @@
 """Which of several pictures of the same data is the most honest. docs/draw.md states the rule."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import Self, TypeVar
 
@@ -10,22 +10,24 @@ from corank._results.diagnosis import Diagnosis
 
 Name = TypeVar("Name")
 
-SAME_SEVERITY = 0.1  # one seed and the next differ by about this much
+# Fits of the same method differ by about this much. Where some tears must remain, their count is rough.
+SAME_SEVERITY, SAME_FALSE_GAPS = 0.1, 1.5
 
 
 @dataclass(frozen=True)
 class Standing:
     false_gaps: float
-    severity: float  # of the worst finding of each other kind, added up
+    severity: float  # of the worst finding of each kind, added up
     area: float  # under R_NX
+    narrowed_gaps: float = 0  # real ones, of a picture that it would replace
 
     @classmethod
-    def of(cls, diagnosis: Diagnosis | None, area: float) -> Self:
+    def of(cls, diagnosis: Diagnosis | None, area: float, narrowed_gaps: int = 0) -> Self:
         findings, worst = diagnosis.findings if diagnosis else (), dict[str, float]()
-        for finding in (each for each in findings if each.kind != "split"):
+        for finding in findings:
             worst[finding.kind] = max(finding.severity, worst.get(finding.kind, 0))
         false_gaps = sum(max(1, len(each.groups) - 1) for each in findings if each.kind == "split")
-        return cls(false_gaps, sum(worst.values()), area)
+        return cls(false_gaps, sum(worst.values()), area, narrowed_gaps)
 
     @classmethod
     def mean(cls, standings: Sequence[Self]) -> Self:
@@ -33,13 +35,21 @@ class Standing:
 
 
 def most_honest(standings: Mapping[Name, Standing]) -> Name:
-    """The fewest false gaps, then the mildest other findings, then the largest area.
+    """A picture that shows nothing has no false gap, so the caller leaves out those that keep too little."""
+    return next(name for name, reason in why_not_chosen(standings).items() if not reason)
 
-    A picture that shows nothing has no false gap, so the caller leaves out those that keep too little.
-    """
-    fewest = min(each.false_gaps for each in standings.values())
-    left = {name: each for name, each in standings.items() if each.false_gaps == fewest}
-    mildest = min(each.severity for each in left.values())
-    return max(
-        (name for name in left if left[name].severity <= mildest + SAME_SEVERITY), key=lambda name: left[name].area
-    )
+
+def why_not_chosen(standings: Mapping[Name, Standing]) -> dict[Name, str]:
+    """Each step leaves out the pictures that are clearly worse than the best of those left. One gets no reason."""
+    steps: list[tuple[str, Callable[[Standing], float], Callable[[float], float]]] = [
+        ("more false gaps", lambda each: each.false_gaps, lambda least: SAME_FALSE_GAPS * least),
+        ("narrows real gaps", lambda each: each.narrowed_gaps, lambda least: least),
+        ("worse findings", lambda each: each.severity, lambda least: least + SAME_SEVERITY),
+    ]
+    reasons, left = {}, dict(standings)
+    for reason, badness, limit in steps:
+        most = limit(min(map(badness, left.values())))
+        reasons |= {name: reason for name, each in left.items() if badness(each) > most}
+        left = {name: each for name, each in left.items() if name not in reasons}
+    best = max(left, key=lambda name: left[name].area)
+    return reasons | dict.fromkeys(left, "smaller area") | {best: ""}

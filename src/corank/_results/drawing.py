@@ -13,9 +13,9 @@ from corank._core.printable import printable
 from corank._core.types import Array, Floats
 from corank._results import diagnosis_set, diagnosis_text, text
 from corank._results.analysis import Analysis
-from corank._results.choice import SAME_SEVERITY, Standing
+from corank._results.choice import Standing
 from corank._results.diagnosis import Diagnosis
-from corank._results.methods import listed, methods_of
+from corank._results.methods import methods_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +33,13 @@ class Candidate:
     neighbors: float | None = None
     layout: float | None = None
     losses: tuple[str, ...] = ()  # what it keeps less well than the picture that it would replace
-    failure: str | None = None
+    why: str = ""  # it was chosen or not
+
+    @property
+    def faults(self) -> list[str]:
+        """In the order in which the choice weighs them."""
+        narrowed = ["a real gap"] * bool(self.standing and self.standing.narrowed_gaps)
+        return [*self.losses, *["split"] * ("split" in self.kinds), *narrowed, *self.kinds]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,10 +82,20 @@ class Drawing:
         rows = {
             each.name: {"chosen": each.name == self.chosen, "findings": ", ".join(each.kinds)}
             | (asdict(each.standing) if each.standing else {})
-            | {"neighbors": each.neighbors, "layout": each.layout, "why": self._why(each)}
+            | {"neighbors": each.neighbors, "layout": each.layout, "why": each.why}
             for each in self._candidates
         }
-        columns = ["chosen", "false_gaps", "findings", "severity", "neighbors", "layout", "area", "why"]
+        columns = [
+            "chosen",
+            "false_gaps",
+            "narrowed_gaps",
+            "findings",
+            "severity",
+            "neighbors",
+            "layout",
+            "area",
+            "why",
+        ]
         return pd.DataFrame.from_dict(rows, orient="index")[columns].rename_axis("candidate")
 
     @property
@@ -93,17 +109,16 @@ class Drawing:
             )
         else:
             done = f"Of {counted(count, 'candidate')}, the most honest is {chosen.name}."
-        if self.changed and self.before:
-            assert first.standing is not None
-            assert chosen.standing is not None
-            gaps = f"False gaps go from {first.standing.false_gaps:,} to {chosen.standing.false_gaps:,}, n"
+        if self.changed and self.before and first.standing and (own := chosen.standing):
             done += (
-                f" It lies over your picture. {gaps if first.standing.false_gaps else 'N'}eighbors kept "
-                f"{'go ' * (not first.standing.false_gaps)}from {first.neighbors:.0%} to {chosen.neighbors:.0%}, and "
-                f"the layout from {first.layout:.0%} to {chosen.layout:.0%}."
+                f" It lies over your picture. It has {counted(int(own.false_gaps), 'false gap')} where yours has "
+                f"{first.standing.false_gaps:,}, and keeps {chosen.neighbors:.0%} of the neighbors and "
+                f"{chosen.layout:.0%} of the layout where yours keeps {first.neighbors:.0%} and {first.layout:.0%}."
             )
+            if own.narrowed_gaps:
+                done += " Some groups that yours rightly draws apart now lie close together, though they do not mix."
         if not chosen.kinds:
-            return f"{done} No fault was found in it."
+            return f"{done} It has no finding."
         titles = dict.fromkeys(finding.title.lower() or finding.kind for finding in self.diagnosis.findings)
         return f"{done} What remains: {'; '.join(titles)}. Some data has no picture in two dimensions without a fault."
 
@@ -122,20 +137,6 @@ class Drawing:
 
     def _named(self, name: str) -> Candidate:
         return next(each for each in self._candidates if each.name == name)
-
-    def _why(self, candidate: Candidate) -> str:
-        own, best = candidate.standing, self._named(self.chosen).standing
-        if own is None or best is None:
-            return f"failed: {candidate.failure}"
-        if candidate.name == self.chosen:
-            return "chosen"
-        if candidate.losses:
-            return f"loses {listed(candidate.losses)}"
-        if own.false_gaps > best.false_gaps:
-            return "more false gaps"
-        if own.area <= best.area and own.severity <= best.severity + SAME_SEVERITY:
-            return "smaller area"
-        return "worse findings" if self.changed or own.severity > best.severity else "no clear gain"
 
     def caption(self) -> str:
         """Say what a reader may conclude from this picture.
@@ -169,7 +170,8 @@ class Drawing:
             f"{' and the original picture' * bool(self.before and self.changed)}, by its diagnosis, qnx at k = {small} "
             f"and {large:,}, and the area under R_NX{sample}, so those are no independent test of it.",
             f"Of the pictures that kept every real gap of {replaced} and both qnx to within {MOST_LOSS}, it had the "
-            "fewest false gaps, then the mildest other findings, then the largest area.",
+            "fewest false gaps, then the fewest narrowed real ones, then the mildest findings, then the largest "
+            "area.",
             *["The labels were used to diagnose the candidates, and not to fit them."] * (analysis.labels is not None),
             methods_of({"": analysis}, ["trustworthiness", "qnx"], self.diagnosis.k),
             diagnosis_text.method(analysis, self.diagnosis.k, self.diagnosis.rules_version),
@@ -217,7 +219,7 @@ class Drawing:
             scores = (
                 [f"{own.false_gaps:,}", *(f"{x:.3f}" for x in (each.neighbors, each.layout, own.area))] if own else []
             )
-            table.append([each.name, *(scores or "----"), printable(self._why(each))])
+            table.append([each.name, *(scores or "----"), printable(each.why)])
         opening = textwrap.wrap(self.outcome, text.LINE_WIDTH)
         return "\n".join([*opening, "", *text.aligned(table, left=(0, -1)), "", repr(self.diagnosis)])
 

@@ -264,7 +264,7 @@ class Runs:
             sentences.append(
                 f"We chose {self.choice}: of the settings that scored at least {_ENOUGH_OF_THE_BEST:.0%} of the best "
                 "one's R_NX (its area, where every k was scored), its diagnoses had the fewest false gaps, then the "
-                "mildest other findings, then the best such score."
+                "mildest findings, then the best such score."
             )
         if self._null:
             sentences.append(self._fitting.null_method)
@@ -324,7 +324,7 @@ class Runs:
             return []
         kinds = dict.fromkeys(finding.kind for finding in self.diagnosis().findings)
         seed = self._run(None, None).seed
-        faults = f"It still has findings: {listed(kinds)}." if kinds else "No fault was found in it."
+        faults = f"Its findings: {listed(kinds)}." if kinds else "It has no finding."
         run = f" with seed {seed}" * (seed is not None and len(own) > 1)
         lines = [f"Weighing findings and scores together, use {self.choice}{run}. {faults}"]
         gaps = self.disagreements()[:_MOST_GAPS_NAMED].itertuples() if self._fitting.methods else ()

@@ -35,16 +35,31 @@ def _are_joined(one: Floats, others: Floats) -> Any:
     return np.minimum(one, others).sum(axis=-1) > _MOST
 
 
-def loses_a_real_gap(old: Diagnosis, new: Diagnosis) -> bool:
-    """Whether two sets of the old picture's islands that the data keeps apart mostly share islands in the new one."""
+def real_gaps_in(new: Diagnosis, old: Diagnosis) -> tuple[int, int]:
+    """How many of the old picture's real gaps are narrowed in the new one, and how many are lost.
+
+    A gap is narrowed if its two sides now mostly share an island. It is lost if they are also drawn with clearly more
+    neighbors across it than the data has.
+    """
     from scipy.sparse.csgraph import connected_components
 
     (islands, names), gaps = old._groupings()["island"], old.gaps()
     linked = np.zeros((len(names),) * 2, bool)
     for gap in gaps[gaps["verdict"] != "separate"].itertuples():
         linked[names.index(gap.first), names.index(gap.second)] = True
-    shares = _shares(connected_components(linked, directed=False)[1][islands], new)
-    return any(_are_joined(own, shares[:number]).any() for number, own in enumerate(shares))
+    count, of_island = connected_components(linked, directed=False)
+    groups = of_island[islands]
+
+    def links(space: str) -> Array:
+        pairs = groups[:, None] * count + groups[new.analysis._record.arrays[f"{space}.neighbors"][:, : new.k]]
+        one_way = np.bincount(pairs.ravel(), minlength=count**2).reshape(count, count)
+        return one_way + one_way.T
+
+    shares = _shares(groups, new)
+    are_joined = np.triu([_are_joined(own, shares) for own in shares], 1)
+    # One stray point has k links, and about as many lead to it.
+    are_mixed = links("embedding") > 2 * (links("data") + new.k)
+    return int(np.sum(are_joined & ~are_mixed)), int(np.sum(are_joined & are_mixed))
 
 
 def disagreements(pictures: Mapping[str, Diagnosis]) -> pd.DataFrame:
