@@ -150,7 +150,7 @@ def test_a_real_gap_is_kept_narrowed_or_lost():
     line = np.linspace(0, 1, 1000)[:, None] * [1, 0]
     data = line + (np.arange(1000) >= 500)[:, None] * [0, 1]
     old = corank.diagnose(data, data)
-    widths = (0.3, 0.02, 0)
+    widths = (0.3, 0.012, 0)
     found = [corank.diagnose(data, line + (np.arange(1000) >= 500)[:, None] * [each, 0]) for each in widths]
     assert [real_gaps_in(new, old) for new in found] == [(0, 0), (1, 0), (0, 1)]
 

@@ -110,7 +110,7 @@ def can_save_as(ending: str) -> bool:
 
 def as_image(ax: Any, ending: str, dpi: int = 200) -> bytes:
     """And close its figure."""
-    image = io.BytesIO()
-    ax.figure.savefig(image, format=ending, dpi=dpi)
-    plt.close(ax.figure)
+    image, figure = io.BytesIO(), np.ravel(ax)[0].figure
+    figure.savefig(image, format=ending, dpi=dpi)
+    plt.close(figure)
     return image.getvalue()
