@@ -6,9 +6,9 @@ from sklearn.manifold import TSNE
 import corank
 
 random = np.random.default_rng(0)
-turns = 3 * np.pi * random.random(400)
-data = np.column_stack([np.cos(turns), np.sin(turns), 0.3 * turns]) + random.normal(scale=0.02, size=(400, 3))
-torn = TSNE(perplexity=5, init="random", max_iter=500, random_state=0).fit_transform(data)
+turns = 3 * np.pi * random.random(200)
+data = np.column_stack([np.cos(turns), np.sin(turns), 0.3 * turns]) + random.normal(scale=0.02, size=(200, 3))
+torn = TSNE(perplexity=5, init="random", max_iter=300, random_state=0).fit_transform(data)
 
 mended = corank.draw(data, start=torn)
 print(mended)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import sys
 from functools import cache
 from pathlib import Path
@@ -77,6 +78,12 @@ def test_the_affinities_are_those_of_tsne_at_each_scale(metric, power):
         assert_allclose(matrix.toarray(), slow_affinities(distances, perplexity), atol=1e-7)
     if metric == "euclidean":
         assert np.corrcoef(pdist(found.flat), pdist(PCA(2).fit_transform(data)))[0, 1] == pytest.approx(1)
+
+
+def test_estimated_neighbors_and_precomputed_distances_give_the_same_affinities():
+    expected = shared_of(BLOBS).affinities.usual.toarray()
+    for found in (shared_of(BLOBS, approximate=True), shared_of(cdist(BLOBS, BLOBS), metric="precomputed")):
+        assert_allclose(found.affinities.usual.toarray(), expected, atol=1e-9)
 
 
 def test_the_coarse_scale_of_large_data_is_sparse_and_pulls_as_the_whole_one_does(monkeypatch):
@@ -198,6 +205,13 @@ def test_the_seed_alone_decides_and_a_cache_repeats_it(monkeypatch):
 def test_refusals(data, options, message):
     with pytest.raises(corank.InputError, match=message):
         corank.draw(data, **options)
+
+
+def test_the_example(capsys):
+    runpy.run_path(str(Path(__file__).parents[1] / "examples" / "mend_a_picture.py"))
+    assert "It has 0 false gaps" in capsys.readouterr().out
+    assert os.listdir() == ["before_and_after.png"]
+    plt.close("all")
 
 
 def test_an_anndata_gets_a_picture_that_is_judged_by_its_own_data():

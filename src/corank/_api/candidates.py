@@ -3,11 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from typing import Self
 
 import numpy as np
 
+from corank._api.cautions import warn_if_long
 from corank._api.diagnose import diagnose_request
 from corank._api.ranked_data import RankedData, neighbors_for, on_rows
 from corank._api.request import Request
@@ -72,7 +74,10 @@ def _nearest(request: Request) -> tuple[Lengths, Array, Floats]:
         from corank._engines.approximate.graphs import Steps, find_neighbors
 
         own = replace(data.request, options=replace(data.request.options, local_k=k, approximate=True))
-        steps = Steps(prepare(own, own.plan([all_neighbors]), 0), own.scheduler, own.options.seed)
+        job = prepare(own, own.plan([all_neighbors]), 0)
+        steps = Steps(
+            job, own.scheduler, own.options.seed, partial(warn_if_long, job, surveys=(), scheduler=own.scheduler)
+        )
         with single_threaded_blas():
             neighbors = find_neighbors(steps, 0, own.inputs.sides[0]).neighbors
     else:
@@ -169,7 +174,7 @@ class Contest:
 
     def _enter(self, candidate: Candidate, side: Side) -> None:
         request = self._request.with_embeddings([side])
-        diagnosis = diagnose_request(request, None, self._warnings, keeps_max_k=False)
+        diagnosis = diagnose_request(request, None, self._warnings, keeps_max_k=request.options.max_k is not None)
         options = replace(request.options, max_k=None, approximate=False, n_queries=self._n_queries, local_k=None)
         every_k = replace(request, options=options, extra=frozenset(), further=frozenset())
         [analysis] = run(every_k, tallies=tallies_of(["qnx", "auc_log_rnx"]), watched=())

@@ -184,7 +184,7 @@ def _check(request: Request) -> None:
         raise InputError(f"{starts[0].argument} must be a dense table of two columns. Give the two that you plot.")
     if any(metric != "euclidean" for metric in (options.metric_of(""), *(side.metric for side in starts))):
         raise InputError("A drawing is flat, and its distances are Euclidean. Leave embedding_metric out.")
-    looking_far_enough(request, None, keeps_max_k=False)[0].plan()
+    looking_far_enough(request, None, keeps_max_k=options.max_k is not None)[0].plan()
     if not starts:
         request.check_scale()
     import_extra("openTSNE", "draw")

@@ -105,7 +105,7 @@ class Fitter:
         from openTSNE import TSNEEmbedding, affinity, initialization
 
         first = self.start - np.median(self.start, axis=0)
-        first = initialization.jitter(1e-4 * first / np.linalg.norm(first, axis=1).mean(), random_state=seed)
+        first = initialization.jitter(1e-4 * first / np.hypot(*first.T).mean(), random_state=seed)
         embedding = TSNEEmbedding(first, affinity.PrecomputedAffinities(recipe.affinities(shared)), n_jobs=self.n_jobs)
         embedding.optimize(_EARLY_STEPS, exaggeration=_EARLY_EXAGGERATION, inplace=True)
         embedding.optimize(_STEPS, exaggeration=recipe.exaggeration, inplace=True)
@@ -115,5 +115,6 @@ class Fitter:
 def laid_over(points: Floats, target: Floats) -> Floats:
     """Turned or mirrored to fit it best, and given its center and its spread."""
     own, other = points - points.mean(axis=0), target - target.mean(axis=0)
-    left, _, right = np.linalg.svd(own.T @ other)
-    return own @ left @ right * (np.linalg.norm(other) / np.linalg.norm(own)) + target.mean(axis=0)
+    unit = np.abs(other).max()  # so that no square overflows
+    left, _, right = np.linalg.svd(own.T @ (other / unit))
+    return own @ left @ right * (np.linalg.norm(other / unit) / np.linalg.norm(own) * unit) + target.mean(axis=0)
