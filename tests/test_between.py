@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 
 import corank
 
@@ -177,3 +177,9 @@ def test_far_pieces_of_groups_that_may_be_one_are_not_called_separate():
         undecided += near == "unknown"
         assert near != "unknown" or corank.between(data, quarter == 0, quarter == 3).verdict != "separate"
     assert undecided
+
+
+def test_no_two_cultivars_of_wine_are_called_continuous():
+    data, cultivars = load_wine(return_X_y=True)
+    for pair in ((0, 1), (1, 2), (0, 2)):
+        assert corank.between(data, *pair, cultivars, scale="standard").verdict != "continuous"

@@ -75,7 +75,7 @@ def border_between(graph: Graph, one: Array, other: Array) -> Border:
         # A group with fewer points than neighbors must have links, however far it is from the next.
         verdict = "separate" if is_unlinked or separation.low > 2 * WIDE else "touching"
     else:
-        verdict = "continuous" if all(is_ordinary) and len(links) else "unknown"
+        verdict = "continuous" if all(is_ordinary) and len(mutual) else "unknown"
     return Border(verdict, {"separation": separation, "thinning": thinning}, positions, links)
 
 

@@ -14,7 +14,7 @@ from corank._diagnosis.groups import NO_GROUP, main_value, members_of, sizes_of
 from corank._diagnosis.kind import Fault
 from corank._diagnosis.kinds.merged import overlap_of
 from corank._diagnosis.names import in_a_list, in_words, listed, sentence
-from corank._diagnosis.thresholds import NEIGHBORS
+from corank._diagnosis.thresholds import NEIGHBORS, THIN
 
 _MOST_PAIRS = 60
 _LEAST_SHARE_OF_A_CLASS = 0.15
@@ -68,15 +68,14 @@ class Classes:
         is_open = is_open & (contacts.links_in_data > 0) & (main[contacts.a] == main[contacts.b])
         places = np.flatnonzero(is_open & (np.minimum(sizes[contacts.a], sizes[contacts.b]) >= NEIGHBORS))
         places = places[np.argsort(-contacts.in_data[places], kind="stable")][:_MOST_PAIRS]
+
+        def has_no_thinning(place: int) -> bool:
+            """Few points would pass for continuous with a thinning, which is too little to say it unasked."""
+            border = border_between(graph, members[contacts.a[place]], members[contacts.b[place]])
+            return border.verdict == "continuous" and border.figures["thinning"].value >= THIN
+
         is_continuous = np.zeros(len(is_open), bool)
-        is_continuous[places] = list(
-            self.evidence.spread(
-                lambda at: (
-                    border_between(graph, members[contacts.a[at]], members[contacts.b[at]]).verdict == "continuous"
-                ),
-                places,
-            )
-        )
+        is_continuous[places] = list(self.evidence.spread(has_no_thinning, places))
         if not (chains := sorted((sorted(own) for own, _ in contacts.chains(is_continuous)), key=len, reverse=True)):
             return []
         others = "".join(f" So are {self._named(own)}." for own in chains[1:_MOST_LISTED])

@@ -14,7 +14,9 @@ from corank._diagnosis.parts import find_parts
 from corank._diagnosis.regions import Map, Regions, find_regions
 from corank._diagnosis.scene import Scene
 from corank._diagnosis.thresholds import NEARLY_ALL, THIN, UNLINKED
-from corank._results.gap import Gap
+from corank._results.gap import Estimate, Gap
+
+_THINNEST_WAY = 0.5
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,10 @@ def judge_sets(graph: Graph, one: Array, other: Array, spread: Map = map) -> tup
     parts = find_parts(graph, rest)
     parts[one], parts[other] = parts.max() + 1, parts.max() + 2
     regions = find_regions(graph, largest_first(parts), spread)
-    return _by_any_way(graph, regions, one, other)
+    border, is_direct = _by_any_way(graph, regions, one, other)
+    # Nobody tore the data there, so a thin place on the way is not to be expected of chance.
+    is_thin = not is_direct and border.figures.get("thinning", Estimate(1, 1, 1)).value < _THINNEST_WAY
+    return replace(border, verdict="unknown") if is_thin else border, is_direct
 
 
 def _strays(graph: Graph, own: Array, other: Array) -> Array:
@@ -85,6 +90,8 @@ def as_gap(border: Border, is_direct: bool, names: tuple[str, str], sizes: tuple
 
 def _text(border: Border, is_direct: bool, names: tuple[str, str]) -> str:
     both, verdict = in_a_list(names), border.verdict
+    if not is_direct and verdict == "unknown":
+        return sentence(f"{both} may or may not be parted in the data: other points lead between them, but thin out.")
     if not is_direct:
         return sentence(f"{both} are continuous in the data: other points lead from one to the other with no thinning.")
     if "isolation" in border.figures:

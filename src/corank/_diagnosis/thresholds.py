@@ -22,7 +22,7 @@ NARROWEST_GAP = 0.015
 # A separation is wide if even its lower bound is past the first of these, and ordinary if it is under the second.
 WIDE, SEPARATION = 5.0, 5.6
 # A border is thin if even its upper bound is under the first of these, and like any cut if it reaches the second.
-THIN, ORDINARY = 0.8, 1.0
+THIN, ORDINARY = 0.8, 1.15
 # With a smaller share of an ordinary cut's links, next to nothing joins two groups.
 UNLINKED = 0.1
 # A point belongs to no group if it is this many times farther from its neighbors than they are from theirs, and the

@@ -56,7 +56,7 @@ class Gap:
     positions
         Where each group's points at the border lie along the way from the first group to the second.
     is_direct
-        If not, the two are continuous by way of other points, and the evidence is that of a border on that way.
+        If not, the two meet only by way of other points, and the evidence is that of a border on that way.
     """
 
     names: tuple[str, str]
