@@ -536,7 +536,7 @@ def test_resizing_keeps_the_zoom_and_the_place(read):
         reader.click("#panels [data-tool=in]")
     try:
         reader.page.set_viewport_size({"width": 800, "height": 900})
-        reader.page.wait_for_function("document.querySelector('canvas').width < 400")
+        expect(reader.canvas()).to_have_attribute("width", re.compile(r"^3\d\d$"))
         reader.wait()
         pixels = reader.pixels()
         assert reader.zoom() == 8

@@ -126,10 +126,10 @@ def test_zooming_in_goes_to_the_finding_and_its_image_is_fit_for_a_slide(read):
     for _, x, y, width in names:
         assert (np.abs(places - [x, y]) > [width / 2, 6]).any(axis=1).all()
 
-    reader.page.evaluate("HTMLAnchorElement.prototype.click = function () { window.named = this.download; }; 0")
+    reader.page.evaluate("HTMLAnchorElement.prototype.click = function () { document.title = this.download; }; 0")
     written = reader.written_by(lambda: reader.click("#panels [data-tool=png]"))
     assert f"{finding.title}. {finding.text}" in "".join(text for text, *_ in written)
-    assert reader.page.wait_for_function("window.named").json_value().startswith("one-group-is-drawn-in-pieces")
+    expect(reader.page).to_have_title(re.compile(r"^one-group-is-drawn-in-pieces.*\.png$"))
 
     reader.click("#panels [data-tool=in]")
     k, x, y = reader.canvas().evaluate("canvas => Object.values(d3.zoomTransform(canvas))")

@@ -92,7 +92,7 @@ export function showControls(hidesColors = isByTheSelection) {
   byId("gaps").checked = state.gaps;
   for (const button of byId("switch")?.children ?? []) button.ariaPressed = Number(button.value) === state.picture;
   byId("fitted").checked = state.fitted;
-  byId("fitted-choice").hidden = state.coloring in report.groupings;
+  byId("fitted-choice").hidden = hidesColors || state.coloring in report.groupings;
   for (const button of document.querySelectorAll("[data-select]:not([data-select=point])")) {
     button.setAttribute("aria-pressed", isChosen(button));
   }
