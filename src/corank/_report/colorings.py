@@ -1,13 +1,13 @@
 """Each per-point measure as a way to color the points, with the points that it finds worst."""
 
 import math
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from corank._core.types import Floats
+from corank._core.types import Array, Floats
 from corank._measures.measure import Formula, Measure
 from corank._measures.table import MEASURES
 from corank._report import rounding
@@ -33,6 +33,7 @@ def by_measure(subject: Subject, most_bytes: float) -> tuple[dict[str, Any], lis
     def errors_at(k: int) -> list[Any]:
         return [analysis.audit(k)["rms_error"] for analysis in subject.analyses if analysis.approximate]
 
+    tiebreaks = [cache(partial(analysis.local, k=subject.k)) for analysis in subject.analyses]
     for measure, k in _columns(subject):
         if scales and weight(scales) >= most_bytes:
             left_out.append(column_name(measure.name, k))
@@ -50,7 +51,9 @@ def by_measure(subject: Subject, most_bytes: float) -> tuple[dict[str, Any], lis
             },
         )
         error = max((errors.get(measure.name, 0) for errors in errors_at(k or subject.k)), default=0)
-        scale["columns"][k or 0] = _column(subject, measure, k, rounding.decimals_for(error))
+        values = _values(subject, measure, k)
+        worst = [_worst(measure, own, subject, tiebreak) for own, tiebreak in zip(values, tiebreaks, strict=True)]
+        scale["columns"][k or 0] = _column(measure, values, rounding.decimals_for(error)) | {"worst": worst}
     return scales, left_out
 
 
@@ -67,9 +70,7 @@ def _values(subject: Subject, measure: Measure, k: int | None) -> list[Floats]:
     return [analysis.local(measure.name, k) for analysis in subject.analyses]
 
 
-def _column(subject: Subject, measure: Measure, k: int | None, decimals: int) -> dict[str, Any]:
-    values = _values(subject, measure, k)
-    worst = [_worst(subject, picture, measure, own) for picture, own in enumerate(values)]
+def _column(measure: Measure, values: list[Floats], decimals: int) -> dict[str, Any]:
     if decimals < rounding.EXACT:
         values = [own.round(decimals) for own in values]
     finite = np.concatenate([own[np.isfinite(own)] for own in values])
@@ -81,28 +82,36 @@ def _column(subject: Subject, measure: Measure, k: int | None, decimals: int) ->
     return {
         "values": [pack_scores(own) for own in values],
         "decimals": decimals,
-        "worst": worst,
         "limits": in_units(np.array([low, max(high, fitted[1])])).tolist(),
         "fitted": in_units(np.array(fitted)).tolist(),
     }
 
 
-def _worst(subject: Subject, picture: int, measure: Measure, values: Floats) -> dict[str, Any]:
-    """The worst rows, and a note if they are not all the worst of all points."""
-    rows = np.flatnonzero(~np.isnan(values))
-    notes = [f"These are the worst of the {len(rows):,} points that were scored."] * (
-        len(rows) < subject.first.n_ranked and subject.first.sampled
-    )
-    goodness, second = -display.badness(measure, values[rows]), np.zeros(len(rows))
-    if len(rows) > _WORST_LISTED:
-        last = np.partition(goodness, _WORST_LISTED - 1)[_WORST_LISTED - 1]
-        rows, goodness, second = (each[goodness <= last] for each in (rows, goodness, second))
-    if len(rows) > _WORST_LISTED:
-        notes.append(f"{np.count_nonzero(goodness == last):,} points tie for the last place here.")
-        if other := _tiebreaker(subject, measure):
-            second = subject.analyses[picture].local(other.name, subject.k)[rows]
-            notes.append(f"Ties go to the worst by “{title_of(other)}”.")
-    return {"rows": rows[np.lexsort([second, goodness])[:_WORST_LISTED]].tolist(), "note": " ".join(notes)}
+def _worst(measure: Measure, values: Floats, subject: Subject, tiebreak: Callable[[str], Floats]) -> dict[str, Any]:
+    """The worst rows, and a note if they were chosen from a sample or among equals."""
+    rows, notes = np.flatnonzero(~np.isnan(values)), []
+    if subject.first.sampled and len(rows) < subject.first.n_ranked:
+        notes.append(f"These are the worst of the {len(rows):,} points that were scored.")
+    goodness = -display.badness(measure, values)
+    rows, tied = _least(rows, goodness)
+    other = _tiebreaker(subject, measure)
+    second = tiebreak(other.name) if other else goodness
+    if len(rows) + len(tied) > _WORST_LISTED:
+        notes.append(f"{len(tied):,} points tie for the last place here.")
+        notes += [f"Ties go to the worst by “{title_of(other)}”."] if other else []
+        tied = np.concatenate(_least(tied, second))
+    rows = np.concatenate([rows, tied[:_WORST_LISTED]])
+    worst = rows[np.lexsort([rows, second[rows], goodness[rows]])[:_WORST_LISTED]]
+    return {"rows": worst.tolist(), "note": " ".join(notes)}
+
+
+def _least(rows: Array, values: Floats) -> tuple[Array, Array]:
+    """Of these rows, those with less than the last value that would be listed, and those with just that."""
+    if len(rows) <= _WORST_LISTED:
+        return rows, rows[:0]
+    own = values[rows]
+    last = np.partition(own, _WORST_LISTED - 1)[_WORST_LISTED - 1]
+    return rows[own < last], rows[own == last]
 
 
 def _tiebreaker(subject: Subject, measure: Measure) -> Measure | None:
