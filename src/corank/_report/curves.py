@@ -33,7 +33,7 @@ def curves_of(subject: Subject, quoted_k: Iterable[int]) -> dict[str, Any]:
             "range": _listed(np.array(display.curve_range(measure, found))),
             "values": [_listed(curve.values[k]) for curve in found],
             "estimates": [
-                places and list(map(rounding.rounded, curve.values[k], places))
+                list(map(rounding.rounded, curve.values[k], places)) if places else None
                 for curve, places in zip(found, decimals, strict=True)
             ],
             "bands": [

@@ -29,7 +29,8 @@ def _groupings(subject: Subject) -> Iterator[tuple[str, dict[str, Any]]]:
     divided = [diagnosis for diagnosis in diagnoses if diagnosis and len(diagnosis._island_names) > 1]
     if divided:
         question = "Each color is an island: a group that is drawn apart."
-        grouping = _grouping("Island", question, "in no island", [each and islands_of(each) for each in diagnoses])
+        islands = [islands_of(diagnosis) if diagnosis else None for diagnosis in diagnoses]
+        grouping = _grouping("Island", question, "in no island", islands)
         for diagnosis, packed in zip(diagnoses, grouping["pictures"], strict=True):
             if diagnosis in divided and any(titles := diagnosis._digest.titles):
                 named = zip(diagnosis._island_names, titles, strict=True)

@@ -52,7 +52,7 @@ class Widget(anywidget.AnyWidget):
         diagnosis = subject.diagnoses.get(subject.main)
         named = {
             str(name): (codes[: self._n], code)
-            for names, codes in filter(None, [diagnosis and islands_of(diagnosis), classes_of(subject)])
+            for names, codes in filter(None, [islands_of(diagnosis) if diagnosis else None, classes_of(subject)])
             for code, name in enumerate(names)
         }
         self._selector = Selector(named, np.arange(self._n), self._n, subject.first._origin.index)
