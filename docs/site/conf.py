@@ -8,17 +8,17 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 myst_heading_anchors = 4
 highlight_language = "text"
-smartquotes = False  # They would turn the two hyphens of a flag into a dash.
+smartquotes_action = "D"  # Dashes only, since quotes in docstrings are Python's.
 
 default_role = "literal"  # Docstrings put names in single backticks.
 autodoc_class_signature = "separated"
-# Results are made by functions, not by hand.
-autodoc_default_options = {"exclude-members": "__init__,__new__", "undoc-members": True}
+autodoc_default_options = {"undoc-members": True}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_google_docstring = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_rtype = False
+napoleon_attr_annotations = False  # They would name private modules.
 maximum_signature_line_length = 100
 
 html_theme = "furo"

@@ -84,7 +84,10 @@ def _reference() -> dict[str, str]:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             if inspect.isclass(value):
                 # Some file systems would take the page of a class for that of the function which makes it.
-                page, directive = f"class.{path}", f"autoclass:: {path}\n   :members:"
+                page, directive = (
+                    f"class.{path}",
+                    f"autoclass:: {path}\n   :members:\n   :exclude-members: {_hidden(value)}",
+                )
             elif inspect.isfunction(value):
                 page, directive = path, f"autofunction:: {path}"
             else:
@@ -93,6 +96,12 @@ def _reference() -> dict[str, str]:
             pages[f"reference/{page}"] = f"# {path.removeprefix('corank.')}\n\n```{{eval-rst}}\n.. {directive}\n```\n"
     lists = (f"\n## {title}\n{_contents(names, 'titlesonly:')}" for title, names in groups.items())
     return pages | {"reference/index": "# Functions and classes\n" + "".join(lists)}
+
+
+def _hidden(result: type) -> str:
+    """Results are made by functions, not by hand. Fields that the docstring explains need no second entry."""
+    explained = inspect.get_annotations(result) if "Attributes\n" in (result.__doc__ or "") else ()
+    return ", ".join(["__init__", "__new__", *explained])
 
 
 def _contents(names: list[str], *options: str) -> str:
