@@ -70,10 +70,7 @@ def border_between(graph: Graph, one: Array, other: Array) -> Border:
 
     is_ordinary = _is_ordinary(separation, thinning)
     if separation.low > WIDE or thinning.high < THIN or not any(is_ordinary):
-        # Even a few links make two groups touch, if points fill the way between them.
-        is_unlinked = not len(links) or (thinning.value <= UNLINKED and separation.low > SEPARATION)
-        # A group with fewer points than neighbors must have links, however far it is from the next.
-        verdict = "separate" if is_unlinked or separation.low > 2 * WIDE else "touching"
+        verdict = "separate" if not len(links) or _is_unlinked(separation, thinning) else "touching"
     else:
         verdict = "continuous" if all(is_ordinary) and len(mutual) else "unknown"
     return Border(verdict, {"separation": separation, "thinning": thinning}, positions, links)
@@ -82,6 +79,16 @@ def border_between(graph: Graph, one: Array, other: Array) -> Border:
 def _is_ordinary(separation: Estimate, thinning: Estimate) -> tuple[bool, bool]:
     """Tell of each figure whether chance gives a continuum the like."""
     return separation.high < SEPARATION, thinning.high >= ORDINARY
+
+
+def _is_unlinked(separation: Estimate, thinning: Estimate) -> bool:
+    """The more that points fill the way between two groups, the fewer links make them touch.
+
+    A group with fewer points than neighbors must have links, however far it is from the next.
+    """
+    if separation.low > SEPARATION:
+        return thinning.value <= UNLINKED or separation.low > 2 * WIDE
+    return thinning.value <= UNLINKED / 5 and not any(_is_ordinary(separation, thinning))
 
 
 def _of_a_few(graph: Graph, points: Array, share_across: float, links: Array) -> Border:

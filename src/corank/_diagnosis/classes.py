@@ -50,13 +50,15 @@ class Classes:
 
     def notes(self) -> list[str]:
         """That labels do not fit the data is no fault of the picture, but it should not hide that."""
-        is_parted = self.contacts.parted
+        contacts, is_parted = self.contacts, self.contacts.parted
+        # Of classes that a finding calls apart, a note that calls them one would only confuse.
+        is_clear = ~np.isin([contacts.a, contacts.b], [contacts.a[self.overlap], contacts.b[self.overlap]]).any(axis=0)
         parted = [
             f"the data does not separate {self._named(own)}, yet the picture does. If it was made with the labels, it "
             "is no evidence that they differ."
             for own, _ in self.contacts.chains(is_parted)[:1]
         ]
-        return [sentence(note) for note in (*parted, *self._continuous(~is_parted), *self._covering())]
+        return [sentence(note) for note in (*parted, *self._continuous(~is_parted & is_clear), *self._covering())]
 
     def _named(self, classes: list[int]) -> str:
         return in_a_list([self.evidence.names.classes[each] for each in classes])
