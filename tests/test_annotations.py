@@ -127,6 +127,13 @@ def test_files_without_identifiers(name):
         read(*files, metadata=[table(META[:70], "m.csv")])
 
 
+def test_a_stray_word_among_measurements_is_a_missing_value():
+    right = pd.DataFrame({"depth": 500.0 + SHUFFLE, "mito": [np.nan, *DATA["girth"][1:]]})
+    typed = table(right.astype({"depth": int}), "m.csv", na_rep="#DIV/0!")
+    found = read(table(DATA, "d.csv"), table(MAP, "e.csv"), metadata=[typed])
+    pd.testing.assert_frame_equal(found.annotations.metadata, right)
+
+
 def cells():
     obs = META.assign(donor=pd.Categorical(META["donor"], ["zed", "bo", "ann"]), note=TEXTS).set_axis(NAMES)
     genes = RANDOM.poisson(1, (N, 5)) + np.outer(SIDE, [0, 0, 9, 0, 0])

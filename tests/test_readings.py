@@ -203,6 +203,8 @@ def test_a_table_whose_picture_would_be_of_one_column():
         Request.check(WINE, {}, Options()).check_scale()
     for data, scale in ((WINE, "none"), (WINE, "standard"), (WINE.to_numpy(), None), (DATA, None)):
         Request.check(data, {}, Options(scale=scale)).check_scale()
+    told = Request.check(datasets.load_wine(as_frame=True).frame, {}, Options(scale="standard"))
+    assert "without 'target'" in question(told.check_scale)
 
 
 @pytest.mark.parametrize("name", ["wine", "digits", "breast_cancer", "iris", "diabetes"])

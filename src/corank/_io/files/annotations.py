@@ -16,11 +16,13 @@ from corank._io.files.hints import AnnotationFlags, Hints
 from corank._io.files.labels import column_of_labels, label_values, with_header
 from corank._io.files.location import Location
 from corank._io.files.names import ALWAYS_IDENTIFIERS, OFTEN_IDENTIFIERS
-from corank._io.files.numbers import MISSING, Kind, is_text, parse_columns, without
+from corank._io.files.numbers import MISSING, Kind, is_number, is_text, parse_columns, without
 from corank._io.files.readers import read
 from corank._io.files.roles import Roles, names_of
 from corank._io.files.selection import listed, select
 from corank._io.files.table import Column, Table, columns_of
+
+_MOST_CATEGORIES = 20
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,11 @@ def _values(wanted: Wanted, column: Column, hints: Hints) -> Any:
         return np.array(column.texts(), object)
     if wanted.flag == "batch":
         return label_values(column, hints, wanted.roles.name)
+    values = column.cells.unique().drop_null().to_pylist() if column.kind is Kind.FAULTY else []
+    strays = tuple(each for each in values if not is_number(each))
+    # Many numbers and a stray word or two, such as #DIV/0!, are measurements with missing values.
+    if len(values) > _MOST_CATEGORIES and len(strays) <= len(values) // 10:
+        column = replace(column, cells=without(column.cells, strays))
     is_coded = (
         is_text(column.cells) and pc.any(pc.match_substring_regex(column.cells, r"(?i)^(0\d|true|false)")).as_py()
     )

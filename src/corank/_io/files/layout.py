@@ -55,7 +55,9 @@ def find_layout(rows: list[list[str]], hints: Hints, for_labels: bool) -> Layout
         cells = [row[i] for i in numeric]
         numbers = [cell for cell in cells if is_number(cell)]
         if any(cell not in MISSING and not is_number(cell) for cell in cells):
-            return not all(map(is_integer, numbers))  # a mistyped row, which is reported later
+            # A mistyped row, which is reported later. Whole numbers may be names, but not under a row of words.
+            is_under_words = _is_full(above, -1, width) and not any(map(is_number, above[-1]))
+            return not all(map(is_integer, numbers)) or (is_under_words and 2 * len(numbers) >= len(cells))
         # A row without any value is a point only right under a header. Under two, it is a third, as in Orange's files.
         return bool(numbers) or any(cells) or (_is_full(above, -1) and not _is_full(above, -2, width))
 

@@ -111,13 +111,27 @@ def _ask_without_a_picture(data: Side, readings: Sequence[Reading]) -> None:
 
 
 def check_scale(inputs: Inputs, scale: str | None) -> None:
-    """Before a picture is made of a table, of which a few columns would decide nearly all distances."""
+    """Before a picture is made of a table, which may have a few columns that drown the rest, or a column of groups."""
     data = inputs.sides[0]
-    if scale is not None or not _is_table(data) or data.metric in (*METRICS_WITHOUT_SCALE, *FITTED_METRICS):
+    if not _is_table(data):
         return
+    rows = sample_of([data], len(inputs.kept))
+    sample = replace(data, points=rows_of(data.points, rows))
+    if scale is None and data.metric not in (*METRICS_WITHOUT_SCALE, *FITTED_METRICS):
+        _ask_about_wide_columns(sample)
+    codes = inputs.labels.codes[rows] if inputs.labels else None
+    for reading in tables.readings_of_data(sample, data.points, [], codes, scale):
+        if reading.asks_if == "moves":
+            raise InputError(
+                f"{data.argument} can be read in two ways, and a picture shows what it is told. It could be drawn "
+                f"{reading.told}. {reading.remedy}"
+            )
+
+
+def _ask_about_wide_columns(data: Side) -> None:
     if all(COMPONENTS.search(name) for name in tables.names_in(data)):
         return
-    variances = tables.spreads_of(rows_of(data.points, sample_of([data], len(inputs.kept)))) ** 2
+    variances = tables.spreads_of(data.points) ** 2
     for least in np.sort(variances)[::-1][: np.clip(len(variances) // 10, 1, 3)]:
         if (held := variances[variances >= least].sum()) > _NEARLY_ALL * variances.sum() and variances.min() < least:
             raise InputError(
