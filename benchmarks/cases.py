@@ -37,6 +37,40 @@ def one_number(rows, name="components", measure="trustworthiness"):
     return lambda: {measure: getattr(corank, measure)(data, embedding, k=K)}
 
 
+def on_a_map(rows, call, name, **options):
+    data, picture, labels = inputs.with_map(name, rows)
+
+    def analyze():
+        analysis = corank.analyze(data, picture, max_k=K, **options)
+        return _read_out(analysis) | {"qnx": analysis.qnx()}
+
+    return {
+        "qnx": lambda: {"qnx": corank.qnx(data, picture, k=K, **options)},
+        "analyze": analyze,
+        "diagnose": lambda: {"qnx": corank.diagnose(data, picture, labels, **options).analysis.qnx()},
+    }[call]
+
+
+def umap_fit(rows):
+    from umap import UMAP
+
+    data = inputs.load("components", rows)
+    return lambda: {"points": len(UMAP(init="pca").fit_transform(data))}
+
+
+def faiss_flat(rows):
+    import faiss
+
+    data = inputs.load("components", rows).astype(np.float32)
+
+    def work():
+        index = faiss.IndexFlatL2(data.shape[1])
+        index.add(data)
+        index.search(data, K + 1)
+
+    return work
+
+
 def new_points(rows, **options):
     data, embedding = inputs.pair("million", rows)
     reference = data[1000:], embedding[1000:]
@@ -107,12 +141,19 @@ def five_embeddings(rows):
     return lambda: _read_out(corank.compare(data, embeddings)["0"])
 
 
-def zadu(rows, name="components"):
+def zadu(rows, name="components", backend="auto", on_umap=False):
+    from zadu.engine.config import ExecutionConfig
     from zadu.zadu import ZADU
 
-    data, embedding = inputs.pair(name, rows)
+    data, embedding = inputs.with_map(name, rows)[:2] if on_umap else inputs.pair(name, rows)
+    execution = ExecutionConfig(backend=backend, dtype="float32" if backend == "torch" else None)
     wanted = [{"id": measure, "params": {"k": K}} for measure in ("tnc", "mrre", "lcmc")]
-    return lambda: {name: value for part in ZADU(wanted, data).measure(embedding) for name, value in part.items()}
+
+    def work():
+        parts = ZADU(wanted, data, execution=execution).measure(embedding)
+        return {name: float(value) for part in parts for name, value in part.items()}
+
+    return work
 
 
 def sklearn(rows, name="components"):
@@ -226,7 +267,9 @@ def serve(case, rows, arguments):
     """Time one run for each line of input, after one on a small input that pays for imports and compilation."""
     warnings.simplefilter("ignore", corank.TiesWarning)
     os.environ["CORANK_ENGINE"] = arguments.pop("engine", "compiled")
-    case(min(rows, 100 if case is topology else max(WARM_UP_ROWS, arguments.get("n_queries", 0))), **arguments)()
+    arguments.pop("source", None)
+    warm_up = arguments.pop("warm_up", WARM_UP_ROWS)
+    case(min(rows, 100 if case is topology else max(warm_up, arguments.get("n_queries", 0))), **arguments)()
     work = case(rows, **arguments)
     for _ in sys.stdin:
         started = time.perf_counter()

@@ -14,29 +14,13 @@ import inputs
 K, TEXTS, SEARCHED, CHECKED = 20, 40_000, 200_000, 2000
 
 
-def kept(name, make):
-    path = inputs.CACHE / f"{name}.npy"
-    if not path.exists():
-        np.save(path, make())
-    return np.load(path)
-
-
-def text_vectors():
-    from sentence_transformers import SentenceTransformer
-
-    lines = [line.partition("|")[2].strip() for line in (inputs.WORDNET / "data.noun").open() if "|" in line]
-    chosen = np.random.default_rng(0).choice(len(lines), TEXTS, replace=False)
-    model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
-    return model.encode([lines[line].split(";")[0] for line in chosen], batch_size=128)
-
-
 def accuracy(title, data, metric):
     def umap():
         from umap import UMAP
 
         return UMAP(metric=metric, random_state=0).fit_transform(data)
 
-    pictures = {"UMAP": kept(f"{title} umap", umap), "PCA": PCA(2, random_state=0).fit_transform(data)}
+    pictures = {"UMAP": inputs.kept(f"{title} umap", umap), "PCA": PCA(2, random_state=0).fit_transform(data)}
     exact = corank.compare(data, pictures, metric=metric, max_k=K)
     for name, estimate in corank.compare(data, pictures, metric=metric, approximate=True).items():
         for measure in ("trustworthiness", "continuity", "qnx", "mrre_false", "mrre_missing"):
@@ -93,5 +77,5 @@ def searches():
 if __name__ == "__main__":
     inputs.prepare()
     accuracy("fashion", inputs.load("components", 70_000), "euclidean")
-    accuracy("text", kept("text vectors", text_vectors), "cosine")
+    accuracy("text", inputs.text_vectors(TEXTS), "cosine")
     searches()

@@ -51,8 +51,53 @@ def load(name, rows):
     return np.fromfile(mapped.filename, mapped.dtype, count, offset=mapped.offset).reshape(rows, *mapped.shape[1:])
 
 
+def kept(name, make):
+    path = CACHE / f"{name}.npy"
+    if not path.exists():
+        np.save(path, make())
+    return np.load(path)
+
+
+def _sources_of_the_million():
+    return np.random.default_rng(0).integers(70_000, size=1_000_000)
+
+
 def labels_of_the_million():
-    return load("labels", 70_000)[np.random.default_rng(0).integers(70_000, size=1_000_000)]
+    return load("labels", 70_000)[_sources_of_the_million()]
+
+
+def text_vectors(count):
+    """all-MiniLM-L6-v2's, of WordNet's definitions of nouns."""
+
+    def encode():
+        from sentence_transformers import SentenceTransformer
+
+        lines = [line.partition("|")[2].strip() for line in (WORDNET / "data.noun").open() if "|" in line]
+        chosen = np.random.default_rng(0).choice(len(lines), count, replace=False)
+        model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
+        return model.encode([lines[line].split(";")[0] for line in chosen], batch_size=128)
+
+    return kept(f"{count} text vectors", encode)
+
+
+def with_map(name, rows):
+    """Data, a picture and labels. The images have a real UMAP, and each of the million is drawn near its source's."""
+
+    def fit():
+        from umap import UMAP
+
+        return UMAP(init="pca").fit_transform(load("components", 70_000))
+
+    random = np.random.default_rng(0)
+    if name in ("noise", "text vectors"):
+        data = random.normal(size=(rows, 50)) if name == "noise" else text_vectors(20_000)[:rows]
+        return data, data @ np.linalg.eigh(np.cov(data.T))[1][:, -2:], None
+    picture = kept("map", fit)
+    if name == "components":
+        return load(name, rows), picture[:rows], load("labels", rows)
+    # The scatter mixes the copies of about 20 images, so that drawn neighbors are as false as in the real picture.
+    picture = picture[_sources_of_the_million()[:rows]] + random.normal(scale=0.03, size=(rows, 2))
+    return load(name, rows), picture, labels_of_the_million()[:rows]
 
 
 def pair(name, rows):

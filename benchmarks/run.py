@@ -27,8 +27,8 @@ def case(title, function, rows=N, **arguments):
     return title, [function, rows, arguments]
 
 
-def run(*cases):
-    results = best_in_turns([request for _, request in cases])
+def run(*cases, **limits):
+    results = best_in_turns([request for _, request in cases], **limits)
     for (title, _), result in zip(cases, results, strict=True):
         print(f"  {title:<66}{result.seconds:8.2f} s {result.megabytes:7.0f} MB", flush=True)
     return results
@@ -128,16 +128,6 @@ def scale():
     target("a million, cost of a pair relative to 10,000", million.seconds / 1e9 / per_pair, at_most=2)
     target("a million, share of zadu's time", million.seconds / zadu.seconds, at_most=1)
     target("70,000 x 784, peak MB", wide.megabytes, at_most=1500)
-
-
-def small_k():
-    whole, kept, floor = run(
-        case("analyze(max_k=20), 70,000 x 50", "every_k", 70_000, max_k=20),
-        case("corank.qnx at k = 20", "one_number", 70_000, measure="qnx"),
-        case("the bare float32 matrix product", "product", 70_000, dtype="float32"),
-    )
-    target("analyze, as a multiple of the product", whole.seconds / floor.seconds, at_most=1.3)
-    target("qnx, as a multiple of the product", kept.seconds / floor.seconds, at_most=0.5)
 
 
 def new_points():
@@ -246,17 +236,22 @@ def startup():
 SECTIONS = {
     each.__name__: each
     for each in (
-        peers, threads, options, awkward, labels, texts, scale, small_k, new_points, bits, estimates, umap, structure,
+        peers, threads, options, awkward, labels, texts, scale, new_points, bits, estimates, umap, structure,
         files, engines, startup, diagnosis, sweep,
     )
 }  # fmt: skip
 
-if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(SECTIONS):
-        sys.exit(f"Unknown section {unknown.pop()!r}. Choose from: {', '.join(SECTIONS)}.")
+
+def main(sections):
+    if unknown := set(sys.argv[1:]) - set(sections):
+        sys.exit(f"Unknown section {unknown.pop()!r}. Choose from: {', '.join(sections)}.")
     inputs.prepare()
-    for section in sys.argv[1:] or SECTIONS:
+    for section in sys.argv[1:] or sections:
         print(section)
-        SECTIONS[section]()
+        sections[section]()
     if disagreements:
         sys.exit(f"Values disagree: {disagreements}")
+
+
+if __name__ == "__main__":
+    main(SECTIONS)

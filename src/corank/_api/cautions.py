@@ -58,9 +58,10 @@ def warn_if_long(
             if n_queries == n and not job.plan.n_new
             else f"A pass with {n_queries:,} queries among"
         )
+        unless = ", or far less if the data has structure that lets it skip pairs" * job.may_skip(n_queries)
         warn(
-            f"{what} {n:,} points will take roughly {_duration(of_pass)}. For unbiased estimates with confidence "
-            f"intervals in a small part of that time, pass n_queries={min(1000, max(1, n_queries // 10))}."
+            f"{what} {n:,} points will take roughly {_duration(of_pass)}{unless}. For unbiased estimates with "
+            f"confidence intervals in a small part of that time, pass n_queries={min(1000, max(1, n_queries // 10))}."
             + " For an estimate at every point, up to a small k, pass approximate=True."
             * can_approximate
         )

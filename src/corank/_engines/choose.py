@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import numpy as np
-
 from corank._core.checks import check_choice
 from corank._core.errors import InputError, warn
 from corank._core.options import ENGINES
@@ -16,7 +14,6 @@ from corank._core.plan import Plan
 from corank._engines.array.job import RANKING_COST, ArrayJob
 from corank._engines.job import Job
 from corank._engines.scheduling.blas import single_threaded_blas
-from corank._engines.scheduling.workspace import Workspace
 
 _SECONDS_TO_LOAD, _SECONDS_TO_COMPILE = 1.0, 12.0
 _MOST_PAIRS_FOR_ARRAY_LENGTHS = 3500**2
@@ -53,7 +50,7 @@ def choose_job(
         may_load, may_compile = _process.has_compiled_code or saving > _SECONDS_TO_LOAD, saving > _SECONDS_TO_COMPILE
     if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
         _refuse_if_asked_for(engine, "NUMBA_DISABLE_JIT is set")
-    elif _has_numba() and may_load and (job := _compiled(make, may_compile)):
+    elif _has_numba() and may_load and (job := _compiled(make, pairs // plan.n, may_compile)):
         return job
     elif fault := _process.numba_fault:
         _refuse_if_asked_for(engine, fault)
@@ -81,7 +78,7 @@ def _has_numba() -> bool:
     return not _process.numba_fault
 
 
-def _compiled(make: Callable[[type[Job]], Job], may_compile: bool) -> Job | None:
+def _compiled(make: Callable[[type[Job]], Job], n_queries: int, may_compile: bool) -> Job | None:
     """None if its kernels are not on disk and may not be compiled, or if Numba fails."""
     try:
         from corank._engines.compiled.cache import NotCachedError, only_from_disk
@@ -89,23 +86,22 @@ def _compiled(make: Callable[[type[Job]], Job], may_compile: bool) -> Job | None
 
         try:
             with only_from_disk(not may_compile):
-                job = _rehearsed(make(CompiledJob))
+                job = _rehearsed(make(CompiledJob), n_queries)
         except NotCachedError:
             return None
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        _rehearsed(make(ArrayJob))  # raises too, if the fault is in the user's own metric
+        _rehearsed(make(ArrayJob), n_queries)  # raises too, if the fault is in the user's own metric
         _process.numba_fault = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
         return None
     _process.has_compiled_code = True
     return job
 
 
-def _rehearsed(job: Job) -> Job:
-    """Rank one query here and now, which loads or compiles the kernels where Ctrl-C can interrupt it."""
+def _rehearsed(job: Job, n_queries: int) -> Job:
     with single_threaded_blas():
-        job(np.array([job.plan.first_point]), Workspace())
+        job.rehearse(n_queries)
     return job
 
 

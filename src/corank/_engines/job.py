@@ -106,26 +106,37 @@ class Job(ABC):
     def block_height(self, n_queries: int) -> int:
         return self.spaces[0].block_height(n_queries)
 
-    def for_all_points(self, height: int) -> Self:
-        """The job to run when one process takes every point as a query, in order."""
-        return self
+    def rehearse(self, n_queries: int) -> None:
+        """Rank one query here and now, which loads or compiles the kernels where Ctrl-C can interrupt it."""
+        self(np.array([self.plan.first_point]), Workspace())
+
+    def may_skip(self, n_queries: int) -> bool:
+        """Whether the data may be ranked without a look at every pair."""
+        return False
+
+    def arranged(self, queries: Array, scheduler: Scheduler) -> tuple[Self, Array | None]:
+        """The job to run on these sorted rows of its spaces; and the order to take them in, if another is faster."""
+        return self, None
 
     def fastest(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return function
 
     def run(self, queries: Array, scheduler: Scheduler, description: str = "Ranking") -> list[dict[str, Array]]:
         """The outputs of each space."""
-        height = self.block_height(len(queries))
-        function: BlockFunction = self
+        queries = queries + self.plan.first_point
+        with single_threaded_blas():
+            job, order = self.arranged(queries, scheduler)
+        height = job.block_height(len(queries))
+        function: BlockFunction = job
         if scheduler.client is not None:
             # Each task sends n-sized sums over the network, so it first merges those of several blocks.
             fair_share = len(queries) // (_TASKS_PER_THREAD * scheduler.parallelism())
-            function = partial(self._run_blocks, height)
+            function = partial(job._run_blocks, height)
             height *= max(1, min(fair_share, _PAIRS_PER_TASK // self.plan.n) // height)
-        elif len(queries) == self.plan.n and not self.plan.n_new:
-            function = self.for_all_points(height)
-        merged = [Store(len(queries)) for _ in self.spaces]
-        scheduler.run(function, queries + self.plan.first_point, height, partial(merge_each, merged), description)
+        merged = [Store(len(queries), order=order) for _ in self.spaces]
+        scheduler.run(
+            function, queries if order is None else queries[order], height, partial(merge_each, merged), description
+        )
         return [store.arrays() for store in merged]
 
     def _run_blocks(self, height: int, queries: Array, workspace: Workspace) -> list[Store]:

@@ -19,6 +19,7 @@ class Store:
     parts: dict[str, dict[int, Array]] = field(default_factory=dict)
     rows: dict[str, Array] = field(default_factory=dict)
     strip: slice = field(default_factory=lambda: slice(0, None))  # the queries being tallied now
+    order: Array | None = None  # the row of each query, if they come in another order than that
 
     def total(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.int64) -> Array:
         """The running count of this name, to add to."""
@@ -36,7 +37,8 @@ class Store:
         """Of the current strip, from any device."""
         output = shim.to_host(output)
         if merge is not Merge.SUM:
-            self.per_query(name, output.shape[1:], output.dtype)[...] = output
+            self.per_query(name, output.shape[1:], output.dtype)
+            self.rows[name][self.strip if self.order is None else self.order[self.strip]] = output
         elif output.dtype.kind != "f":
             self.total(name, output.shape)[...] += output
         else:

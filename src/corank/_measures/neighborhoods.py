@@ -24,7 +24,7 @@ def _from_total(total: int, score: FromTotal, largest_k: Callable[[int], int], c
     one_way = rank_sums.FROM_EMBEDDING if total in (INTRUSION, ERROR_FALSE) else rank_sums.FROM_DATA
     return Formula(
         (rank_sums.by_rank, rank_sums.totals),
-        alone=one_way,
+        alone=rank_sums.FROM_LISTS if total == KEPT else one_way,
         largest_k=largest_k,
         curve=lambda record, k: score(record.derived(_mean_totals)[total, k - 1], record.n, k),
         local=lambda record, k: score(record.at_checkpoint("embedding.totals", k)[:, total], record.n, k),

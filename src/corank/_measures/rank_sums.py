@@ -26,10 +26,20 @@ def other_way(xp: Any, ranks: Any) -> Any:
     return shim.scatter(xp, xp.clip(ranks, max=width), t[None, :], width + 1, blank=width)[:, :width]
 
 
+def _places_in(block: Block) -> Any:
+    """The embedding's rank of each data neighbor that is in its list too. The others get a rank just past."""
+    xp, order = block.xp, block.order
+    t = xp.arange(order.shape[1], device=order.device)
+    return shim.gather(xp, shim.scatter(xp, order, t[None, :], block.plan.n, order.shape[1]), block.of_data.order)
+
+
 def _terms(block: Block) -> list[Any]:
     """What the two ranks in each column add to each sum."""
     xp, needs = block.xp, block.needs
-    in_embedding = block.in_embedding if needs.in_embedding else other_way(xp, block.in_data)
+    if needs.order:
+        in_embedding = _places_in(block)
+    else:
+        in_embedding = block.in_embedding if needs.in_embedding else other_way(xp, block.in_data)
     in_data = block.in_data if needs.in_data else other_way(xp, in_embedding)
     t = xp.arange(in_data.shape[1], device=in_data.device)
     x, y = xp.astype(in_embedding - t, xp.int32), xp.astype(in_data - t, xp.int32)
@@ -106,3 +116,5 @@ def _one_way(**need: Depth) -> tuple[Tally, ...]:
 
 # Half the work. The kept pairs and that direction's penalties come out right, and the other direction's do not.
 FROM_DATA, FROM_EMBEDDING = _one_way(in_embedding=Depth.MAX_K), _one_way(in_data=Depth.MAX_K)
+# Less still: the kept pairs follow from the two lists of neighbors.
+FROM_LISTS = _one_way(order=Depth.MAX_K)

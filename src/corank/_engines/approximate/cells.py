@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import getitem
 from typing import Any, Self
 
 import numpy as np
@@ -16,15 +17,13 @@ from corank._core.metrics import ANGULAR_METRICS
 from corank._core.sphere import unit_vectors
 from corank._core.types import Array
 from corank._core.unit_rows import unit_entries, unit_rows
+from corank._engines.partition import Partition, count_cells, fit_centers, to_centers
 from corank._engines.scheduling.scheduler import Scheduler
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.bound import center_of
 from corank._engines.spaces.rows import without_empty_columns
 
-_FEWEST_POINTS_IN_A_CELL, _MOST_CELLS = 128, 4096
-_POINTS_TO_FIT_A_CELL, _ITERATIONS = 32, 6
 _COLUMNS_OF_A_SKETCH = 64
-_POINTS_TO_ASSIGN_AT_ONCE = 1 << 13
 
 
 class DenseRows:
@@ -117,17 +116,16 @@ def without_columns_of_zeros(matrix: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Cells:
-    """A place is a position in the sorted points. Within a cell, points are in their own order."""
+class Cells(Partition):
+    """Cells with near numbers lie near each other."""
 
     rows: Any  # DenseRows or SparseRows, by place
-    points: Array  # at each place
-    places: Array  # of each point
-    starts: Array  # of each cell, and the end. Cells with near numbers lie near each other.
     centers: Array
 
     @classmethod
     def of(cls, side: Side, dtype: Any, seed: int, scheduler: Scheduler) -> Self:
+        from scipy.cluster.hierarchy import leaves_list, linkage
+
         seed %= 2**32
         if side.metric == "haversine":
             side = replace(side, points=unit_vectors(side.points), metric="euclidean")
@@ -136,26 +134,14 @@ class Cells:
             if is_sparse(side.points)
             else DenseRows(side.points, side.metric, dtype)
         )
-        n, centers = side.points.shape[0], _centers(rows.coordinates, seed)
-        cells = np.empty(n, np.int32)
-
-        def receive(offset: int, own: Array) -> None:
-            cells[offset : offset + len(own)] = own
-
-        assign = partial(_nearest_centers, rows.coordinates, centers)
-        scheduler.run(assign, np.arange(n), _POINTS_TO_ASSIGN_AT_ONCE, receive, "Sorting into cells")
-        sizes, points = np.bincount(cells, minlength=len(centers)), np.argsort(cells, kind="stable").astype(np.int32)
-        places = np.empty(n, np.int32)
-        places[points] = np.arange(n)
-        rows.reorder(points)
-        return cls(rows, points, places, np.append(0, sizes[sizes > 0].cumsum()), centers[sizes > 0])
-
-    @property
-    def sizes(self) -> Array:
-        return np.diff(self.starts)
-
-    def cells_at(self, places: Array) -> Array:
-        return self.starts.searchsorted(places, "right") - 1
+        n, coordinates = side.points.shape[0], partial(getitem, rows.coordinates)
+        centers = fit_centers(coordinates, n, count_cells(n, 1), seed, scheduler)
+        if len(centers) > 2:
+            with warnings.catch_warnings(action="ignore"):  # a few centers may look like a matrix of distances
+                centers = centers[leaves_list(linkage(centers, "ward"))]
+        partition, centers = Partition.around(centers, coordinates, n, scheduler)
+        rows.reorder(partition.points)
+        return cls(partition.points, partition.starts, rows, centers)
 
     def to_centers(self, places: Array) -> Array:
         return to_centers(self.rows.coordinates[places], self.centers)
@@ -165,35 +151,3 @@ class Cells:
         start, stop = self.starts[cell : cell + 2].tolist()
         step = -((start - stop) // -((start - stop) // size))
         return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
-
-
-def to_centers(coordinates: Array, centers: Array) -> Array:
-    """Squared distances, less a number that is the same along each row."""
-    values = coordinates @ (-2 * centers.T)
-    values += np.einsum("ij,ij->i", centers, centers)
-    return values
-
-
-def _nearest_centers(coordinates: Array, centers: Array, points: Array, workspace: Workspace) -> Array:
-    own = coordinates[points[0] : points[-1] + 1]
-    return np.concatenate(
-        [to_centers(own[chunk], centers).argmin(axis=1) for chunk in row_chunks(len(own), len(centers))]
-    )
-
-
-def _centers(coordinates: Array, seed: int) -> Array:
-    n = len(coordinates)
-    count = min(math.isqrt(n), n // _FEWEST_POINTS_IN_A_CELL, _MOST_CELLS)
-    if count < 2:
-        return coordinates[:1].copy()
-    from scipy.cluster.hierarchy import leaves_list, linkage
-    from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
-
-    sample = coordinates[np.random.default_rng(seed).choice(n, count * _POINTS_TO_FIT_A_CELL, replace=False)]
-    # One thread keeps k-means reproducible. It warns of duplicates, which only leave cells empty.
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        centers = (
-            KMeans(count, init="random", n_init=1, max_iter=_ITERATIONS, random_state=seed).fit(sample).cluster_centers_
-        )
-        return centers[leaves_list(linkage(centers, "ward"))]

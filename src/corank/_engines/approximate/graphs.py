@@ -16,6 +16,7 @@ from corank._core.types import Array
 from corank._engines.approximate.cells import Cells
 from corank._engines.approximate.search import MOST_CANDIDATES, QUERIES_PER_BLOCK, Search, in_exact_order, nearest_of
 from corank._engines.job import Job
+from corank._engines.partition import Partition
 from corank._engines.scheduling.scheduler import Scheduler
 from corank._engines.scheduling.workspace import BlockFunction, Workspace
 from corank._engines.spaces.base import Space
@@ -82,6 +83,7 @@ def find_neighbors(steps: Steps, number: int, side: Side, graph: NeighborGraph |
     cells = Cells.of(side, np.float32, steps.seed, steps.scheduler)
     if not is_sparse(side.points) and _rounds_too_much(cells, pilots, truth):
         cells = Cells.of(side, np.float64, steps.seed, steps.scheduler)
+    space.partition = Partition(cells.points, cells.starts)
     if is_lacking.any():
         search, candidates = Search(job, number, cells, k).tuned(pilots, truth)
         if min(candidates, MOST_CANDIDATES) > n * (_MOST_OF_SPARSE if is_sparse(side.points) else _MOST_OF_DENSE):

@@ -6,10 +6,11 @@ import numpy as np
 
 from corank._core.arrays import row_chunks
 from corank._core.types import Array
-from corank._engines.approximate.cells import Cells, to_centers
+from corank._engines.approximate.cells import Cells
 from corank._engines.approximate.loops import places_in_lists, weigh_nearer
 from corank._engines.hashing import mix_signed
 from corank._engines.job import Job
+from corank._engines.partition import to_centers
 from corank._engines.scheduling.workspace import Workspace
 
 # About so many points are drawn evenly from all, and so many from the nearest cell, the nearest two, four, ...

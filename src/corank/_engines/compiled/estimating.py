@@ -8,14 +8,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from corank._core.types import Array
 from corank._engines.compiled.jit import helper, kernel
+from corank._engines.compiled.ranking.picks import SCANNED_AT_ONCE, those_up_to
 from corank._engines.compiled.vectors import Code, Memory, Value, Variable, running_sums, vector_routine
-
-_SCANNED_AT_ONCE = 64
-
-
-@vector_routine
-def _those_up_to(code: Code, values: Memory, start: Value, limit: Value) -> Value:
-    return (values.load(start, _SCANNED_AT_ONCE) <= limit).bits()
 
 
 @helper
@@ -32,11 +26,11 @@ def _insert(value: float, point: int, values: Array, points: Array) -> None:
 
 @kernel
 def keep_nearest(tile: Array, rows: Array, points: Array, best_values: Array, best_points: Array) -> None:
-    whole = tile.shape[1] & -_SCANNED_AT_ONCE
+    whole = tile.shape[1] & -SCANNED_AT_ONCE
     for number in range(len(rows)):
         own, values, found = tile[number], best_values[rows[number]], best_points[rows[number]]
-        for start in range(0, whole, _SCANNED_AT_ONCE):
-            near = _those_up_to(own, start, values[-1])
+        for start in range(0, whole, SCANNED_AT_ONCE):
+            near = those_up_to(own, start, values[-1])
             while near:
                 place = np.uint64(start + trailing_zeros(near))
                 _insert(own[place], points[place], values, found)
@@ -66,8 +60,8 @@ def weigh_nearer(tile: Array, weights: Array, limits: Array, splits: Array, out:
             if split < 0:
                 continue
             # Only the vector that holds the split is taken one by one.
-            before = split & -_SCANNED_AT_ONCE
-            after = min(before + _SCANNED_AT_ONCE, len(own))
+            before = split & -SCANNED_AT_ONCE
+            after = min(before + SCANNED_AT_ONCE, len(own))
             earlier, later = limits[0, row, slot], limits[1, row, slot]
             total = _weight_up_to(own, weights, (0, before), earlier) + _weight_up_to(
                 own, weights, (after, len(own)), later

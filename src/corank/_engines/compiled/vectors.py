@@ -313,6 +313,13 @@ def running_sums(vector: Value, lanes: int) -> Value:
     return vector
 
 
+def across_lanes(vector: Value, combine: Callable[[Value, Value], Value]) -> Value:
+    """One number from all lanes, by halves."""
+    while half := (vector.lanes or 0) // 2:
+        vector = combine(vector.shuffle(vector, range(half)), vector.shuffle(vector, range(half, 2 * half)))
+    return vector.lane(0)
+
+
 def transposed(square: Sequence[Value]) -> list[Value]:
     """Swap the lanes and the places of as many vectors as each has lanes."""
     size = len(square)
@@ -356,6 +363,17 @@ def vector_routine(emit: Callable[..., Value | None]) -> Callable[..., Any]:
         return types.int64(*map(types.unliteral, kinds)), generate
 
     return intrinsic(typed)
+
+
+@vector_routine
+def write_range(code: Code, values: Memory, size: Value, out: Memory) -> None:
+    """The lowest and the highest that are not NaN. The size is a multiple of 16."""
+    low, high = (Variable(code.constant(end, values.dtype, 16)) for end in (np.inf, -np.inf))
+    for first in code.loop(size, 16, brief=True):
+        own = values.load(first, 16)
+        low.value, high.value = own.minimum(low.value), own.maximum(high.value)
+    out.store(0, across_lanes(low.value, Value.minimum))
+    out.store(1, across_lanes(high.value, Value.maximum))
 
 
 @vector_routine

@@ -10,6 +10,7 @@ import numpy as np
 from corank._core import shim
 from corank._core.metrics import ANGULAR_METRICS
 from corank._core.types import Array, Floats
+from corank._engines.partition import Partition
 from corank._engines.scheduling.workspace import Workspace
 
 UNIT_ROUNDOFF = 2.0**-53
@@ -39,6 +40,7 @@ class Space:
     relative_gap = 0.0
     trusted_margin = 2.0**30  # a rounded value serves as a length if it exceeds its gap this many times
     edges: Floats | None = None  # of its bins of distance, if the plan needs those
+    partition: Partition | None = None  # of its points, if the estimates have made one
     has_recipe = False  # whether rows are best computed on demand
     efficient_height = 1  # fewer queries than this in one call of `fill` waste time
 

@@ -1,4 +1,4 @@
-"""Pick from a tree what `select.py` picks from whole rows. The values are exact, so only ties are too close to call."""
+"""Pick from a tree what `in_rows.py` picks from whole rows. Values are exact, so only ties are too close to call."""
 
 import math
 
@@ -47,11 +47,13 @@ def _count_nearer(code: Code, values: Memory, size: Value, limit: Value) -> Valu
 
 
 @kernel
-def pick_nearest(tree: Tree, points: Floats, queries: Array, count: int, room: Floats, picked: Picked) -> None:
+def pick_nearest(tree: Tree, points: Floats, queries: Array, count: int, room: Floats, picked: Picked) -> bool:
     tree, points, room, (chosen, values, starts) = borrowed((tree, points, room, picked))
     n_leaves, size = tree.points.shape
     stack = np.empty(_DEEPEST, np.int64)
     for i in range(len(queries)):
+        if starts[i] + len(points) > len(chosen):
+            return False
         # The nodes around the query give a radius that holds enough.
         query, node, span = points[queries[i]], n_leaves + tree.leaf_of[queries[i]], 1
         while tree.sizes[node] < 2 * count and node > 1:
@@ -84,17 +86,23 @@ def pick_nearest(tree: Tree, points: Floats, queries: Array, count: int, room: F
             chosen[end], values[end] = point, -math.inf if point == queries[i] else value
             end += value <= cutoff
         starts[i + 1] = end
+    return True
 
 
 @kernel
 def pick_rivals(
     tree: Tree, points: Floats, queries: Array, limits: Floats, room: Floats, picked: Picked, passed_over: Array
-) -> None:
-    """Pick the points at each row's sorted limits, and count for each limit how many others are nearer."""
+) -> bool:
+    """Pick the points at each row's sorted limits, and count for each limit how many others are nearer.
+
+    A row without ties needs no picks.
+    """
     tree, points, limits, room, (chosen, values, starts) = borrowed((tree, points, limits, room, picked))
     (n_leaves, size), k = tree.points.shape, limits.shape[1]
     stack, steps = np.empty((_DEEPEST, 3), np.int64), np.empty(k + 1, np.int64)
     for i in range(len(queries)):
+        if starts[i] + len(points) > len(chosen):
+            return False
         query, own, stop, held = points[queries[i]], limits[i], starts[i], 1
         for slot in range(k + 1):
             steps[slot] = 0  # how the count changes from one limit to the next
@@ -131,7 +139,11 @@ def pick_rivals(
                             point = chosen[stop] = tree.points[node - n_leaves, place]
                             values[stop] = -math.inf if point == queries[i] else own[slot]
                             stop += 1
-        starts[i + 1], total = stop, 0
+        has_ties = stop - starts[i] > k
+        for slot in range(1, k):
+            has_ties |= own[slot] == own[slot - 1]
+        starts[i + 1], total = stop if has_ties else starts[i], 0
         for slot in range(k):
-            total += steps[slot]
+            total += steps[slot] + (slot > 0 and not has_ties)
             passed_over[i, slot] = total
+    return True

@@ -41,9 +41,8 @@ class Ranker:
     ) -> tuple[Array, Array, Array]:
         """An order's points, flags and ties, for rows laid end to end. `chosen` names the point of each value."""
         buffer, space = self.workspace.buffer, distances.space
-        room = (len(distances.queries) * space.n,)
-        order = buffer(("order", self.role), room, np.uint32)[: len(values)]
-        close = buffer(("close", self.role), room, np.uint8)[: len(values)]
+        order = buffer(("order", self.role), values.shape, np.uint32)
+        close = buffer(("close", self.role), values.shape, np.uint8)
         flags = np.empty(len(distances.queries), np.int64)
         rows, scratch = (values, starts, order, close, flags), self.workspace.once(runs.scratch_for, space.n)
         runs.sort_rows(rows, distances.absolute_gaps, space.relative_gap, order, scratch)

@@ -1,4 +1,4 @@
-"""What picking from whole rows and from a tree share."""
+"""What picking from whole rows, from a tree and from cells share."""
 
 import math
 
@@ -6,11 +6,26 @@ import numpy as np
 
 from corank._core.types import Array, Floats
 from corank._engines.compiled.jit import helper
+from corank._engines.compiled.vectors import Code, Memory, Value, vector_routine
 
 # The points picked from all rows, end to end; their values; and where each row starts.
+# Whatever fills it tells whether they fit.
 Picked = tuple[Array, Floats, Array]
 
+SCANNED_AT_ONCE = 64
 _BISECTIONS = 40
+
+
+@vector_routine
+def those_up_to(code: Code, values: Memory, start: Value, limit: Value) -> Value:
+    """A bit for each of the next values."""
+    return (values.load(start, SCANNED_AT_ONCE) <= limit).bits()
+
+
+@helper
+def first_bits(count: int) -> int:
+    """Those that stand for values before the end of a row."""
+    return -1 if count >= SCANNED_AT_ONCE else (1 << count) - 1
 
 
 @helper

@@ -48,7 +48,7 @@ def _transpose_squares(
 
 
 @kernel
-def _transpose(block: Array, start: int, stop: int, tile: Array) -> None:
+def transpose(block: Array, start: int, stop: int, tile: Array) -> None:
     rows, columns = len(block), stop - start
     lanes = _transpose_squares(block[0, start:], block.shape[1], (rows, columns), tile, tile.shape[1])
     for row in range(rows):
@@ -103,7 +103,7 @@ class _Mirror:
                     continue
                 tile = self._spare.pop()
             points = self._points(later, later)
-            _transpose(out, points.start, points.stop, tile)
+            transpose(out, points.start, points.stop, tile)
             with self._lock:
                 if later in self._started:
                     self._spare.append(tile)

@@ -87,14 +87,15 @@ def _tile_width(height: int, panels: Memory) -> int:
 
 
 def _sum_tile(
-    term: int, ours: list[Memory], columns: Value, piece: Value, panels: Memory, targets: list[Memory]
+    term: int, ours: list[Memory], columns: Value, piece: Value, panels: Memory, targets: list[Memory], points: int = 0
 ) -> None:
-    """A few rows against the points of a few panels."""
+    """A few rows against the points of a few panels: so many, or as many as the registers hold."""
     code, lanes, width = panels.code, panels.lanes, _panel_width(panels.dtype)
-    offsets = range(0, _tile_width(len(ours), panels), lanes)
+    offsets = range(0, points or _tile_width(len(ours), panels), lanes)
     sources = [panels.after(columns * (offset & -width) + offset % width) for offset in offsets]
     places = [target.after(offset) for target in targets for offset in offsets]
-    for place in places[:: width // lanes] if len(ours) > 1 else ():
+    is_streamed = len(ours) > 1 and not points
+    for place in places[:: width // lanes] if is_streamed else ():
         place.prefetch(_GROUPS_AHEAD * _group_width(panels.dtype))
     for first in code.loop(columns, piece):
         sums = [Variable(code.constant(0, panels.dtype, lanes)) for _ in places]
@@ -108,7 +109,7 @@ def _sum_tile(
                     total.value = norm + row.load(columns - 1)
         for step in code.loop(high - low):
             theirs = [source.load((low + step) * width, lanes) for source in sources]
-            for source in sources[:: width // lanes] if len(ours) > 1 else ():
+            for source in sources[:: width // lanes] if is_streamed else ():
                 source.prefetch((low + step + _COLUMNS_AHEAD) * width, into_first_level=True)
             pairs = ((a, b) for a in (row.load(low + step).repeat(lanes) for row in ours) for b in theirs)
             for total, (a, b) in zip(sums, pairs, strict=True):
@@ -180,3 +181,23 @@ def sum_row(code: Code, term: Value, own: Memory, columns: Value, panels: Memory
         with code.only_if(term.equals(known_term)):
             for first in code.loop(n, _tile_width(1, panels)):
                 _sum_tile(known_term, [own], columns, columns, panels.after(first * columns), [out.after(first)])
+
+
+@vector_routine
+def multiply_chosen(
+    code: Code,
+    own: Memory,
+    rows: Memory,
+    columns: Value,
+    piece: Value,
+    panels: Memory,
+    points: Value,
+    out: Memory,
+    stride: Value,
+) -> None:
+    """A tile's worth of chosen rows against a few panels that are in cache. It may run one panel past them."""
+    step = min(2 * _panel_width(panels.dtype), _tile_width(TILE_ROWS, panels))
+    ours = [own.after(rows.load(row) * columns) for row in range(TILE_ROWS)]
+    for first in code.loop(points, step):
+        targets = [out.after(stride * row + first) for row in range(TILE_ROWS)]
+        _sum_tile(FUSED_PRODUCTS, ours, columns, piece, panels.after(first * columns), targets, step)

@@ -41,16 +41,15 @@ class ProductSpace(CoordinateSpace):
         self._unit = 2.0**shift
         # Rounding grows with the length of a sum, so in float32 wide rows are multiplied in pieces.
         pieces = 1 if dtype == np.float64 or self.is_exact else math.ceil((width + 2) / _TERMS_PER_FLOAT32_SUM)
-        self._terms_per_sum = math.ceil((width + 2) / pieces)
+        self.terms_per_sum = math.ceil((width + 2) / pieces)
         self._center = self._center_of(coordinates)
         self._squared_norms = np.zeros(self.n)
         is_held = self.n * width * np.dtype(dtype).itemsize <= _MOST_BYTES_HELD
         self._held = self._find_norms_and_factors(is_held)
         self.has_recipe = width <= NARROW and is_held and not self._uses_blas
-        if not self.is_exact:
-            longest_sum = min(width + 2, self._terms_per_sum) + (width + 1) // self._terms_per_sum
-            self._bound = Bound.of(width, dtype, longest_sum, angular=angular, shift=shift)
-            self.relative_gap = self._bound.relative_gap
+        longest_sum = min(width + 2, self.terms_per_sum) + (width + 1) // self.terms_per_sum
+        self.bound = Bound.of(width, dtype, longest_sum, angular=angular, shift=shift)
+        self.relative_gap = 0.0 if self.is_exact else self.bound.relative_gap
 
     def _center_of(self, coordinates: Rescaled) -> Floats:
         return center_of(coordinates.values, coordinates.whole_numbers)
@@ -76,12 +75,12 @@ class ProductSpace(CoordinateSpace):
             )
             self._pack(tile, others)
             origin = tile.start
-        step = self._terms_per_sum
+        step = self.terms_per_sum
         panels.sum_pairs(panels.FUSED_PRODUCTS, step, own, read_only(others), origin, tile.start, tile.stop, out)
 
     def _multiply_in_blas(self, own: Array, tile: slice, out: Array, workspace: Workspace) -> None:
-        held, step, total = self._held, self._terms_per_sum, out[:, tile]
-        others = self._factors(np.arange(tile.start, tile.stop), workspace).T if held is None else held[:, tile]
+        held, step, total = self._held, self.terms_per_sum, out[:, tile]
+        others = self.factors(np.arange(tile.start, tile.stop), workspace).T if held is None else held[:, tile]
         np.matmul(own[:, :step], others[:step], out=total)
         for first in range(step, len(others), step):
             piece = workspace.buffer("piece", total.shape, self.dtype)
@@ -90,7 +89,7 @@ class ProductSpace(CoordinateSpace):
     def absolute_gaps(self, queries: Array) -> Floats:
         if self.is_exact:
             return super().absolute_gaps(queries)
-        return self._bound.absolute_gaps(self._squared_norms[queries])
+        return self.bound.absolute_gaps(self._squared_norms[queries])
 
     def exact(self, queries: Array, points: Array) -> Floats:
         return pair_values(self._points, self.angular, queries, points)
@@ -99,18 +98,29 @@ class ProductSpace(CoordinateSpace):
     def _points_in_cache(self) -> int:
         return 64 * max(4 if self._uses_blas else 1, _VALUES_IN_CACHE // (64 * self.width))  # whole panels
 
-    def _factors(self, chosen: Array, workspace: Workspace) -> Array:
+    def factors(self, chosen: Array, workspace: Workspace) -> Array:
         factors = workspace.buffer("factors", (len(chosen), self.width + 2), self.dtype)
         _write_factors(self._points, self._squared_norms, chosen, self._center, self._unit, factors)
         return factors
 
-    def _own_factors(self, queries: Array, workspace: Workspace) -> Array:
-        own = self._factors(queries, workspace).copy()
+    def factors_of_squares(self, queries: Array, workspace: Workspace) -> Array:
+        """The queries' side of a product that gives squared distances, even of unit rows."""
+        own = self.factors(queries, workspace).copy()
         own[:, :-2] *= -2
         own[:, -2:] = own[:, :-3:-1].copy()
-        if self.angular:
-            own *= 0.5
         return own
+
+    def gaps_of_squares(self, queries: Array) -> Floats:
+        """They also hold against points that are not whole numbers."""
+        return self.bound.absolute_gaps(self._squared_norms[queries]) * (1 + self.angular)
+
+    def as_squares(self, exact: Floats) -> Floats:
+        """The plain loop's values, in the unit of that product."""
+        return exact * self._unit * (self._unit * (1 + self.angular))
+
+    def _own_factors(self, queries: Array, workspace: Workspace) -> Array:
+        own = self.factors_of_squares(queries, workspace)
+        return own * 0.5 if self.angular else own
 
     def _pack(self, tile: slice, out: Array) -> None:
         panels.pack(self._points[tile], self._center, self._unit, self._squared_norms[tile], out)
@@ -121,7 +131,7 @@ class ProductSpace(CoordinateSpace):
         shape = (terms, self.n) if self._uses_blas else panels.shape(self.n, terms, self.dtype)
         held = aligned_empty(shape, self.dtype) if is_held else None
         for tile in column_tiles(range(self.n), self._points_in_cache, workspace):
-            factors = self._factors(np.arange(tile.start, tile.stop), workspace)
+            factors = self.factors(np.arange(tile.start, tile.stop), workspace)
             _write_norms(factors, self._squared_norms[tile])
             if held is not None and self._uses_blas:
                 held[:, tile] = factors.T
@@ -141,14 +151,14 @@ class DotSpace(ProductSpace):
         return np.zeros(self.width)
 
     def _own_factors(self, queries: Array, workspace: Workspace) -> Array:
-        own = -self._factors(queries, workspace)
+        own = -self.factors(queries, workspace)
         own[:, -2:] = 0
         return own
 
     def absolute_gaps(self, queries: Array) -> Floats:
         if self.is_exact:
             return super().absolute_gaps(queries)
-        return self._bound.gaps_of_products(self._squared_norms[queries], self._largest_norm)
+        return self.bound.gaps_of_products(self._squared_norms[queries], self._largest_norm)
 
     def exact(self, queries: Array, points: Array) -> Floats:
         return -pair_sums(self._points, True, queries, points)

@@ -16,6 +16,7 @@ from corank._engines.spaces.base import Space
 
 _MOST_COLUMNS = 3
 _ROW_LENGTH_PER_NEIGHBOR = 750  # from which the tree is faster than whole rows
+_FEWEST_QUERIES = 4000  # that repay growing it
 _LARGEST_LEAF = 96
 
 
@@ -35,12 +36,16 @@ class TreeSpace(DirectSpace):
         self.tree = tree
 
 
-def with_tree(space: Space, k: int) -> Space:
-    """For ranks up to k of all points, if that is faster."""
-    if not isinstance(space, CoordinateSpace) or isinstance(space, DotSpace) or space.angular:
-        return space
-    if space.width > _MOST_COLUMNS or space.n < _ROW_LENGTH_PER_NEIGHBOR * max(k, 16):
-        return space
+def suits(space: Space, k: int, n_queries: int) -> bool:
+    """Whether a tree is faster for ranks up to k."""
+    if not isinstance(space, CoordinateSpace) or isinstance(space, DotSpace) or space.angular or space.n_new:
+        return False
+    is_large = space.n >= _ROW_LENGTH_PER_NEIGHBOR * max(k, 16) and n_queries >= min(space.n, _FEWEST_QUERIES)
+    return is_large and space.width <= _MOST_COLUMNS
+
+
+def with_tree(space: Space) -> Space:
+    assert isinstance(space, CoordinateSpace)
     tree = _grown(space.float64_points)
     ends = tree.boxes[len(tree.leaves) :][tree.sizes[len(tree.leaves) :] > _LARGEST_LEAF // 4]
     if (ends[:, 0] == ends[:, 1]).all(axis=1).any():  # so many ties are better picked from whole rows

@@ -124,3 +124,23 @@ def _shortfall(code: Code, in_embedding: Memory, in_data: Memory, weights: Memor
 def rnx_areas(in_embedding: Array, in_data: Array, weights: Array, out: Floats) -> None:
     for row in range(len(in_embedding)):
         out[row] = 1 - _shortfall(in_embedding[row], in_data[row], weights, weights.shape[1]) / WEIGHT_UNIT
+
+
+def no_places(n: int) -> Array:
+    return np.full(n, -1, np.int32)
+
+
+@kernel
+def cross_lists(data: Array, embedding: Array, places: Array, in_embedding: Array, in_data: Array) -> None:
+    """The crossed ranks of the points that are in both lists. The others get a rank just past."""
+    width = in_data.shape[1]
+    for row in range(len(data)):
+        for t in range(width):
+            places[embedding[row, t]], in_data[row, t] = t, width
+        for t in range(width):
+            place = places[data[row, t]]
+            in_embedding[row, t] = place if place >= 0 else width
+            if place >= 0:
+                in_data[row, place] = t
+        for t in range(width):
+            places[embedding[row, t]] = -1

@@ -64,7 +64,11 @@ def rank_sums_in(store: Store, plan: Plan) -> Array:
     return store.total("by_rank", (rank_sums.N_SUMS, plan.depth + 1), np.int32)
 
 
-def _both_ways(own: Strip) -> tuple[Array, Array]:
+def _both_ways(own: Strip, data: Strip, job: Constants) -> tuple[Array, Array]:
+    if own.in_embedding is None and own.in_data is None:
+        places, width = own.workspace.once(ranks.no_places, job.plan.n), job.plan.depth + 1
+        own.in_embedding, own.in_data = np.empty((2, len(own.order), width), np.int32)
+        ranks.cross_lists(data.order, own.order, places, own.in_embedding, own.in_data)
     if own.in_embedding is None:
         own.in_embedding = np.ascontiguousarray(rank_sums.other_way(np, own.in_data))
     if own.in_data is None:
@@ -73,12 +77,12 @@ def _both_ways(own: Strip) -> tuple[Array, Array]:
 
 
 def _by_rank(own: Strip, data: Strip, job: Constants, store: Store) -> None:
-    ranks.add_rank_sums(*_both_ways(own), rank_sums_in(store, job.plan))
+    ranks.add_rank_sums(*_both_ways(own, data, job), rank_sums_in(store, job.plan))
 
 
 def _totals(own: Strip, data: Strip, job: Constants, store: Store) -> None:
     totals = store.per_query("totals", (len(job.checkpoints), rank_sums.N_SUMS))
-    ranks.totals_at(*_both_ways(own), job.checkpoints, totals)
+    ranks.totals_at(*_both_ways(own, data, job), job.checkpoints, totals)
 
 
 def _rnx_area(own: Strip, data: Strip, job: Constants, store: Store) -> None:
