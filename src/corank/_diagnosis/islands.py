@@ -56,7 +56,7 @@ def find_islands(scene: Scene) -> Array:
     return largest_first(np.array([leader_of(block) for block in range(len(sizes))])[blocks], scene.graph.copies)
 
 
-def _is_seen(gap: float, sums: Floats) -> bool:
+def _is_seen(gap: float, sums: Array) -> bool:
     """`sums` has a row for the smaller side, and one for the larger."""
     means = sums[:, 1:] / sums[:, :1]
     radius = np.sqrt(max(0, *(means[:, 1] - np.square(means[:, 2:]).sum(axis=1))))

@@ -73,7 +73,7 @@ class Layout:
         They are NaN for a group that has no spread in either space.
         """
         known = (self.spreads > 0).all(axis=0)
-        factors = np.full((3, len(known)), np.nan)
+        factors = np.full((3, len(self.names)), np.nan)
         if known.sum() > 1:
             logs = np.diff(np.log(self.spreads[:, known]), axis=0)[0]
             # Of two groups, the one with more points sets the scale.

@@ -136,10 +136,10 @@ def method(analysis: Analysis, k: int, rules_version: int) -> str:
         f"The picture was diagnosed at k = {k} under version {rules_version} of corank's rules, by comparing the "
         f"neighbors, sizes and gaps of the islands of the picture{classes} with those in the reference space."
     )
-    if rules_version > 1:
+    if rules_version > 1 and (paga := source_of("paga")):
         words += (
             " A gap was called false where neither the links between mutual nearest neighbors nor the spread of the "
             "points at its border thinned out beyond chance, and real where either did. Overlap was measured by a "
-            f"mixing ratio close to the connectivity of PAGA ({source_of('paga').in_text})."
+            f"mixing ratio close to the connectivity of PAGA ({paga.in_text})."
         )
     return words
