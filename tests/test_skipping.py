@@ -110,5 +110,5 @@ def test_most_pairs_of_clusters_are_skipped_and_noise_gets_no_cells():
     assert steps == sorted(steps)
     assert steps[-1] == 6000
     with patch.object(skipping, "_in_cells") as made:
-        corank.qnx(noise, noise[:, :2], k=10)
+        corank.qnx(noise, noise[:, :40], k=10)
     assert not made.called

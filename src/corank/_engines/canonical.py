@@ -112,7 +112,7 @@ def _told_apart(matrices: list[DistanceMatrix], places: Array, codes: Array | No
     distances to it. Where that choice is open, the points are all but always symmetric, so either will do.
     """
 
-    def distances_from(points: Array) -> Array:
+    def distances_from(points: Array) -> Any:
         return sum(mix(_bits(own.read(points)) + np.uint64(number)) for number, own in enumerate(matrices, 1))
 
     colors = mix(places.astype(np.uint64))

@@ -64,8 +64,8 @@ class Job(ABC):
 
     def of_spaces(self, numbers: Sequence[int]) -> Self:
         """The job of some of its spaces. The data takes the tokens of the embeddings, which must share theirs."""
-        spaces, units, ties = (tuple(own[each] for each in numbers) for own in (self.spaces, self.units, self.ties))
-        ties = tuple(replace(own, tokens=ties[-1].tokens) for own in ties)
+        spaces, units = tuple(self.spaces[each] for each in numbers), tuple(self.units[each] for each in numbers)
+        ties = tuple(replace(self.ties[each], tokens=self.ties[numbers[-1]].tokens) for each in numbers)
         return replace(self, spaces=spaces, units=units, ties=ties)
 
     def passes(self) -> list[list[int]]:

@@ -134,7 +134,8 @@ class Cells(Partition):
             if is_sparse(side.points)
             else DenseRows(side.points, side.metric, dtype)
         )
-        n, coordinates = side.points.shape[0], partial(getitem, rows.coordinates)
+        n = side.points.shape[0]
+        coordinates: Any = partial(getitem, rows.coordinates)
         centers = fit_centers(coordinates, n, count_cells(n, 1), seed, scheduler)
         if len(centers) > 2:
             with warnings.catch_warnings(action="ignore"):  # a few centers may look like a matrix of distances

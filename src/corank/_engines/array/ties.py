@@ -18,8 +18,8 @@ def in_order_of(ties: Ties, xp: Any, points: Any, tied: Any, queries: Any, colum
     is_member = tied | xp.roll(tied, -1)
     members, flags = points[is_member], tied[is_member]
     if ties.tokens is None:
-        on_host = (shim.to_host(each) for each in (members, flags, columns[is_member]))
-        points[is_member] = shim.like(xp, points, _shuffled(*on_host, ties.salt))
+        members, flags, own = (shim.to_host(each) for each in (members, flags, columns[is_member]))
+        points[is_member] = shim.like(xp, points, _shuffled(members, flags, own, ties.salt))
     else:
         tokens = shim.like(xp, points, ties.tokens)
         seeds = mix_signed(tokens[queries[is_member]] + int(ties.salt))

@@ -120,11 +120,11 @@ def _visit_cells(
     rows, extremes = np.empty(height + TILE_ROWS, np.int64), np.empty(2, np.float32)
     # How far each query looks for its windows, and for anything. NaN pads the latter, and reaches no cell.
     tops, limits = np.empty(height, np.float32), np.empty(queries.nearest.shape[1], np.float32)
-    for row in range(len(limits)):
-        limits[row] = np.nan
-    for row in range(height):
-        tops[row] = windows.highs[row, windows.counts[row] - 1] if windows.counts[row] else -np.inf
-        limits[row] = max(tops[row], search.cutoffs[row])
+    for i in range(len(limits)):
+        limits[i] = np.nan
+    for i in range(height):
+        tops[i] = windows.highs[i, windows.counts[i] - 1] if windows.counts[i] else -np.inf
+        limits[i] = max(tops[i], search.cutoffs[i])
     for turn in range(len(order)):
         cell, count, is_at_home = order[turn], 0, turn < len(order) - len(cells.sizes)
         start, stop, size, depth = cells.starts[cell], cells.starts[cell + 1], cells.sizes[cell], cells.radii[cell] ** 2

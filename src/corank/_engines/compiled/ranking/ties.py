@@ -1,6 +1,6 @@
 """Reorder groups of tied points, which arrive by row number, just as the array engine does."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from corank._engines.ties import Ties
 _SHORT_GROUP = 12
 _SIGN_BIT = np.uint64(1 << 63)  # the array engine compares keys as signed numbers
 
-_mix = helper(hashing.mix)
+_mix: Any = helper(hashing.mix)
 
 
 class Rule(NamedTuple):

@@ -209,7 +209,7 @@ def _larger(a: Any, b: Any) -> Any:
 
 
 @helper
-def farthest(cells: Cells, queries: Queries, row: int, cell: int) -> float:
+def farthest(cells: Cells, queries: Queries, row: np.uint64, cell: int) -> float:
     """No point of the cell is farther than this."""
     to_center = queries.to_centers[row, cell] * (1.0 + cells.relative_gap) + queries.gaps[row]
     return (math.sqrt(to_center) + cells.radii[cell]) ** 2
