@@ -53,8 +53,8 @@ def gap_payload(diagnosis: Diagnosis, gaps: Gaps) -> dict[str, Any]:
                 "word": row.gap,
                 "islands": [usual[name] + 1 for name in names],
                 "ends": [row.first_row, row.second_row],
-                # Many lines between islands that do not face each other would hide the picture.
-                "isDrawn": row.is_adjacent or len(gaps.listed) <= _FEW_GAPS,
+                # A line between islands that do not face each other crosses others, so it takes a reason.
+                "isDrawn": row.is_adjacent or (row.gap in ("false", "unknown") and len(gaps.listed) <= _FEW_GAPS),
                 "text": row.text,
             }
         )

@@ -10,6 +10,7 @@ const HALF_HEIGHT = 8;
 const DISTANCES = [8, 16, 26, 38, 52, 70, 92, 120]; // from a group's middle to the edge of its name
 const TURNS = d3.range(12).map((turn) => d3.pointRadial((turn * Math.PI) / 6, 1));
 const COST_OF_COVERING = 700; // in pixels of distance, for a name that lies wholly on points. A few cost much
+const [LINKS_SHUNNED, COST_OF_CROSSING] = [20, 60];
 const SAMPLING = 3; // pixels
 
 // For each of the largest groups: its name, and the row nearest to its middle.
@@ -52,10 +53,14 @@ export function overlaps(one, other) {
   );
 }
 
-// A name that finds no room beside the boxes that are `taken` is left out.
-export function drawNames(context, anchors, { at, width, height, dots, ratio }, taken) {
+// A name that finds no room beside the boxes that are `taken` is left out. Names also shun the `links`.
+export function drawNames(context, anchors, { at, width, height, dots, ratio }, taken, links) {
   Object.assign(context, { font: `600 13px ${FONT}`, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
   const placed = [];
+  const onLinks = links.slice(0, LINKS_SHUNNED).flatMap((pair) => {
+    const [x, y] = d3.transpose(pair.map(at)).map((ends) => d3.interpolateNumber(...ends));
+    return d3.range(0, 1, 0.1).map((share) => ({ x: x(share), y: y(share), halfWidth: 0, halfHeight: 0 }));
+  });
   for (const { name, row } of anchors) {
     const [x, y] = at(row);
     if (x < 0 || x > width || y < 0 || y > height) continue;
@@ -72,7 +77,8 @@ export function drawNames(context, anchors, { at, width, height, dots, ratio }, 
       const box = { ...spot, ...size };
       const fits = Math.min(box.x, width - box.x) > size.halfWidth && Math.min(box.y, height - box.y) > HALF_HEIGHT;
       if (!fits || [...taken, ...placed].some((other) => overlaps(box, other))) continue;
-      const cost = spot.distance + COST_OF_COVERING * Math.sqrt(coverOf(box, dots, ratio));
+      const forLinks = onLinks.some((other) => overlaps(box, other)) ? COST_OF_CROSSING : 0;
+      const cost = spot.distance + forLinks + COST_OF_COVERING * Math.sqrt(coverOf(box, dots, ratio));
       if (cost < best.cost) best = { ...box, cost };
     }
     if (best.cost < Infinity) placed.push({ ...best, text, from: [x, y] });

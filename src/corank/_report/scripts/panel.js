@@ -231,7 +231,7 @@ export class Panel {
     if (scene.links) drawLinks(context, at, scene.links);
     for (const marks of scene.marks ?? []) drawMarks(context, at, marks);
     const signs = scene.gaps ? drawGaps(context, scene.gaps, surface) : [];
-    drawNames(context, this.#names, surface, signs);
+    drawNames(context, this.#names, surface, signs, scene.links?.pairs ?? []);
     return { signs, magnifier: scene.magnified && drawMagnifier(context, scene, surface) };
   }
 }
