@@ -47,7 +47,11 @@ def test_tags_on_one_spot_score_chance(options):
         (np.eye(300), COLLAPSED[:300] + 1, {"metric": "dot", "embedding_metric": "dot"}),
         (np.eye(300), np.arange(1, 301), {"metric": "cosine", "embedding_metric": "cosine"}),
         (1 - np.eye(300), np.zeros((300, 300)), PRECOMPUTED),
-        (np.eye(300)[:150], COLLAPSED[:150] + 1, {"reference": (np.eye(300)[150:], COLLAPSED[:150])}),
+        (
+            np.eye(300)[:150],
+            COLLAPSED[:150] + 1,
+            {"reference": (np.eye(300)[150:], COLLAPSED[:150]), "metric": "euclidean"},
+        ),
     ],
 )
 def test_a_picture_that_knows_nothing_scores_chance(data, embedding, options):
