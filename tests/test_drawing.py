@@ -22,7 +22,7 @@ from sklearn.decomposition import PCA
 
 import corank
 from command import refusal, run
-from corank._api.candidates import Shared
+from corank._api import candidates
 from corank._api.request import Request
 from corank._core.options import Options
 from corank._drawing import affinities
@@ -54,7 +54,7 @@ def mended():
 
 
 def shared_of(data, **options):
-    return Shared.of(Request.check(data, {}, Options(**options)))
+    return candidates.Shared.of(Request.check(data, {}, Options(**options)))
 
 
 def slow_affinities(distances, perplexity):
@@ -140,6 +140,15 @@ def test_a_picture_that_cannot_be_bettered_comes_back_unchanged():
     drawing.save("drawing.corank")
     assert str(corank.load("drawing.corank")) == str(drawing)
     assert drawing.tried.loc["classical scaling", ["area", "why"]].tolist() == [1, "no clear gain"]
+
+
+def test_large_data_is_chosen_for_by_a_sample_of_queries(monkeypatch):
+    monkeypatch.setattr(candidates, "_MOST_QUERIES", 40)
+    drawing = corank.draw(BLOBS, np.arange(90) // 2)
+    sampled = corank.analyze(BLOBS, drawing.embedding, n_queries=40)
+    expected = drawing.diagnosis.analysis.qnx(20), sampled.qnx(22), sampled.auc_log_rnx()
+    assert drawing.tried.loc[drawing.chosen, ["neighbors", "layout", "area"]].tolist() == pytest.approx(expected)
+    assert "estimated from 40 points" in drawing.methods()
 
 
 def test_no_picture_wins_by_showing_nothing(monkeypatch):

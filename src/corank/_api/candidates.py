@@ -36,7 +36,7 @@ from corank._version import __version__
 
 _FLAT = "classical scaling"
 _FEWEST_DIFFERENT_ROWS = 3
-_MOST_QUERIES = 5000  # of the pass over every k. Pictures share them, so differences are good to about 0.002
+_MOST_QUERIES = 5000  # of the pass over every k. All pictures share them
 _POINTS_FOR_A_THREAD = 2500
 
 
@@ -128,9 +128,10 @@ class Contest:
         first = self._start[shared.rows] if self._start is not None and from_start else shared.affinities.flat
         fit = Fit(Fitter(first, _threads(request)), recipe.name, {"recipe": recipe}, request.options.seed)
         self._recipes[recipe.name] = recipe
+        tsne, library = (source and source.in_text for source in map(source_of, ("tsne", "opentsne")))
         method = (
-            f"t-SNE ({source_of('tsne').in_text}) in openTSNE {version('openTSNE')} ({source_of('opentsne').in_text}), "
-            f"with {recipe.described(len(first))}, starting from {'the original picture' if from_start else _FLAT}"
+            f"t-SNE ({tsne}) in openTSNE {version('openTSNE')} ({library}), with {recipe.described(len(first))}, "
+            f"starting from {'the original picture' if from_start else _FLAT}"
         )
         with noting_warnings() as fit_warnings:
             [outcome] = run_fits([fit], {False: shared.affinities}, len(first), request.scheduler, self._cache)
@@ -176,7 +177,8 @@ class Contest:
         request = self._request.with_embeddings([side])
         diagnosis = diagnose_request(request, None, self._warnings, keeps_max_k=request.options.max_k is not None)
         options = replace(request.options, max_k=None, approximate=False, n_queries=self._n_queries, local_k=None)
-        every_k = replace(request, options=options, extra=frozenset(), further=frozenset())
+        inputs = replace(request.inputs, labels=None)
+        every_k = replace(request, options=options, inputs=inputs, extra=frozenset(), further=frozenset())
         [analysis] = run(every_k, tallies=tallies_of(["qnx", "auc_log_rnx"]), watched=())
         scores = {"neighbors": diagnosis.analysis.qnx(self._sizes[0]), "the layout": analysis.qnx(self._sizes[1])}
         losses, narrowed = [], 0

@@ -10,7 +10,7 @@ from corank._results.diagnosis import Diagnosis
 
 Name = TypeVar("Name")
 
-# Fits of the same method differ by about this much. Where some tears must remain, their count is rough.
+# Findings are rough figures, and so is the count of tears where some must remain. Smaller differences are level.
 SAME_SEVERITY, SAME_FALSE_GAPS = 0.1, 1.5
 
 
@@ -46,7 +46,7 @@ def why_not_chosen(standings: Mapping[Name, Standing]) -> dict[Name, str]:
         ("narrows real gaps", lambda each: each.narrowed_gaps, lambda least: least),
         ("worse findings", lambda each: each.severity, lambda least: least + SAME_SEVERITY),
     ]
-    reasons, left = {}, dict(standings)
+    reasons, left = dict[Name, str](), dict(standings)
     for reason, badness, limit in steps:
         most = limit(min(map(badness, left.values())))
         reasons |= {name: reason for name, each in left.items() if badness(each) > most}

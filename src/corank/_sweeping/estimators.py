@@ -94,9 +94,11 @@ def _unfitted(estimator: Any) -> Any:
 
 def _hidden_state(estimator: Any) -> dict[str, Any]:
     """Where a constructor's `**kwargs` went, which `clone` drops: into a dict, or to a parent's constructor."""
-    if all(each.kind is not each.VAR_KEYWORD for each in _parameters_of(type(estimator).__init__).values()):
+    if all(each.kind is not each.VAR_KEYWORD for each in _parameters_of(type(estimator)).values()):
         return {}
-    of_parents = {name for parent in type(estimator).__mro__[1:] for name in _parameters_of(parent.__init__)}
+    of_parents = {
+        name for parent in type(estimator).__mro__[1:] for name in _parameters_of(vars(parent).get("__init__"))
+    }
     declared = estimator.get_params(deep=False)
     return {
         name: value
