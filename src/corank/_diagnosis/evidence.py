@@ -113,15 +113,25 @@ class Evidence:
                 _FEWEST_POINTS_LAID_OUT, 0.9 * region_sizes[self.regions[point]], island_sizes[self.islands[point]] / 10
             )
 
-        members = [
-            own for piece, own in enumerate(self.piece_members) if len(own) >= fewest(own[0]) and piece not in overlaid
-        ][:_MOST_GROUPS_LAID_OUT]
+        members: list[Array] = []
+        for piece, own in enumerate(self.piece_members):
+            if len(members) < _MOST_GROUPS_LAID_OUT and len(own) >= fewest(own[0]) and piece not in overlaid:
+                # Two pieces of one island that may be one in the data are laid out as one.
+                same = [place for place, other in enumerate(members) if self._may_be_one(own[0], other[0])]
+                if same:
+                    members[same[0]] = np.union1d(members[same[0]], own)
+                else:
+                    members.append(own)
         own_names = self.names.of_groups(members)
         names = [
             self.names.of_island(own) if 2 * len(own) > island_sizes[self.islands[own[0]]] else name
             for own, name in zip(members, own_names, strict=True)
         ]
         return Layout.of(self.scene, names, members)
+
+    def _may_be_one(self, point: int, other: int) -> bool:
+        border = self.joined.borders.get((self.joined.of_point[point], self.joined.of_point[other]))
+        return self.islands[point] == self.islands[other] and border is not None and not border.is_real
 
     @cached_property
     def agreement(self) -> float:

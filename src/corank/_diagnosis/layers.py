@@ -17,6 +17,7 @@ _FEWEST_POINTS, _POINTS_FOR_A_PROBE = 100, 5
 _FEWEST_PROBES, _MOST_PROBES = 20, 160  # of a group, and in all
 _PARTNERS, _SEARCHED, _NEAREST = 7, 1000, 8
 _PROBES_AT_ONCE = 20
+_FAR = 1.8  # times a point's distance to its neighbors. Between nearer points, chance leaves holes.
 
 
 @dataclass(frozen=True)
@@ -58,4 +59,5 @@ def _probed(scene: Scene, points: Array, searched: Array) -> tuple[Array, Floats
     )
     # In a cloud with no hollow, the middle is at least as dense as the geometric mean of the ends.
     emptiness = np.sqrt(np.maximum(middles, 0) / np.maximum(np.sqrt(ends[:, :1] * ends[:, 1:]), np.finfo(float).tiny))
+    emptiness *= apart > np.square(_FAR * scene.graph.radii[points[:, :1]])
     return np.column_stack([points[:, 0], points[own, 1 + emptiness.argmax(axis=1)]]), emptiness.max(axis=1)

@@ -16,7 +16,7 @@ def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
     in_data, in_picture = layout.least_ratios
     # For a, b and c: the factor by which both b is drawn nearer to a than c is, and c is nearer in the data.
     strengths = np.minimum(in_picture, in_data.transpose(0, 2, 1))
-    if culprits := _culprits(strengths):
+    if culprits := _culprits(strengths >= WRONG_DISTANCE, layout.distances(1)):
         own = strengths * np.isin(np.indices(strengths.shape), culprits[0]).any(axis=0)
         if strengths[culprits[0]].max() >= WRONG_DISTANCE:  # It is told from its own side, if that is possible.
             own = own * (np.arange(len(own)) == culprits[0])[:, None, None]
@@ -48,16 +48,19 @@ def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
         yield Fault(text, layout.names, np.concatenate(layout.members), strength, figures, marks)
 
 
-def _culprits(strengths: Floats) -> list[int]:
-    """Take out groups until no contradiction is left, each time the one that is most to blame."""
-    milder = np.log(np.maximum(strengths, 1))
-    left, culprits = np.where(strengths >= WRONG_DISTANCE, milder, 0), []
-    while left.any():
-        # Of the groups that take part, it is the one that also takes part in the most milder contradictions.
-        blame, support = (sum(each.sum(axis=axes) for axes in ((1, 2), (0, 2), (0, 1))) for each in (left, milder))
-        culprits.append(group := int(np.argmax(np.where(blame >= 0.8 * np.max(blame), support, -1))))
-        for each in (left, milder):
-            each[group], each[:, group], each[:, :, group] = 0, 0, 0
+def _culprits(is_wrong: Array, distances: Floats) -> list[int]:
+    """Take out groups until no contradiction is left, each time the one without which the rest are most to scale."""
+    errors = np.diff(np.log(np.maximum(distances, 1e-12)), axis=0)[0]
+    left, culprits = np.ones(len(errors), bool), []
+
+    def misfit_without(group: int) -> float:
+        others = np.setdiff1d(np.flatnonzero(left), group)
+        own = errors[np.ix_(others, others)][np.triu_indices(len(others), 1)]
+        return float(np.abs(own - np.median(own)).sum())
+
+    while len(suspects := np.unique(np.nonzero(is_wrong & left & left[:, None] & left[:, None, None]))):
+        culprits.append(min(suspects.tolist(), key=misfit_without))
+        left[culprits[-1]] = False
     return culprits
 
 
