@@ -71,3 +71,12 @@ def test_a_saved_diagnosis_holds_only_what_it_shows(tmp_path):
         assert (stored.names, stored.features["effect"].iloc[0]) == (pair, live.features["effect"].iloc[0])
     assert str(loaded) == str(diagnosis)
     assert ": oak" in str(diagnosis)
+
+
+def test_a_kind_that_is_torn_in_two_is_a_split_whichever_batch_leads_in_each_piece():
+    kinds, batches = np.arange(1200) % 2, np.arange(1200) // 2 % 2
+    data = in_batches(kinds, batches)
+    is_moved = (kinds == 0) & (data[:, 1] > 0.6 * batches - 0.3)
+    diagnosis = corank.diagnose(data, data[:, :2] + [0, 8] * is_moved[:, None], batch=batches)
+    assert [finding.kind for finding in diagnosis.findings] == ["split"]
+    assert diagnosis.gaps()["gap"].tolist().count("false") == 1

@@ -347,3 +347,10 @@ def test_awkward_data_and_pictures_get_an_answer_that_can_be_saved(kind, tmp_pat
         assert diagnosis.between(0, 1).verdict != "separate"
         diagnosis.save(tmp_path / "saved")
         assert str(corank.load(tmp_path / "saved")) == str(diagnosis)
+
+
+def test_format_version_5_opens():
+    loaded = corank.load(FOLDER / "saved" / "version-5.corank")
+    assert (loaded.rules_version, loaded.gaps()["gap"].tolist()) == (2, ["false", "real"])
+    assert [(each.kind, [len(mark.rows) for mark in each.marks]) for each in loaded.findings] == [("split", [30, 30])]
+    assert loaded.explain(*loaded.gaps().loc[1, ["first", "second"]]).metadata.index.tolist() == ["plate"]

@@ -39,7 +39,7 @@ def neighbors_claim(findings: Sequence[Finding], evidence: Evidence, analysis: A
         f"typical one ranks {rank:,.0f} of {analysis.n_ranked - 1:,} there."
     )
     figures = {"k": k, "trustworthiness": trust, "qnx": kept, "median_rank_in_data": rank}
-    if not findings and evidence.agreement < 0.5 + _LUCK / np.sqrt(evidence.scene.n) and trust < TRUSTWORTHY:
+    if not findings and evidence.agreement.share < 0.5 + _LUCK / np.sqrt(evidence.scene.n) and trust < TRUSTWORTHY:
         return claim("neighbors", findings, "unknown", f"{text} With so few points, that may be luck.", figures)
     return claim("neighbors", findings, "yes" if trust >= TRUSTWORTHY else "partly", text, figures)
 
@@ -53,9 +53,8 @@ def clusters_claim(findings: Sequence[Finding], evidence: Evidence, strays: int)
         verdict, text = "unknown", "The picture is one island, with no gap to judge."
         text += " Its lobes and holes are not judged." * (not findings)
     else:
-        verdict = (
-            "unknown" if gaps["unknown"] else "partly" if any(gap.border.is_narrow for gap in evidence.gaps) else "yes"
-        )
+        is_flawed = gaps["false"] or any(gap.border.is_narrow for gap in evidence.gaps)
+        verdict = "unknown" if gaps["unknown"] else "partly" if is_flawed else "yes"
         if len(gaps) == 1:
             text = "the gap is" if gaps.total() == 1 else f"all {gaps.total():,} gaps are".replace("all 2 ", "both ")
             text += f" {words[next(iter(gaps))]}"

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from corank._core.types import Array
+from corank._diagnosis.agreement import Agreement
 from corank._diagnosis.batches import are_counterparts
 from corank._diagnosis.border import border_between
 from corank._diagnosis.contacts import Contacts
@@ -14,7 +15,6 @@ from corank._diagnosis.gaps import IslandGap, judge_gaps
 from corank._diagnosis.groups import (
     NO_GROUP,
     commonest,
-    evenly,
     joined,
     largest_first,
     main_value,
@@ -32,7 +32,6 @@ from corank._diagnosis.thresholds import NEARLY_ALL, SEPARATION, SMALLEST_GROUP
 
 _ROUNDS_OF_VOTING, _MAJORITY, _LEAST_THAT_STAYS = 3, 0.6, 0.3
 _MOST_GROUPS_LAID_OUT, _FEWEST_POINTS_LAID_OUT = 40, 15
-_SAMPLED, _PARTNERS, _PAIRS = 120, 8, 120
 
 
 @dataclass(frozen=True)
@@ -59,13 +58,13 @@ class Evidence:
         joins = find_regions(graph, find_parts(graph, np.where(is_outlier, NO_GROUP, homes)), spread)
         renumbered = _without_faithful_holes(scene, islands, homes, joins.of_point)
         islands, homes = renumbered[islands], renumbered[homes]
-        gaps = judge_gaps(scene, islands, homes, joins, spread)
         regions = joins.of_point
         if scene.batches.max() > 0:
             contacts = Contacts.of(scene, regions)
             same = are_counterparts(scene, contacts)
             merged = joined(int(regions.max()) + 1, contacts.a[same], contacts.b[same])
             regions = largest_first(np.append(merged, NO_GROUP)[regions])
+        gaps = judge_gaps(scene, islands, homes, joins, regions, spread)
         names = Names.of(classes, scene.classes, islands)
         return cls(scene, names, islands, homes, is_outlier, regions, joins, gaps, spread)
 
@@ -134,35 +133,8 @@ class Evidence:
         return self.islands[point] == self.islands[other] and border is not None and not border.is_real
 
     @cached_property
-    def agreement(self) -> float:
-        """How often two pairs of drawn neighbors are nearer in the data than with their partners swapped.
-
-        Swapping cancels what makes a point near to all others or far from all. A picture that mixes batches is right
-        if it is right within them.
-        """
-        batches = self.scene.batches
-        return max(map(self._agreement_within, [0 * batches, batches + 1] if batches.any() else [batches]))
-
-    def _agreement_within(self, groups: Array) -> float:
-        scene, wins, cases = self.scene, _PAIRS / 20, _PAIRS / 10  # A few pairs say no more than chance.
-        for members in members_of(groups):
-            for slot in range(min(_PARTNERS, scene.graph.k)):
-                own = members[groups[scene.drawn[members, slot]] == groups[members]]
-                stride = min(_PARTNERS, 1 + len(own) // _PAIRS)
-                if len(own := evenly(own[slot % stride :: stride], -(-_PAIRS * len(members) // scene.n))) > 1:
-                    squares = np.square(scene.graph.lengths(own, scene.drawn[own, slot]))
-                    gains = (squares + squares.T - squares.diagonal() - squares.diagonal()[:, None])[
-                        np.triu_indices(len(own), 1)
-                    ]
-                    wins, cases = wins + (np.sign(gains).mean() + 1) / 2 * len(own), cases + len(own)
-        return float(wins / cases)
-
-    @cached_property
-    def dimension(self) -> float:
-        """How many dimensions a Gaussian has whose distances vary as little as the data's."""
-        some = evenly(np.arange(self.scene.n), _SAMPLED)
-        squares = np.square(self.scene.graph.lengths(some, some))[np.triu_indices(len(some), 1)]
-        return float(2 / max(np.var(squares / squares.mean()), 1e-3)) if squares.any() else 0.0
+    def agreement(self) -> Agreement:
+        return Agreement.of(self.scene)
 
 
 def _outliers(scene: Scene, islands: Array) -> Array:

@@ -29,17 +29,27 @@ class IslandGap:
     ends: tuple[int, int]  # the points that face each other across it
 
 
-def judge_gaps(scene: Scene, islands: Array, homes: Array, regions: Regions, spread: Map) -> list[IslandGap]:
-    """Judge each two islands that are adjacent in either space, by what most of each island is."""
+def judge_gaps(
+    scene: Scene, islands: Array, homes: Array, regions: Regions, kinds: Array, spread: Map
+) -> list[IslandGap]:
+    """Judge each two islands that are adjacent in either space, by what most of each island is.
+
+    `kinds` are the regions, with those that differ only by batch as one.
+    """
     nearest, is_adjacent = facing(scene, islands)
     is_linked = links(scene.real, homes, only_mutual=True).toarray() > 0
-    cores = []
-    for members in members_of(homes):
-        cores.append(members[regions.of_point[members] == main_value(regions.of_point[members])])
+    cores = [own[kinds[own] == main_value(kinds[own])] for own in members_of(homes)]
 
     def judged(pair: Array) -> IslandGap:
         a, b = pair.tolist()
-        border, is_direct = _by_any_way(scene.graph, regions, cores[a], cores[b])
+        of_a, of_b = regions.of_point[cores[a]], regions.of_point[cores[b]]
+        # Two islands of one kind are compared within a batch that both have.
+        shared = of_a[np.isin(of_a, of_b)]
+        one, other = (
+            core[own == main_value(shared if len(shared) else own)]
+            for core, own in ((cores[a], of_a), (cores[b], of_b))
+        )
+        border, is_direct = _by_any_way(scene.graph, regions, one, other)
         return IslandGap(a, b, border, is_direct, bool(is_adjacent[a, b]), (int(nearest[a, b]), int(nearest[b, a])))
 
     return list(spread(judged, np.argwhere(np.triu(is_adjacent | is_linked, 1))))

@@ -17,7 +17,7 @@ _MOST_LINKS, _LINKS_OF_A_GAP = 300, 25
 
 def find(evidence: Evidence, is_explained: Array) -> Iterator[Fault]:
     pieces = evidence.piece_members
-    for own in members_of(np.array([evidence.joined.of_point[piece[0]] for piece in pieces], int)):
+    for own in members_of(np.array([evidence.regions[piece[0]] for piece in pieces], int)):
         if len(own) > 1:
             yield _fault(evidence, [pieces[each] for each in own])
 
