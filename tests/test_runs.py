@@ -221,7 +221,7 @@ def test_the_command():
     assert list(document["settings"]) == ["perplexity=2, max_iter=250", "perplexity=15, max_iter=250"]
     assert document["best"]["neighbors"]["settings"] == list(loaded.best("qnx"))
     assert pd.read_csv("p.csv")["reliability"][60:].tolist() == loaded.reliability(loaded.settings[1]).tolist()
-    assert "For neighbors, choose" in Path("r.html").read_text(encoding="utf-8")
+    assert f"use {loaded.choice}" in Path("r.html").read_text(encoding="utf-8")
     assert len(os.listdir("fits")) == 6
     assert "For neighbors, choose whiten=" in run(*start, "--method", "pca", "--set", "whiten=True,False").stdout
     assert "NAME=VALUES" in refusal(*start, "--set", "perplexity")

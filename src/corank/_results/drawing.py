@@ -110,10 +110,13 @@ class Drawing:
         else:
             done = f"Of {counted(count, 'candidate')}, the most honest is {chosen.name}."
         if self.changed and self.before and first.standing and (own := chosen.standing):
+            gaps = (
+                f"has {counted(int(own.false_gaps), 'false gap')} where yours has {first.standing.false_gaps:,}, and "
+            )
             done += (
-                f" It lies over your picture. It has {counted(int(own.false_gaps), 'false gap')} where yours has "
-                f"{first.standing.false_gaps:,}, and keeps {chosen.neighbors:.0%} of the neighbors and "
-                f"{chosen.layout:.0%} of the layout where yours keeps {first.neighbors:.0%} and {first.layout:.0%}."
+                f" It lies over your picture. It {gaps if own.false_gaps or first.standing.false_gaps else ''}keeps "
+                f"{chosen.neighbors:.0%} of the neighbors and {chosen.layout:.0%} of the layout where yours keeps "
+                f"{first.neighbors:.0%} and {first.layout:.0%}."
             )
             if own.narrowed_gaps:
                 done += " Some groups that yours rightly draws apart now lie close together, though they do not mix."
