@@ -18,7 +18,7 @@ test-libraries:
 	$(PYTHON) -m venv .venv-libraries
 	.venv-libraries/bin/python -m pip install --quiet --editable ".[libraries]"
 	.venv-libraries/bin/pytest -q tests/libraries
-	CORANK_TEST_DEVICES=torch:cpu .venv-libraries/bin/pytest -q tests/test_devices.py
+	CORANK_TEST_DEVICES=torch:cpu .venv-libraries/bin/pytest -q tests/engines/test_devices.py
 
 # The widget in a real JupyterLab, which `make test` skips without it.
 test-notebook: .venv/.dev
@@ -36,7 +36,7 @@ test-oldest: | $(BIN)/python
 # In the Python that has PyTorch or CuPy for this machine's GPU, as with DEVICES="torch:cuda cupy:cuda".
 gpu:
 	$(PYTHON) -m pip install --quiet --editable . array-api-strict hypothesis pytest
-	CORANK_TEST_DEVICES="$(DEVICES)" $(PYTHON) -m pytest -q tests/test_devices.py
+	CORANK_TEST_DEVICES="$(DEVICES)" $(PYTHON) -m pytest -q tests/engines/test_devices.py
 	$(PYTHON) benchmarks/gpu.py $(DEVICES)
 
 lint: .venv/.dev node_modules/.installed

@@ -13,7 +13,8 @@ import corank
 import twin
 from corank._measures import clusters
 
-DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
 RANK_MEASURES = ("trustworthiness", "continuity", "qnx", "rnx", "lcmc", "mrre_false", "mrre_missing", "bnx")
 EXTRAS = tuple(name for name, measure in corank.MEASURES.items() if "extra" in measure.needs)
 PASS_EXTRAS = ("triplet_accuracy", "stress", "scale_normalized_stress", "pearson_r", "coranking", "shepard")

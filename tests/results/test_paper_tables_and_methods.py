@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 import corank
 from corank._measures.sources import METHODS, SOURCES
 from corank._results.methods import methods_of
-from support import DATA, blobs
+from support import DATA, ROOT, blobs
 
 POINTS, PICTURE, LABELS = blobs(60)
 HOSTILE = (
@@ -127,7 +127,7 @@ def compile_with(program, *arguments):
 
 @pytest.mark.usefixtures("scratch_folder")
 def test_the_example(capsys):
-    runpy.run_path(str(Path(__file__).parents[1] / "examples" / "table_for_a_paper.py"))
+    runpy.run_path(str(ROOT / "examples" / "table_for_a_paper.py"))
     assert "(Venna and Kaski, 2006)" in capsys.readouterr().out
     assert all(name in Path("paper.tex").read_text() for name in (r"25\%", r"wine\_scaled", r"PCA \& t-SNE"))
     if shutil.which("pdflatex"):

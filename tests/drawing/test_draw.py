@@ -29,6 +29,7 @@ from corank._drawing import affinities
 from corank._drawing.recipes import Fitter
 from corank._results.choice import Standing, most_honest
 from corank._results.shared_gaps import real_gaps_in
+from support import ROOT
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
 
@@ -217,7 +218,7 @@ def test_refusals(data, options, message):
 
 
 def test_the_example(capsys):
-    runpy.run_path(str(Path(__file__).parents[1] / "examples" / "mend_a_picture.py"))
+    runpy.run_path(str(ROOT / "examples" / "mend_a_picture.py"))
     assert "It has 0 false gaps" in capsys.readouterr().out
     assert os.listdir() == ["before_and_after.png"]
     plt.close("all")

@@ -1,7 +1,6 @@
 """Agreement with the output of other packages."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from scipy.spatial.distance import pdist
 
 import corank
 from corank import sneer
-from support import DATA, allow_ties, expected_values, load_case, on_both_engines
+from support import DATA, ROOT, allow_ties, expected_values, load_case, on_both_engines
 
 pytestmark = [on_both_engines, allow_ties]
 
@@ -19,7 +18,7 @@ TIE_FREE = [name for name, case in CASES.items() if not case["info"]["ties_x"] +
 ROOTS_KEEP_RANKS = [name for name in CASES if name != "iris_pca"]
 SICKLE, ZADU, SNEER = "sickle_0.2.0", "zadu_0.5.4", "sneer_0.0.0.9028_prroc_1.4"
 # sickle's own test files are under the LGPL, so they are not in this repository.
-SICKLE_FILES = Path(__file__).parents[2] / "shared" / "reference" / "public"
+SICKLE_FILES = ROOT.parent / "shared" / "reference" / "public"
 
 
 @cache

@@ -4,7 +4,6 @@ import os
 import platform
 import subprocess
 import sys
-from pathlib import Path
 
 import numba
 import numpy as np
@@ -200,7 +199,7 @@ def test_a_row_in_any_order_rounds_as_the_plain_loop():
 DIGEST = """
 import hashlib, warnings
 import corank
-from support import awkward
+from support import ROOT, awkward
 warnings.simplefilter("ignore")
 digest, labels = hashlib.sha256(), [row % 5 or None for row in range(701)]
 for kind, columns in [("clean", 20), ("tenths", 300), ("tight clusters", 9), ("binary", 40)]:
@@ -219,7 +218,7 @@ def test_narrower_vectors_give_the_same_results(tmp_path):
     running = {
         width: subprocess.Popen(
             [sys.executable, "-c", DIGEST],
-            cwd=Path(__file__).parent,
+            cwd=ROOT / "tests",
             env=os.environ | settings | ({"NUMBA_CACHE_DIR": str(tmp_path / str(width))} if settings else {}),
             stdout=subprocess.PIPE,
             text=True,

@@ -1,7 +1,6 @@
 """scikit-learn and the examples."""
 
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import corank
-from support import allow_ties, blobs
+from support import ROOT, allow_ties, blobs
 
 DATA, EMBEDDING, LABELS = blobs(90, 12)
 
@@ -124,7 +123,7 @@ def test_a_bad_scorer_fails_before_the_search(name, options):
 )
 def test_examples(script, printed, written, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{script}.py"))
+    runpy.run_path(str(ROOT / "examples" / f"{script}.py"))
     output = capsys.readouterr().out
     assert printed in output
     assert "nan" not in output.lower()

@@ -1,7 +1,6 @@
 """What a newcomer reads first: the command's help, and how to cite."""
 
 import re
-from pathlib import Path
 
 import pytest
 import typer
@@ -9,6 +8,7 @@ import typer
 import corank
 from command import run
 from corank._cli.app import app
+from support import ROOT
 
 COMMANDS = typer.main.get_command(app).commands
 
@@ -26,4 +26,4 @@ def test_long_help_has_each_flag_once_and_the_most_used_first(name):
 
 
 def test_the_citation_file_names_this_version():
-    assert f"\nversion: {corank.__version__}\n" in (Path(__file__).parents[1] / "CITATION.cff").read_text()
+    assert f"\nversion: {corank.__version__}\n" in (ROOT / "CITATION.cff").read_text()

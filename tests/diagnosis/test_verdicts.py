@@ -12,9 +12,9 @@ from sklearn.decomposition import PCA
 
 import corank
 from corank._api.diagnose import KINDS_OF_FINDING
-from support import DATA
+from support import DATA, ROOT
 
-sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
+sys.path.append(str(ROOT / "benchmarks"))
 import calibration
 import planted
 
