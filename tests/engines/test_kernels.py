@@ -18,6 +18,7 @@ from corank._engines.compiled.spaces.direct import _write_sums
 from corank._engines.compiled.spaces.in_order import values_in_order
 from corank._engines.compiled.tallies import ranks
 from corank._measures.rank_sums import area_weights
+from support import ROOT
 
 
 def mostly(value, others, share, random):
@@ -199,7 +200,7 @@ def test_a_row_in_any_order_rounds_as_the_plain_loop():
 DIGEST = """
 import hashlib, warnings
 import corank
-from support import ROOT, awkward
+from support import awkward
 warnings.simplefilter("ignore")
 digest, labels = hashlib.sha256(), [row % 5 or None for row in range(701)]
 for kind, columns in [("clean", 20), ("tenths", 300), ("tight clusters", 9), ("binary", 40)]:
