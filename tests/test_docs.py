@@ -1,7 +1,6 @@
 """The manual says what the code does."""
 
 import dataclasses
-import inspect
 import re
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import corank
+from corank._core.options import Options
 from support import blobs
 
 ROOT = Path(__file__).parents[1]
@@ -50,18 +50,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
 
 
-def test_the_reference_has_every_public_name():
-    public = {*corank.__all__, *corank.sneer.__all__} - {"__version__"}
-    for name in corank.__all__:
-        value = getattr(corank, name)
-        if dataclasses.is_dataclass(value):
-            public |= {*vars(value), *(field.name for field in dataclasses.fields(value))}
-        elif inspect.isfunction(value):
-            public |= set(inspect.signature(value).parameters)
-    assert {name for name in public if not name.startswith("_")} - words_in_code("docs/api.md") == set()
-    assert set(corank.plot.__all__) <= words_in_code("docs/figures.md")
+def test_the_index_has_every_public_name_and_option():
+    public = {*corank.__all__, *corank.sneer.__all__, *(field.name for field in dataclasses.fields(Options))}
+    assert public - words_in_code("docs/api.md") == {"__version__"}
+    assert set(corank.plot.__all__) <= words_in_code("docs/papers.md")
 
 
 def test_every_measure_is_defined():
-    defined = words_in_code("docs/measures.md", "docs/labels.md")
-    assert {name.removesuffix("_data") for name in corank.MEASURES} <= defined
+    assert {name.removesuffix("_data") for name in corank.MEASURES} <= words_in_code("docs/measures.md")

@@ -14,12 +14,12 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # Pages by the reader's job. One that is not listed goes under "More", and a name without a page is passed over.
 NAVIGATION = {
-    "Check a picture": "docs/tutorial docs/diagnosis docs/explain docs/draw docs/report docs/notebook",
-    "Score and compare": "docs/choosing docs/measures docs/labels docs/settings docs/ties",
-    "Bring your data": "docs/input docs/files docs/single-cell docs/integrations docs/migrating",
-    "Write it up": "docs/figures docs/papers docs/saving",
-    "Pipelines and large data": "docs/command docs/pipelines docs/scale docs/estimates docs/gpu",
-    "Look it up": "docs/api reference/index examples/index CHANGELOG",
+    "Start here": "docs/tutorial docs/gallery",
+    "Check a picture": "docs/diagnosis docs/explain docs/draw docs/report",
+    "Score and compare": "docs/choosing docs/measures docs/settings docs/papers",
+    "Bring your data": "docs/input docs/command docs/single-cell docs/migrating",
+    "Run it in production": "docs/scale docs/pipelines docs/saving",
+    "Look something up": "docs/api reference/index examples/index CHANGELOG",
     "The project": "docs/verification docs/performance docs/architecture CONTRIBUTING tests/data/README",
 }
 

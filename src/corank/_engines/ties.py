@@ -1,4 +1,4 @@
-"""How each space orders the points that are equally far from a query. docs/ties.md gives the rules."""
+"""How each space orders the points that are equally far from a query. docs/input.md gives the rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Give each column of each file its role, such as scored or identifier. docs/files.md has the rules."""
+"""Give each column of each file its role, such as scored or identifier. docs/command.md has the rules."""
 
 import re
 from collections.abc import Iterable, Sequence
