@@ -3,15 +3,19 @@ DEVICES ?= torch:cuda
 BIN := .venv/bin
 VENDOR := src/corank/_report/vendor
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+UV_INSTALL := $(BIN)/uv pip install --quiet
+
+# uv leaves bytecode to the first import, and many steps start a new Python.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-libraries test-notebook test-oldest gpu lint docs vendor bench
 
 demo: .venv/.base
 	$(BIN)/corank demo --report corank-demo.html
 
-# Tests run side by side, so scikit-learn's idle threads would spin on the other's core. Many start a new Python.
+# Tests run side by side, so scikit-learn's idle threads would spin on the other's core.
 test: .venv/.dev
-	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q --numprocesses 2 --dist worksteal
+	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 # In an environment of its own, since these libraries hold others to their own versions.
 test-libraries:
@@ -22,15 +26,14 @@ test-libraries:
 
 # The widget in a real JupyterLab, which `make test` skips without it.
 test-notebook: .venv/.dev
-	$(BIN)/python -m pip install --quiet jupyterlab
+	$(UV_INSTALL) --python .venv jupyterlab
 	CORANK_REQUIRE_BROWSER=1 $(BIN)/pytest -q tests/report/test_widget.py
 
 # On the oldest version of each dependency that pyproject.toml allows, and the newest test tools that go with those.
-test-oldest: | $(BIN)/python
-	$(BIN)/python -m pip install --quiet uv
+test-oldest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
-	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[all]"
-	$(BIN)/uv pip install --quiet --python .venv-oldest array-api-strict hypothesis playwright polars pytest pytest-xdist
+	$(UV_INSTALL) --python .venv-oldest --resolution lowest-direct --editable ".[all]"
+	$(UV_INSTALL) --python .venv-oldest array-api-strict hypothesis numpydoc playwright polars pytest pytest-xdist
 	.venv-oldest/bin/pytest -q --numprocesses 2 --dist worksteal
 
 # In the Python that has PyTorch or CuPy for this machine's GPU, as with DEVICES="torch:cuda cupy:cuda".
@@ -63,12 +66,20 @@ bench: .venv/.bench
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+
 .venv/.base: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
 	@touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[$*]"
+.venv/.bench: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[bench]"
+	@touch $@ .venv/.base
+
+# With uv, since pip takes longer over these packages than lint and the manual together.
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(UV_INSTALL) --python .venv --constraint constraints.txt --editable ".[dev]"
 	@touch $@ .venv/.base
 
 node_modules/.installed: package.json
