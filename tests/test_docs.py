@@ -9,6 +9,7 @@ import pytest
 
 import corank
 from corank._core.options import Options
+from corank._diagnosis.kinds import KINDS
 from support import blobs
 
 ROOT = Path(__file__).parents[1]
@@ -58,3 +59,9 @@ def test_the_index_has_every_public_name_and_option():
 
 def test_every_measure_is_defined():
     assert {name.removesuffix("_data") for name in corank.MEASURES} <= words_in_code("docs/measures.md")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_finding_has_a_rule_and_a_picture(kind):
+    assert f"\n| [`{kind}`](gallery.md#{kind}) | {KINDS[kind].title} |" in PAGES["docs/diagnosis.md"]
+    assert f"(pictures/gallery/{kind}.png)" in PAGES["docs/gallery.md"]
