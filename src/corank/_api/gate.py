@@ -63,9 +63,10 @@ def gate(
     if not (limits := Limits.of(floors, drops, per_label, max_dropped, has_earlier=against is not None)):
         raise InputError('A gate needs a limit, as in fail_under={"qnx@10": 0.7}.')
     earlier = {}
-    for name, each in ({} if against is None else Earlier.for_each(against, analyses)).items():
-        each.check_terms(analyses[name]._origin, limits.at(analyses[name].local_k))
-        earlier[name] = each.beside(analyses[name])
+    for name, saved in ({} if against is None else Earlier.for_each(against, analyses)).items():
+        analysis = analyses[name]
+        saved.check_terms(analysis.n, analysis.options, limits.at(analysis.local_k))
+        earlier[name] = saved.beside(analysis)
     return judge(analyses, limits, earlier, *_dropped(analyses.values()))
 
 

@@ -51,7 +51,7 @@ def write_picture(analysis: Analysis, path: Path) -> None:
     assert analysis.embedding is not None
     table, ids = (
         pd.DataFrame(analysis.embedding).rename(columns=lambda axis: f"dimension_{axis + 1}"),
-        analysis._origin.index,
+        analysis._readout.index,
     )
     if ids is not None:
         table.insert(0, "id" if ids.name in (None, "", *table) else ids.name, ids)

@@ -53,7 +53,8 @@ class CommandGate:
             raise InputError("--per-label needs classes. Pass --labels.")
         earlier = Earlier.for_each(self.against, names) if self.against else {}
         for each, side in zip(earlier.values(), request.inputs.sides[1:], strict=False):
-            each.check_terms(request.origin(plan, side), limits)
+            origin = request.origin(plan, side)
+            each.check_terms(origin.n_rows, origin.options, limits)
         return replace(self, limits=limits, earlier=earlier), request
 
     def judge(self, analyses: Mapping[str, Analysis], request: Request, dropped: int, rows: int) -> Gate | None:

@@ -8,13 +8,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from corank._core.printable import printable
-from corank._measures import readout
 from corank._measures.diagrams import DIAGRAMS
 from corank._measures.table import MEASURES
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
-from corank._results.per_point import novelty_of
-from corank._results.tables import score_rows
 from corank._results.text import aligned, number
 from corank._version import __version__
 
@@ -70,7 +67,7 @@ def as_json(
 ) -> str:
     embeddings = {
         name: {
-            "scores": [row._asdict() for row in score_rows(analysis._record)],
+            "scores": [row._asdict() for row in analysis._readout.score_rows()],
             "warnings": analysis.warnings,
             "embedding_metric": analysis.options["embedding_metric"],
         }
@@ -93,7 +90,7 @@ def _audit(analysis: Analysis) -> dict[str, Any]:
 
 
 def _novelty(analysis: Analysis) -> dict[str, Any]:
-    if (found := novelty_of(analysis._record, analysis._origin)) is None:
+    if (found := analysis._readout.novelty) is None:
         return {}
     return {
         "novelty": {"n_far": len(found.far)} | {name: own for name, own in vars(found).items() if name != "per_point"}
@@ -173,7 +170,7 @@ def with_identifiers(points: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
         points["approximate"] = True
     if analysis.labels is not None:
         points.insert(0, "label", analysis.labels)
-    name = points.index.name or ("row" if analysis._origin.index is None else "id")
+    name = points.index.name or ("row" if analysis._readout.index is None else "id")
     return points.rename_axis("id" if name in (*points.columns, "embedding") else name).reset_index()
 
 
@@ -186,14 +183,12 @@ def curves_table(comparison: Comparison) -> pd.DataFrame:
 
     def table_of(analysis: Analysis) -> pd.DataFrame:
         names = dict.fromkeys(
-            measure.name
-            for measure in MEASURES.values()
-            if measure.has_curve and not readout.unmet_need(analysis._record, measure)
+            measure.name for measure in MEASURES.values() if measure.has_curve and analysis._readout.has(measure)
         )
         table = pd.DataFrame({name: analysis.curve(name).values for name in names})
         if analysis.approximate:
             table["approximate"] = True
-        return table.rename_axis("k").iloc[1 : analysis._record.plan.depth + 1].reset_index()
+        return table.rename_axis("k").iloc[1 : analysis._readout.plan.depth + 1].reset_index()
 
     return _stacked(comparison, table_of)
 

@@ -33,7 +33,7 @@ def claim(name: str, findings: Sequence[Finding], verdict: str, text: str, figur
 
 def neighbors_claim(findings: Sequence[Finding], evidence: Evidence, analysis: Analysis, k: int) -> Claim:
     trust, kept = analysis.trustworthiness(k), analysis.qnx(k)
-    rank = float(np.median(analysis._record.arrays["embedding.ranks_in_data"][:, :k]))
+    rank = float(np.median(analysis._readout.neighbor_lists.ranks_in_data[:, :k]))
     text = (
         f"Of a point's {k} nearest in the picture, {k * kept:.1f} are among its {k} nearest in the data, and a "
         f"typical one ranks {rank:,.0f} of {analysis.n_ranked - 1:,} there."

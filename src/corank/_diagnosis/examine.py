@@ -26,8 +26,8 @@ from corank._results.findings import Finding, Mark
 
 def examine(analysis: Analysis, k: int, scene: Scene, spread: Map = map) -> Diagnosis:
     """`k` is that of the scores, and `spread` maps a function over items, perhaps on several threads."""
-    evidence, graph = Evidence.of(scene, [str(each) for each in analysis._origin.classes], spread), scene.graph
-    kept, findings, strays = analysis._origin.kept, [], 0
+    evidence, graph = Evidence.of(scene, [str(each) for each in analysis._readout.classes], spread), scene.graph
+    kept, findings, strays = analysis._readout.kept_rows, [], 0
     bearing: dict[str, list[Finding]] = defaultdict(list)
     is_explained, is_merged = np.zeros((2, scene.n), bool)
     for kind in KINDS.values():

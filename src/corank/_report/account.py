@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from corank._core.errors import counted
 from corank._report.subject import Subject
-from corank._results import text
 from corank._results.analysis import Analysis
 from corank._results.runs import _SUPERVISED
 
@@ -20,13 +19,13 @@ class Account:
 
 def account_of(subject: Subject) -> Account:
     first, runs = subject.first, subject.runs
-    scope = " ".join(dict.fromkeys(text.scope(each._record, each._origin) for each in subject.analyses))
+    scope = " ".join(dict.fromkeys(each._readout.scope for each in subject.analyses))
     scope = re.sub(r", up to k = (\d+)", r", by their \1 nearest neighbors", scope)
     drawn = f"All {first.n_ranked:,} points are drawn."
     if first.sampled:
         drawn += f" {len(first.queries):,} of them, chosen at random, were scored."
     ranking = (
-        f"corank {first._origin.version} ranked all other points by their distance from each "
+        f"corank {first._readout.version} ranked all other points by their distance from each "
         f"{'sampled ' * first.sampled}point, in the data and in the embedding, and compared those ranks. "
         "The ranks are exact."
     )
@@ -36,7 +35,7 @@ def account_of(subject: Subject) -> Account:
     if any(analysis.approximate for analysis in subject.analyses):
         drawn += " Their scores, neighbors and ranks are estimates."
         ranking = (
-            f"corank {first._origin.version} searched for each point's neighbors approximately, and estimated far "
+            f"corank {first._readout.version} searched for each point's neighbors approximately, and estimated far "
             "ranks from a sample."
         )
     analyses, failures = subject.analyses, []

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from corank._core.errors import counted
-from corank._measures import readout
 from corank._measures.table import MEASURES
 from corank._report import rounding
 from corank._report.subject import Subject
@@ -40,7 +39,7 @@ def aims_of(subject: Subject) -> list[Aim]:
     else:
         scales = subject.pictures._scales().values()
         small, large = min(scales), max(scales)
-        is_in_reach = all(large <= analysis._record.plan.depth for analysis in subject.analyses)
+        is_in_reach = all(large <= analysis._readout.plan.depth for analysis in subject.analyses)
         if is_in_reach and _is_layout(subject, large):
             larger = [large] * (large > small)
         else:
@@ -73,7 +72,7 @@ def _aim(subject: Subject, name: str, k: int) -> Aim:
         verdict = (
             f"For {name}, {' or '.join(best)} scores best" if subject.runs else f"For {name}, use {' or '.join(best)}"
         )
-    return Aim(name, k, verdict, bars, readout.chance(subject.first._record, MEASURES["qnx"], k))
+    return Aim(name, k, verdict, bars, subject.first._readout.chance(MEASURES["qnx"], k))
 
 
 def _bar(subject: Subject, name: str, k: int, is_best: bool) -> Bar:
@@ -82,7 +81,7 @@ def _bar(subject: Subject, name: str, k: int, is_best: bool) -> Bar:
     spread, decimals = "", 1
     if len(scores) > 1:
         spread = f"{len(scores)} runs: {k * scores.min():,.1f} to {k * scores.max():,.1f}"
-    elif readout.has_estimates(analysis._record):
+    elif analysis._readout.has_estimates:
         interval = analysis.confidence_interval("qnx", k)
         decimals = min(decimals, rounding.decimals_between(k * interval.low, k * interval.high))
         spread = f"95% interval: {k * interval.low:,.{decimals}f} to {k * interval.high:,.{decimals}f}"

@@ -60,7 +60,7 @@ def by_measure(subject: Subject, most_bytes: float) -> tuple[dict[str, Any], lis
 def _columns(subject: Subject) -> Iterator[tuple[Measure, int | None]]:
     yield from ((measure, k) for measure, k in subject.scored if measure.per_point)
     if subject.runs and any(len(runs) > 1 for runs in subject.runs._runs.values()):
-        yield from ((_STABILITY, k) for k in subject.local_k if k <= subject.first._record.plan.neighbors_kept)
+        yield from ((_STABILITY, k) for k in subject.local_k if k <= subject.first._readout.plan.neighbors_kept)
 
 
 def _values(subject: Subject, measure: Measure, k: int | None) -> list[Floats]:

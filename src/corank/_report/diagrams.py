@@ -48,7 +48,7 @@ class Diagram:
 
 def diagrams_of(subject: Subject) -> Iterator[Diagram]:
     for extra, (title, reading, function, arguments) in _OF_AN_ANALYSIS.items():
-        having = {name: each for name, each in subject.pictures.items() if extra in each._record.plan.extra}
+        having = {name: each for name, each in subject.pictures.items() if extra in each._readout.plan.extra}
         if having:
             yield Diagram(title, reading, dict(zip(having, images(function, having.values(), *arguments), strict=True)))
     if len(subject.pictures) == 1:

@@ -70,23 +70,23 @@ def pack_groups(groups: Groups) -> dict[str, Any]:
 
 def islands_of(diagnosis: Diagnosis) -> Groups:
     codes, names = diagnosis._groupings()["island"]
-    return names, diagnosis.analysis._origin.spread(codes, blank=-1)
+    return names, diagnosis.analysis._readout.on_rows(codes, blank=-1)
 
 
 def classes_of(subject: Subject) -> Groups | None:
     first = subject.first
-    if not subject.has_classes or not (labels := first._origin.labels(first._record)):
+    if not subject.has_classes or not (labels := first._readout.row_labels):
         return None
     of_reference = np.full(reference_rows(first), -1)
     if len(of_reference):
-        of_reference[first._record.arrays["reference.kept"]] = first._record.arrays["reference.codes"]
+        of_reference[first._readout.neighbor_rows] = first._readout.reference_codes
     return labels.classes, np.append(labels.codes, of_reference)
 
 
 def _metadata(diagnoses: Sequence[Diagnosis]) -> dict[str, Groups]:
     """Only the columns that a diagnosis names. No other leaves the user's machine in a page."""
     return {
-        column: (labels.classes, diagnosis.analysis._origin.spread(labels.codes, blank=-1))
+        column: (labels.classes, diagnosis.analysis._readout.on_rows(labels.codes, blank=-1))
         for diagnosis in diagnoses
         for column, labels in diagnosis._digest.metadata.items()
     }

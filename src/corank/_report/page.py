@@ -184,7 +184,7 @@ def _hover_texts(hover: Any, analysis: Analysis) -> list[str]:
         or getattr(hover, "ndim", 1) != 1
     ):
         raise InputError(f"hover must hold one text for each of the {analysis.n} points.")
-    own_index = analysis._origin.index
+    own_index = analysis._readout.index
     _, order = align({"the analysis": own_index, "hover": index_of(hover)})
     texts = pd.Series(list(hover), dtype=object).iloc[order.get("hover", slice(None))]
     return texts.where(texts.notna(), "").map(str).tolist()

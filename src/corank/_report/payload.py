@@ -79,7 +79,7 @@ def build_payload(
                 f"{called} are here for {count:,} of {len(rows):,} points: the worst, and others chosen at random."
             )
 
-    for name, called, texts in (("ids", "Identifiers", first._origin.index), ("hover", "Hover texts", hover)):
+    for name, called, texts in (("ids", "Identifiers", first._readout.index), ("hover", "Hover texts", hover)):
         if texts is not None:
             as_array = np.fromiter(map(str, texts), object, first.n)
             add(name, called, partial(_texts, as_array), by_priority, _SHARE_FOR_A_TEXT)
@@ -120,16 +120,17 @@ def _texts(texts: Array, rows: Array) -> dict[str, Any]:
 
 
 def _neighbors(subject: Subject, rows: Array) -> dict[str, Any]:
-    depth = min(analysis._record.plan.neighbors_kept for analysis in subject.analyses)
+    depth = min(analysis._readout.plan.neighbors_kept for analysis in subject.analyses)
 
     def lists_of(analysis: Analysis) -> dict[str, Packed]:
-        slots, arrays = analysis.queries.searchsorted(rows), analysis._record.arrays
-        kept = analysis.n + arrays["reference.kept"] if analysis.n_reference else analysis._origin.kept
+        slots, lists = analysis.queries.searchsorted(rows), analysis._readout.neighbor_lists
+        # On the page, the rows of a reference set follow the new points.
+        kept = analysis._readout.neighbor_rows + (analysis.n if analysis.n_reference else 0)
         return {
-            "real": pack_counts(kept[arrays["data.neighbors"][slots, :depth]]),
-            "drawn": pack_counts(kept[arrays["embedding.neighbors"][slots, :depth]]),
-            "ranksInData": pack_counts(arrays["embedding.ranks_in_data"][slots, :depth]),
-            "ranksInPicture": pack_counts(arrays["embedding.ranks_in_embedding"][slots, :depth]),
+            "real": pack_counts(kept[lists.in_data[slots, :depth]]),
+            "drawn": pack_counts(kept[lists.in_embedding[slots, :depth]]),
+            "ranksInData": pack_counts(lists.ranks_in_data[slots, :depth]),
+            "ranksInPicture": pack_counts(lists.ranks_in_embedding[slots, :depth]),
         }
 
     return {"depth": depth, "lists": list(map(lists_of, subject.analyses))}

@@ -9,7 +9,6 @@ import numpy as np
 
 from corank._core.errors import InputError
 from corank._core.types import Array
-from corank._measures import readout
 from corank._measures.measure import Measure
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
@@ -98,11 +97,11 @@ class Subject:
 
     @property
     def has_classes(self) -> bool:
-        return all(analysis._record.codes is not None for analysis in self.analyses)
+        return all(analysis._readout.codes is not None for analysis in self.analyses)
 
     @property
     def has_estimates(self) -> bool:
-        return any(readout.has_estimates(analysis._record) for analysis in self.analyses)
+        return any(analysis._readout.has_estimates for analysis in self.analyses)
 
     @cached_property
     def queries(self) -> Array:
@@ -112,6 +111,6 @@ class Subject:
     @cached_property
     def scored(self) -> list[tuple[Measure, int | None]]:
         """Each measure with each of its k. Those at the opening k, or with none, come first."""
-        each = [readout.available(analysis._record) for analysis in self.analyses]
+        each = [analysis._readout.available() for analysis in self.analyses]
         shared = [pair for pair in each[0] if all(pair in others for others in each[1:])]
         return sorted(shared, key=lambda pair: pair[1] not in (self.k, None))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from corank._measures import readout
 from corank._measures.measure import Measure
 from corank._report import rounding
 from corank._report.gaps import example_text
@@ -13,7 +12,7 @@ from corank._report.subject import Subject
 from corank._results.diagnosis import Diagnosis
 from corank._results.gap import GAP_OF_VERDICT
 from corank._results.runs import Runs
-from corank._results.tables import CONFIDENCE_LEVEL, ScoreRow, score_rows
+from corank._results.tables import ScoreRow
 
 _MOST_CLASSES_LISTED = 500
 _GENERAL_MEASURES_BY_CLASS = 2
@@ -28,7 +27,7 @@ _ISLAND_VERDICTS = {
 
 def score_table(subject: Subject) -> list[tuple[Measure, list[ScoreRow]]]:
     """Each measure at each k, with a score for each picture."""
-    columns = [{(row.measure, row.k): row for row in score_rows(each._record)} for each in subject.analyses]
+    columns = [{(row.measure, row.k): row for row in each._readout.score_rows()} for each in subject.analyses]
     return [(measure, [column[measure.name, k] for column in columns]) for measure, k in subject.scored]
 
 
@@ -66,13 +65,13 @@ def class_table(subject: Subject) -> ClassTable | None:
         for each in measures
     ]
     margins = [_margin(subject, each) for each in measures]
-    all_codes = subject.first._record.codes
+    all_codes = subject.first._readout.codes
     assert all_codes is not None
     codes = np.unique(all_codes[all_codes >= 0])
     sizes, scored = first["size"].to_numpy(), first.get("queries", first["size"]).to_numpy()
 
     def row(place: int) -> ClassRow:
-        label, is_small = str(subject.first._origin.classes[codes[place]]), first["smaller_than_k"].iloc[place]
+        label, is_small = str(subject.first._readout.classes[codes[place]]), first["smaller_than_k"].iloc[place]
         # A mean over one class is less sure than the score over all points, by the root of their numbers.
         widening = np.sqrt(scored.sum() / max(1, scored[place]))
         decimals = [rounding.decimals_for(margin * widening) for margin in margins]
@@ -93,7 +92,7 @@ def class_table(subject: Subject) -> ClassTable | None:
 def _margin(subject: Subject, measure: Measure) -> float:
     """Half the width of the widest interval of its score."""
     k = subject.k if measure.takes_k else None
-    ends = [readout.interval(each._record, measure, k, CONFIDENCE_LEVEL) for each in subject.analyses]
+    ends = [analysis._readout.interval(measure, k) for analysis in subject.analyses]
     return max(high - low for low, high in ends) / 2
 
 

@@ -55,7 +55,7 @@ class Widget(anywidget.AnyWidget):
             for names, codes in filter(None, [islands_of(diagnosis) if diagnosis else None, classes_of(subject)])
             for code, name in enumerate(names)
         }
-        self._selector = Selector(named, np.arange(self._n), self._n, subject.first._origin.index)
+        self._selector = Selector(named, np.arange(self._n), self._n, subject.first._readout.index)
         super().__init__(_html=html, _frame=frame)
 
     def __repr__(self) -> str:

@@ -20,6 +20,7 @@ from corank._measures.table import MEASURES, max_k
 from corank._results import tables, text
 from corank._results.methods import methods_of
 from corank._results.per_point import label_score, novelty_of, per_point, persistence_from
+from corank._results.readout import Readout
 from corank._results.values import (
     Band,
     Curve,
@@ -116,6 +117,10 @@ class Analysis:
         return self._origin.warnings
 
     @property
+    def _readout(self) -> Readout:
+        return Readout(self._record, self._origin)
+
+    @property
     def _is_a_picture(self) -> bool:
         return self._origin.embedding is not None and self._origin.embedding.shape[1] in (2, 3)
 
@@ -206,10 +211,8 @@ class Analysis:
 
     def neighbors(self, point: int, k: int | None = None) -> Neighbors:
         """Which of a row's k nearest are kept, false or missing, nearest first. A new point's are reference rows."""
-        record = self._record
-        kept_rows = record.arrays.get("reference.kept", self._origin.kept)
+        kept_rows, most = self._readout.neighbor_rows, self._record.plan.neighbors_kept
         point = check_whole(point, "point", 0, self.n - 1)
-        most = record.plan.neighbors_kept
         k = check_whole(
             min(self.local_k[0], most) if k is None else k, "k", 1, most, " (the largest local_k, up to 100)"
         )
@@ -217,19 +220,13 @@ class Analysis:
         if point not in self.queries[slot : slot + 1]:
             raise InputError(f"Row {point} was not scored: it was dropped, or is not among the n_queries drawn.")
         real, drawn, drawn_rank, real_rank = (
-            record.arrays[name][slot, :k].astype(np.int64)
-            for name in (
-                "data.neighbors",
-                "embedding.neighbors",
-                "embedding.ranks_in_embedding",
-                "embedding.ranks_in_data",
-            )
+            lists[slot, :k].astype(np.int64) for lists in self._readout.neighbor_lists
         )
-        real, drawn, own_rank = kept_rows[real], kept_rows[drawn], np.arange(1, k + 1)
+        real, drawn, rank = kept_rows[real], kept_rows[drawn], np.arange(1, k + 1)
         kept, false = drawn_rank <= k, real_rank > k
         return Neighbors(
             point, k, real[kept], drawn[false], real[~kept],
-            own_rank[kept], drawn_rank[kept], real_rank[false], own_rank[false], own_rank[~kept], drawn_rank[~kept],
+            rank[kept], drawn_rank[kept], real_rank[false], rank[false], rank[~kept], drawn_rank[~kept],
             self.approximate,
         )  # fmt: skip
 

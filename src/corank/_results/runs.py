@@ -193,7 +193,7 @@ class Runs:
             raise InputError(f"{setting} has one run, and stability compares two. Run it with more seeds.")
         most = first._record.plan.neighbors_kept
         k = check_whole(min(self._k, most) if k is None else k, "k", 1, most, " (the largest local_k, up to 100)")
-        lists = [run.analysis._record.arrays["embedding.neighbors"][:, :k] for run in runs]
+        lists = [run.analysis._readout.neighbor_lists.in_embedding[:, :k] for run in runs]
         pairs = list(combinations(lists, 2))
         in_common = sum((np.diff(np.sort(np.hstack(pair), axis=1), axis=1) == 0).sum(axis=1) for pair in pairs)
         return first._origin.spread(np.asarray(in_common) / (k * len(pairs)), first._record.queries)

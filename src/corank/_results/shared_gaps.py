@@ -50,15 +50,15 @@ def real_gaps_in(new: Diagnosis, old: Diagnosis) -> tuple[int, int]:
     count, of_island = connected_components(linked, directed=False)
     groups = of_island[islands]
 
-    def links(space: str) -> Array:
-        pairs = groups[:, None] * count + groups[new.analysis._record.arrays[f"{space}.neighbors"][:, : new.k]]
+    def links(neighbors: Array) -> Array:
+        pairs = groups[:, None] * count + groups[neighbors[:, : new.k]]
         one_way = np.bincount(pairs.ravel(), minlength=count**2).reshape(count, count)
         return one_way + one_way.T
 
-    shares = _shares(groups, new)
+    shares, lists = _shares(groups, new), new.analysis._readout.neighbor_lists
     are_joined = np.triu([_are_joined(own, shares) for own in shares], 1)
     # One stray point has k links, and about as many lead to it.
-    are_mixed = links("embedding") > 2 * (links("data") + new.k)
+    are_mixed = links(lists.in_embedding) > 2 * (links(lists.in_data) + new.k)
     return int(np.sum(are_joined & ~are_mixed)), int(np.sum(are_joined & are_mixed))
 
 

@@ -62,7 +62,7 @@ def findings(
     if isinstance(d, Drawing | Runs):
         return side_by_side(d, partial(findings, most=most, dimensions=dimensions), legend, ax)
     analysis, shown = checked(d).analysis, d.findings[: check_whole(most, "most", 1)]
-    kept, plane = analysis._origin.kept, plane_of(analysis, dimensions)
+    kept, plane = analysis._readout.kept_rows, plane_of(analysis, dimensions)
     texts = [
         textwrap.wrap(f"{number}. {each.kind.capitalize()}: {each.text}", _LEGEND_WIDTH)
         for number, each in enumerate(shown, 1)
@@ -92,7 +92,7 @@ def findings(
 
 def _draw_finding(ax: Any, d: Diagnosis, finding: Finding, plane: Floats, color: str, palette: Iterator[str]) -> None:
     """Groups that share an island get colors of their own, since the picture does not tell them apart."""
-    n, kept, seen = d.analysis.n, d.analysis._origin.kept, set()
+    n, kept, seen = d.analysis.n, d.analysis._readout.kept_rows, set()
     colors = np.full(n, "", object)
     for mark in finding.marks:
         island = int(np.bincount(d._arrays["islands"][kept.searchsorted(mark.rows)]).argmax())

@@ -29,7 +29,7 @@ def plane_of(analysis: Analysis, dimensions: tuple[int, int]) -> Floats:
         raise InputError("This embedding was precomputed or sparse, or is bits, so it has no coordinates to draw.")
     if analysis.options["embedding_metric"] == "haversine":
         # umap-learn does not wrap its angles, so they are drawn as longitude and latitude.
-        plane, kept = np.full((analysis.n, 2), np.nan), analysis._origin.kept
+        plane, kept = np.full((analysis.n, 2), np.nan), analysis._readout.kept_rows
         x, y, height = unit_vectors(analysis.embedding[kept]).T
         plane[kept] = np.column_stack([np.arctan2(y, x), np.arcsin(height)])
         return plane
@@ -117,7 +117,7 @@ def scatter(
 
 def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int], legend: Place, ax: Any) -> Any:
     first = next(iter(analyses_of(a).values()))
-    labels = first._origin.labels(first._record)
+    labels = first._readout.row_labels
     if labels is None:
         raise InputError("Coloring by class needs classes. Pass labels= to analyze.")
     sizes = np.bincount(labels.codes + 1)[1:]
@@ -141,7 +141,7 @@ def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int
         (palette[slots[code] % len(palette)], _MARKERS[slots[code] // len(palette)], labels.classes[code])
         for code in named
     ]
-    if (slots[labels.codes[first._origin.kept]] < 0).any():
+    if (slots[labels.codes[first._readout.kept_rows]] < 0).any():
         keys.append((display.BACKGROUND, "o", "other" if len(largest) < np.count_nonzero(sizes) else "unlabeled"))
     handles = [Line2D([], [], color=color, marker=marker, linestyle="") for color, marker, _ in keys]
     add_legend(own, handles, [label for *_, label in keys], legend, "beside", handletextpad=0.2, columnspacing=0.6)

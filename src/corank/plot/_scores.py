@@ -9,9 +9,6 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from corank._core.errors import InputError
 from corank._core.printable import printable
-from corank._core.types import Array, Floats
-from corank._measures import readout
-from corank._measures.measure import Measure
 from corank._measures.table import MEASURES
 from corank._results import display
 from corank._results.analysis import Analysis
@@ -72,7 +69,7 @@ def _draw_curves(
         handles += ax.plot(k, curve.values[k], color=color, dashes=dashes, marker=marker * (len(k) == 1), linewidth=1.8)
         if band := curve.band and display.band_along(MEASURES[curve.name], curve, k):
             ax.fill_between(band.k, band.low, band.high, color=color, alpha=0.25, linewidth=0)
-        has_area = curve.name == "rnx" and analysis._record.plan.has_every_k
+        has_area = curve.name == "rnx" and analysis._readout.plan.has_every_k
         labels.append(f"{title} (area {analysis.auc_log_rnx():.3f})" if has_area else title)
     k = display.drawn_k(longest := max(found, key=lambda curve: curve.k_max))
     handles += ax.plot(k, longest.chance[k], color="0.35", linestyle=":", linewidth=1.2)
@@ -95,12 +92,12 @@ def by_label(
     """Each class's mean of a per-point measure in each embedding, and in the data if it is measured there too."""
     analyses = analyses_of(a)
     first = next(iter(analyses.values()))
-    usual = "roc_auc" if first._record.plan.has_every_k and k is None else "neighborhood_hit"
-    measure = readout.collected(first._record, name := name or usual)
+    usual = "roc_auc" if first._readout.plan.has_every_k and k is None else "neighborhood_hit"
+    measure = first._readout.measure(name := name or usual)
     if not measure.per_point:
         having = ", ".join(each.name for each in MEASURES.values() if each.per_point)
         raise InputError(f"{name} has no value for each class. These have: {having}.")
-    k = readout.resolve_k(first._record, measure, k, first.local_k)
+    k = first._readout.resolve_k(measure, k, first.local_k)
     tables = [analysis.by_label(k) for analysis in analyses.values()]
     shown = np.sort(np.argsort(-tables[0]["size"].to_numpy(), kind="stable")[:_MOST_CLASSES])
     sizes, rows = tables[0]["size"].to_numpy(), np.arange(len(shown))
@@ -109,7 +106,7 @@ def by_label(
     in_data = name if measure._is_of_data else measure._in_data
     columns = [tables[0][in_data]] if in_data else []
     columns += [] if measure._is_of_data else [table[name] for table in tables]
-    series, chance = np.array(columns)[:, shown], _chance_by_class(first, measure, k, sizes)[shown]
+    series, chance = np.array(columns)[:, shown], first._readout.chance_by_class(measure, k)[shown]
     ax.hlines(rows, np.fmin.reduce(series), np.fmax.reduce(series), color="0.8", zorder=1)
     keys = []
     if in_data:
@@ -137,16 +134,3 @@ def by_label(
     set_title(ax, first)
     add_legend(ax, [handle for handle, _ in keys], [title for _, title in keys], legend, "beside")
     return ax
-
-
-def _chance_by_class(analysis: Analysis, measure: Measure, k: int | None, sizes: Array) -> Floats:
-    """NaN where it depends on the class in a way that is not known here."""
-    name = measure.name.removesuffix("_data")
-    if name in ("neighborhood_hit", "pr_auc"):
-        record = analysis._record
-        assert record.codes is not None
-        codes, members = np.unique(record.codes, return_index=True)
-        others = record.n - 1 if name == "neighborhood_hit" else record.labeled_candidates
-        return record.classmates[members[codes >= 0]] / others
-    is_same_for_all = name == "roc_auc" or "labels" not in measure.needs
-    return np.full(len(sizes), readout.chance(analysis._record, measure, k) if is_same_for_all else np.nan)

@@ -16,7 +16,6 @@ from corank._api.run import run
 from corank._core.errors import InputError, first_few
 from corank._core.inputs import Side
 from corank._core.options import Options
-from corank._core.origin import Origin
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison, as_mapping
 from corank._results.diagnosis import Diagnosis
@@ -54,16 +53,16 @@ class Earlier:
             raise InputError(f"{name} has no embedding named {first_few(lacking)}. It has {first_few(saved, 12)}.")
         return {each: cls(saved[each], name) for each in embeddings}
 
-    def check_terms(self, origin: Origin, limits: Limits) -> None:
+    def check_terms(self, n_rows: int, options: Mapping[str, Any], limits: Limits) -> None:
         """Refuse what can be told before the pass."""
-        sizes = [(each.n_rows, each.options.get("reference_rows")) for each in (self.analysis._origin, origin)]
+        sizes = (self.analysis.n, self.analysis.options.get("reference_rows")), (n_rows, options.get("reference_rows"))
         if sizes[0] != sizes[1]:
             then, now = (f"{rows:,} rows" + (f" against {others:,}" if others else "") for rows, others in sizes)
             raise InputError(
                 f"{self.name} is of other data: it has {then}, and this has {now}. Save a new result to compare with."
             )
         for option, what in _TERMS.items():
-            then, now = (each.options.get(option) or "none" for each in (self.analysis._origin, origin))
+            then, now = (recorded.get(option) or "none" for recorded in (self.analysis.options, options))
             if then != now and not (option == "ties" and self.has_ties_by_index(now)):
                 raise InputError(
                     f"{self.name} was scored with another {what}: {then}, and this with {now}. Use the same, or save "
@@ -71,7 +70,7 @@ class Earlier:
                 )
         try:
             for limit in limits.drops:
-                Scores(self.analysis, limit).of(origin.kept if limits.per_label else None)
+                Scores(self.analysis, limit).of(self.analysis._readout.kept_rows if limits.per_label else None)
         except InputError as error:
             raise InputError(f"{self.name} lacks what max_drop needs. {error}") from error
 

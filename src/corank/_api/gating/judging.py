@@ -75,14 +75,14 @@ def _checks(name: str, analysis: Analysis, limits: Limits, earlier: Analysis | N
 
 def _classes(analysis: Analysis) -> tuple[list[tuple[Any, Array]], Array]:
     """The ranked rows of each class, and those that have none."""
-    codes, origin = analysis._record.codes, analysis._origin
+    readout, codes = analysis._readout, analysis._readout.codes
     if codes is None:
         raise InputError("per_label needs classes. Pass labels= to analyze.")
     order = np.argsort(codes, kind="stable")
-    starts = np.searchsorted(codes[order], np.arange(UNLABELED + 1, len(origin.classes)))
-    unlabeled, *rows = np.split(origin.kept[order], starts)
+    starts = np.searchsorted(codes[order], np.arange(UNLABELED + 1, len(readout.classes)))
+    unlabeled, *rows = np.split(readout.kept_rows[order], starts)
     # A class that lost all its rows has no score, and so fails. One that only the reference set has is not judged.
-    classes = zip(origin.classes, rows, strict=True)
+    classes = zip(readout.classes, rows, strict=True)
     return [(label, own) for label, own in classes if len(own) or not analysis.n_reference], unlabeled
 
 

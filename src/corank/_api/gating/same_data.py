@@ -6,7 +6,6 @@ import numpy as np
 
 from corank._core.errors import InputError
 from corank._core.types import Array, Floats
-from corank._measures.density import radii
 from corank._results.analysis import Analysis
 
 # Rounding, as in a CSV, reorders a few near-ties, and an approximate search misses a few neighbors.
@@ -28,15 +27,15 @@ class Agreement(NamedTuple):
         if len(rows) * 10 < min(len(saved.queries), len(analysis.queries)):
             raise InputError(f"{name} was scored on other rows. Pass the same n_queries= and seed= as for that.")
         rows = rows[:: -(-len(rows) // _MOST_POINTS_COMPARED)]
-        ranked = np.intersect1d(_ranked_rows(saved), _ranked_rows(analysis))
-        lists = [_ranked_rows(each)[_of_rows(each, "data.neighbors", rows)] for each in (saved, analysis)]
-        is_ranked = [np.isin(own, ranked) for own in lists]
-        depth = np.minimum(*(own.sum(axis=1, keepdims=True) for own in is_ranked))
+        ranked = np.intersect1d(saved._readout.neighbor_rows, analysis._readout.neighbor_rows)
+        lists = [_neighbors_in_data(result, rows) for result in (saved, analysis)]
+        is_ranked = [np.isin(neighbors, ranked) for neighbors in lists]
+        depth = np.minimum(*(known.sum(axis=1, keepdims=True) for known in is_ranked))
         # Each row's nearest among the points that both ranked, as numbers that tell the rows apart.
         stride = ranked.max(initial=0) + 1
         first, second = (
-            (own + np.arange(len(own))[:, None] * stride)[known & (known.cumsum(axis=1) <= depth)]
-            for own, known in zip(lists, is_ranked, strict=True)
+            (neighbors + np.arange(len(neighbors))[:, None] * stride)[known & (known.cumsum(axis=1) <= depth)]
+            for neighbors, known in zip(lists, is_ranked, strict=True)
         )
         is_same = np.isin(first, second)
         is_as_far = _are_as_far(saved, analysis, rows, np.count_nonzero(~np.hstack(is_ranked), axis=1) == 0)
@@ -60,13 +59,13 @@ class Agreement(NamedTuple):
 
 def _are_as_far(saved: Analysis, analysis: Analysis, rows: Array, has_all_neighbors: Array) -> Array:
     """Whether each row is as far from its neighbors in both, but for one factor. No order of ties changes that."""
-    both = saved, analysis
-    if analysis.options["metric"] == "dot" or "data.nearest" not in saved._record.arrays:
+    then, now = saved._readout.nearest_distances, analysis._readout.nearest_distances
+    if analysis.options["metric"] == "dot" or then is None or now is None:
         return np.zeros(len(rows), bool)
-    nearest = _are_in_step(*(_of_rows(each, "data.nearest", rows) for each in both))
+    nearest = _are_in_step(_of_rows(saved, then, rows), _of_rows(analysis, now, rows))
     if not (sizes := {*saved.local_k} & {*analysis.local_k}):
         return nearest
-    means = (radii(each._record, "data", max(sizes))[each.queries.searchsorted(rows)] for each in both)
+    means = (_of_rows(result, result._readout.radii("data", max(sizes)), rows) for result in (saved, analysis))
     # A row that one of them dropped changes the mean distance of the points around it.
     return np.where(has_all_neighbors, _are_in_step(*means), nearest)
 
@@ -77,9 +76,10 @@ def _are_in_step(first: Floats, second: Floats) -> Array:
     return np.isclose(first * factor, second, rtol=_ROUNDING, atol=0)
 
 
-def _ranked_rows(analysis: Analysis) -> Array:
-    return analysis._record.arrays.get("reference.kept", analysis._origin.kept)
+def _of_rows(analysis: Analysis, by_query: Array, rows: Array) -> Array:
+    return by_query[analysis.queries.searchsorted(rows)]
 
 
-def _of_rows(analysis: Analysis, tally: str, rows: Array) -> Array:
-    return analysis._record.arrays[tally][analysis.queries.searchsorted(rows)]
+def _neighbors_in_data(analysis: Analysis, rows: Array) -> Array:
+    readout = analysis._readout
+    return readout.neighbor_rows[_of_rows(analysis, readout.neighbor_lists.in_data, rows)]

@@ -9,14 +9,13 @@ import numpy as np
 
 from corank._api.gating.limits import Limit
 from corank._core.errors import InputError
-from corank._core.record import Record
 from corank._core.types import Array, Floats
-from corank._measures import audit, readout, recall
 from corank._measures.intervals import UNKNOWN, mean_margins
-from corank._measures.measure import Formula, Measure
+from corank._measures.measure import Measure
+from corank._measures.readout import mean_of
 from corank._results.analysis import Analysis
-from corank._results.differences import difference_margins, has_interval_at
-from corank._results.per_point import class_means, per_point
+from corank._results.per_point import class_means
+from corank._results.readout import Readout
 from corank._results.tables import CONFIDENCE_LEVEL
 
 _FEWEST_AUDITED = 10  # points of a class, for it to have an interval from its own errors
@@ -36,14 +35,14 @@ def _around(value: float, margins: tuple[float, float]) -> Estimate:
 
 @dataclass(frozen=True)
 class Scores:
-    """Of one analysis. Wherever it takes `rows`, those are rows of the input, and None is all of them."""
+    """The scores of one analysis. Wherever it takes `rows`, those are rows of the input, and None is all of them."""
 
     analysis: Analysis
     limit: Limit
 
     def of(self, rows: Array | None = None) -> Estimate:
         value = self.overall if rows is None else float(class_means(self.per_row[rows], np.zeros_like(rows), 1)[0])
-        if not readout.is_estimate(self.record, self.measure):
+        if not self.readout.is_estimate(self.measure):
             return Estimate(value, value, value)
         below, above = self._margins(rows)
         if below == 0 and self.measure.per_point:
@@ -56,30 +55,22 @@ class Scores:
         now, then = self.of(rows), earlier.of(rows)
         change = now.value - then.value
         if rows is None and not (self._can_pair and earlier._can_pair):
-            return _around(
-                change, difference_margins(self.record, earlier.record, self.measure, self.k, CONFIDENCE_LEVEL)
-            )
-        if (self.record.is_sampled or earlier.record.is_sampled) and self._can_pair and earlier._can_pair:
+            return _around(change, self.readout.difference_margins(earlier.readout, self.measure, self.k))
+        if (self.analysis.sampled or earlier.analysis.sampled) and self._can_pair and earlier._can_pair:
             changes = (self.per_row - earlier.per_row)[slice(None) if rows is None else rows]
-            return _around(readout.mean_of(changes), _margins_of_sample(changes, self._population(rows)))
+            return _around(mean_of(changes), _margins_of_sample(changes, self._population(rows)))
         below, above = (now.value - now.low, then.high - then.value), (now.high - now.value, then.value - then.low)
         return _around(change, (math.hypot(*below), math.hypot(*above)))
 
     @property
-    def record(self) -> Record:
-        return self.analysis._record
+    def readout(self) -> Readout:
+        return self.analysis._readout
 
     @cached_property
     def measure(self) -> Measure:
-        if self.limit.name != "recall":
-            return readout.collected(self.record, self.limit.name)
-        k, candidates = recall.check_recall(self.record.plan, self.limit.k, self.limit.candidates)
-        formula = Formula(
-            local=lambda record, _: recall.local_recall(record, k, candidates),
-            chance=lambda record, _: candidates / (record.n - 1),
-            has_interval=k <= self.record.plan.neighbors_kept,
-        )
-        return Measure("recall", "", (0, 1), "higher", "", (), formula)
+        if self.limit.name == "recall":
+            return self.readout.recall_measure(self.limit.k, self.limit.candidates)
+        return self.readout.measure(self.limit.name)
 
     @property
     def k(self) -> int | None:
@@ -93,41 +84,38 @@ class Scores:
 
     @cached_property
     def per_row(self) -> Floats:
-        """NaN for a row that was not scored."""
-        k = readout.resolve_k(self.record, self.measure, self.k, self.record.plan.checkpoints)
-        return per_point(self.record, self.analysis._origin, self.measure, k)
+        return self.readout.per_row(self.measure, self.k)
 
     @property
     def _can_pair(self) -> bool:
         has_rows = self.measure.per_point and self.measure._formula.has_interval
-        return bool(has_rows and self.k in (None, *self.record.plan.checkpoints) and not self.analysis.approximate)
+        return bool(has_rows and self.k in (None, *self.readout.plan.checkpoints) and not self.analysis.approximate)
 
     def _population(self, rows: Array | None) -> int:
-        return self.measure._formula.population(self.record) if rows is None else len(rows)
+        return self.readout.population(self.measure) if rows is None else len(rows)
 
     def _margins(self, rows: Array | None) -> tuple[float, float]:
-        if not has_interval_at(self.record, self.measure, self.k):
+        if not self.readout.has_interval_at(self.measure, self.k):
             raise InputError(f"The estimate of {self.limit} has no interval. Pass local_k={self.k} to analyze.")
-        if rows is not None and self.record.is_sampled:
+        if rows is not None and self.analysis.sampled:
             return _margins_of_sample(self.per_row[rows], len(rows))
-        below, above = readout.margins(self.record, self.measure, self.k, CONFIDENCE_LEVEL)
+        below, above = self.readout.margins(self.measure, self.k)
         if rows is None:
             return below, above
-        estimates, exact = audit.local_values(self.record, self.measure, self.k)
-        errors = exact - estimates
-        own = errors[np.isin(self.analysis._origin.kept[audit.exact_record(self.record).queries], rows)]
-        if len(own) < _FEWEST_AUDITED:
+        audited_rows, errors = self.readout.audit_errors(self.measure, self.k)
+        in_class = errors[np.isin(audited_rows, rows)]
+        if len(in_class) < _FEWEST_AUDITED:
             # A class that the audit barely met is taken to have errors like the rest, which average out less in it.
             noise = 2 * float(np.nanstd(errors)) / math.sqrt(max(1, len(rows)))
             return below + noise, above + noise
-        shift, (own_below, own_above) = readout.mean_of(own), _margins_of_sample(own, len(rows))
-        return max(below, own_below - shift), max(above, own_above + shift)
+        shift, (class_below, class_above) = mean_of(in_class), _margins_of_sample(in_class, len(rows))
+        return max(below, class_below - shift), max(above, class_above + shift)
 
     def _unseen_loss(self, value: float, rows: Array | None) -> float:
         """A sample whose points all agree has no spread, and may still have missed some that score only chance."""
         seen = np.count_nonzero(~np.isnan(self.per_row[slice(None) if rows is None else rows]))
         missed = min(1 - (1 - CONFIDENCE_LEVEL) ** (1 / seen), 1 - seen / self._population(rows))
-        return float(missed * max(0.0, value - np.nan_to_num(readout.chance(self.record, self.measure, self.k))))
+        return float(missed * max(0.0, value - np.nan_to_num(self.readout.chance(self.measure, self.k))))
 
 
 def _margins_of_sample(values: Floats, population: int) -> tuple[float, float]:
