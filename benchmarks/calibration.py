@@ -20,7 +20,7 @@ import corank
 import planted
 import shapes
 
-FIRST_SEED = {"tuning": 0, "held-out": 500_000}
+FIRST_SEED = {"tuning": 0, "held-out": 900_000}
 
 
 def show(title, diagnosis):

@@ -23,7 +23,7 @@ from sklearn.decomposition import PCA
 import corank
 from command import refusal, run
 from corank._api import candidates
-from corank._api.request import Request
+from corank._api.stages.check import Request
 from corank._core.options import Options
 from corank._drawing import affinities
 from corank._drawing.recipes import Fitter

@@ -16,8 +16,9 @@ from scipy import sparse
 
 import corank
 import twin
-from corank._api.request import Request
-from corank._api.run import run
+from corank._api.stages.check import Request
+from corank._api.stages.plan import plan, plan_of
+from corank._api.stages.run import run
 from corank._core.options import Options
 from corank._core.plan import Depth, Merge, Needs, tally
 from support import EXTRAS, KINDS, allow_ties, awkward, blobs, on_both_engines
@@ -68,7 +69,8 @@ def test_the_engines_agree(data_kind, embedding_kind, n, columns, metric, ties, 
 
 def collected(new_tally, **options):
     request = Request.check(DATA, {"map": EMBEDDING}, Options(**options))
-    return run(request, tallies=[*request.plan().tallies, new_tally])[0]._record.arrays[f"embedding.{new_tally.name}"]
+    [record] = run(plan(request, [*plan_of(request).tallies, new_tally])).records
+    return record.arrays[f"embedding.{new_tally.name}"]
 
 
 @on_both_engines

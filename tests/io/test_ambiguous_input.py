@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 
 import corank
 from command import refusal, remedies, run, saved, scores
-from corank._api.request import Request
+from corank._api.stages.check import Request
 from corank._core.options import Options
 
 pytestmark = [pytest.mark.usefixtures("scratch_folder"), pytest.mark.engines("array")]

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import corank
 from command import saved
-from corank._api.request import Request
+from corank._api.stages.check import Request
 from corank._cli.reading import Sources
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice

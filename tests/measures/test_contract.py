@@ -15,9 +15,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 import corank
 import twin
 from command import scores
+from corank._core.plan import MOST_NEIGHBORS_KEPT
 from support import EXTRAS, RANK_MEASURES, assert_identical, blobs, on_both_engines, recording_clusters
 
-N = 90
+N, LARGE_K = 90, MOST_NEIGHBORS_KEPT + 5
+TAKING_K = [name for name, row in corank.MEASURES.items() if row.takes_k and corank.max_k(name, 1000) >= LARGE_K]
 SHUFFLE = np.random.default_rng(1).permutation(N)
 every_measure = pytest.mark.parametrize("measure", corank.MEASURES.values(), ids=list(corank.MEASURES))
 TOLERANCES = {
@@ -75,6 +77,24 @@ def test_every_measure_has_a_twin_and_agrees_with_it(measure, kind, engine):
         assert analysis.score(measure.name, k) == pytest.approx(np.nanmean(expected), abs=tolerance)
         if np.ndim(expected):
             assert_allclose(analysis.local(measure.name, k), expected, rtol=0, atol=tolerance)
+
+
+@cache
+def past_the_kept_neighbors(engine):
+    data, embedding, labels = blobs(2 * LARGE_K + 2, 7)
+    analysis = corank.analyze(data, embedding, labels=labels, local_k=LARGE_K, extra=TAKING_K, engine=engine)
+    return analysis, twin.Case(data, embedding, list(labels), None)
+
+
+@cache
+def twin_at_a_large_k(name):
+    return twin.TWINS[name](past_the_kept_neighbors("array")[1], LARGE_K)
+
+
+@pytest.mark.parametrize("name", TAKING_K)
+def test_a_measure_agrees_with_its_twin_past_the_neighbors_that_a_result_keeps(name, engine):
+    analysis, expected = past_the_kept_neighbors(engine)[0], twin_at_a_large_k(name)
+    assert analysis.score(name, LARGE_K) == pytest.approx(np.nanmean(expected), abs=TOLERANCES.get(name, 1e-12))
 
 
 @cache

@@ -6,9 +6,11 @@ from dataclasses import fields
 from typing import Any
 
 from corank._api.baseline import run_with_baseline
-from corank._api.request import Request
-from corank._api.run import run
-from corank._core.errors import InputError, noting_warnings
+from corank._api.stages.check import Request
+from corank._api.stages.plan import plan
+from corank._api.stages.read_out import read_out
+from corank._api.stages.run import run
+from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
@@ -22,9 +24,8 @@ def analyze(data: Any, embedding: Any, **options: Any) -> Analysis:
     data, embedding
         One row a point: arrays, lists, frames, sparse matrices or tensors.
     """
-    with noting_warnings() as input_warnings:
-        request = Request.check(data, {"embedding": embedding}, Options.of(options))
-    return run(request, input_warnings)[0]
+    request = Request.check(data, {"embedding": embedding}, Options.of(options))
+    return read_out(run(plan(request)))[0]
 
 
 def _spell_out_options(function: Any) -> None:
@@ -71,6 +72,5 @@ def compare(data: Any, embeddings: Mapping[str, Any], *, baseline: str | None = 
     if not isinstance(embeddings, Mapping) or not embeddings or not all(isinstance(name, str) for name in embeddings):
         raise InputError('embeddings must map names, as text, to embeddings, as in {"pca": first, "umap": second}.')
     arguments = {f"embedding {name!r}": points for name, points in embeddings.items()}
-    with noting_warnings() as input_warnings:
-        request = Request.check(data, arguments, Options.of(options), names=list(embeddings))
-    return Comparison(run_with_baseline(request, list(embeddings), baseline, input_warnings))
+    request = Request.check(data, arguments, Options.of(options), names=list(embeddings))
+    return Comparison(run_with_baseline(request, list(embeddings), baseline))

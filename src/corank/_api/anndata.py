@@ -7,11 +7,13 @@ from itertools import cycle
 from typing import Any
 
 from corank._api.diagnose import diagnose_request
-from corank._api.request import Request
-from corank._api.run import run
+from corank._api.stages.check import Request
+from corank._api.stages.plan import plan
+from corank._api.stages.read_out import read_out
+from corank._api.stages.run import run
 from corank._core.annotations import Annotations, column_of
 from corank._core.checks import as_several, check_whole
-from corank._core.errors import InputError, import_extra, noting_warnings
+from corank._core.errors import InputError, import_extra
 from corank._core.neighbor_graph import Offered
 from corank._core.options import Options
 from corank._core.source import Source
@@ -86,7 +88,7 @@ def analyze_anndata(
     _check_can_store(adata, key_added)
     choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
     call = prepare_cells(adata, basis, choice, dimensions, labels, options)
-    analysis = call.described(run(call.request, call.warnings)[0])
+    analysis = call.described(read_out(run(plan(call.request)))[0])
     _store(adata, key_added, call, analysis, analysis.points(), {})
     return analysis
 
@@ -146,9 +148,7 @@ def diagnose_anndata(
     call = prepare_cells(adata, basis, choice, dimensions, labels, options)
     batch = recorded_batch(adata, find_basis(adata, basis), neighbors_key) if batch is None else batch
     annotations = _annotations(adata, call.request, metadata, texts, None if batch is False else batch)
-    diagnosis = diagnose_request(
-        call.request, k, call.warnings, keeps_max_k="max_k" in options, annotations=annotations
-    )
+    diagnosis = diagnose_request(call.request, k, keeps_max_k="max_k" in options, annotations=annotations)
     diagnosis = replace(diagnosis, analysis=call.described(diagnosis.analysis))
     # In the types that scanpy can color by and write.
     points = (
@@ -192,7 +192,6 @@ def _annotations(adata: Any, request: Request, metadata: Any, texts: Any, batch:
 @dataclass(frozen=True)
 class CellsCall:
     request: Request
-    warnings: list[str]
     basis: str
     reference: Reference
     looks: dict[str, Any]
@@ -222,19 +221,16 @@ def prepare_cells(
     checked = with_recorded_graph(checked, adata, choice)
     sources = [source_of(adata, list(pictures), reference, choice, checked.scale), *(Source() for _ in pictures)]
     sources[0] = replace(sources[0], index=adata.obs_names)
-    with noting_warnings() as input_warnings:
-        names = ["embedding"] * len(pictures)
-        request = Request.check(reference.read(adata), pictures, checked, "the data", names, sources)
+    names = ["embedding"] * len(pictures)
+    request = Request.check(reference.read(adata), pictures, checked, "the data", names, sources)
     if not key:
-        return CellsCall(request, input_warnings, key, reference, {})
+        return CellsCall(request, key, reference, {})
     every, classes = (
         list(range(adata.obsm[key].shape[1])),
         request.inputs.labels.classes if request.inputs.labels else (),
     )
     looks = looks_of(adata, key, dimensions or every, getattr(labels, "name", None), classes)
-    return CellsCall(
-        request, input_warnings, key if dimensions in (None, every) else f"{key}[:, {dimensions}]", reference, looks
-    )
+    return CellsCall(request, key if dimensions in (None, every) else f"{key}[:, {dimensions}]", reference, looks)
 
 
 def with_recorded_graph(options: Options, cells: Any, choice: Choice) -> Options:

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from corank._api.request import Request
-from corank._api.run import run
+from corank._api.stages.check import Request
+from corank._api.stages.plan import plan
+from corank._api.stages.read_out import read_out
+from corank._api.stages.run import run
 from corank._core import shim
 from corank._core.checks import check_choice
 from corank._core.containers import is_sparse
@@ -21,14 +23,12 @@ def check_baseline(baseline: Any) -> None:
         check_choice(baseline.lower() if isinstance(baseline, str) else baseline, "baseline", ["pca"])
 
 
-def run_with_baseline(
-    request: Request, names: Sequence[str], baseline: str | None, input_warnings: Sequence[str]
-) -> dict[str, Analysis]:
+def run_with_baseline(request: Request, names: Sequence[str], baseline: str | None) -> dict[str, Analysis]:
     """The analysis of each embedding by its name, and then that of the baseline, if there is one."""
     check_baseline(baseline)
     if baseline is None:
-        return dict(zip(names, run(request, input_warnings), strict=True))
-    *own, pca = run(request.with_embeddings([_principal_components(request)]), input_warnings)
+        return dict(zip(names, read_out(run(plan(request))), strict=True))
+    *own, pca = read_out(run(plan(request.with_embeddings([_principal_components(request)]))))
     name = "pca"
     while name in names:
         name += " (baseline)"

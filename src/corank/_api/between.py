@@ -7,7 +7,7 @@ import numpy as np
 from corank._api.diagnose import diagnose
 from corank._api.inquiry import gap_between, graph_without_a_picture
 from corank._api.ranked_data import RankedData, neighbors_for
-from corank._api.request import Request
+from corank._api.stages.check import Request
 from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._core.selection import Selector

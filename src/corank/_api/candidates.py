@@ -1,19 +1,19 @@
 """The candidates of one drawing: fit each, diagnose it, and let its faults decide the next."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib.metadata import version
 from typing import Self
 
 import numpy as np
 
-from corank._api.cautions import warn_if_long
+from corank._api import estimates
 from corank._api.diagnose import diagnose_request
 from corank._api.ranked_data import RankedData, neighbors_for, on_rows
-from corank._api.request import Request
-from corank._api.run import prepare, run
+from corank._api.stages.check import Request
+from corank._api.stages.plan import make_job, plan, plan_of
+from corank._api.stages.read_out import read_out
+from corank._api.stages.run import run
 from corank._core.errors import InputError, noting_warnings, warn
 from corank._core.inputs import Side
 from corank._core.types import Array, Floats
@@ -71,15 +71,9 @@ def _nearest(request: Request) -> tuple[Lengths, Array, Floats]:
     data, everyone = RankedData.of(request), np.arange(request.n)
     k, lengths = min(NEIGHBORS_PER_PERPLEXITY * USUAL_PERPLEXITY, request.n - 1), Lengths(data.space, data._power)
     if request.options.approximate:
-        from corank._engines.approximate.graphs import Steps, find_neighbors
-
-        own = replace(data.request, options=replace(data.request.options, local_k=k, approximate=True))
-        job = prepare(own, own.plan([all_neighbors]), 0)
-        steps = Steps(
-            job, own.scheduler, own.options.seed, partial(warn_if_long, job, surveys=(), scheduler=own.scheduler)
-        )
-        with single_threaded_blas():
-            neighbors = find_neighbors(steps, 0, own.inputs.sides[0]).neighbors
+        alone = data.request.with_options(local_k=k, approximate=True)
+        job = make_job(alone, plan_of(alone, [all_neighbors]), 0)
+        neighbors = estimates.neighbors_in_data(job, alone.inputs.sides[0], alone.scheduler, alone.options.seed)
     else:
         neighbors = data.nearest_among(everyone, everyone, k).neighbors
     return lengths, neighbors, lengths.to_neighbors(neighbors)
@@ -88,12 +82,9 @@ def _nearest(request: Request) -> tuple[Lengths, Array, Floats]:
 class Contest:
     """The first picture to enter is the one that all others must equal: the user's, or else the first fit."""
 
-    def __init__(
-        self, request: Request, shared: Shared, cache: str | os.PathLike[str] | None, warnings: Sequence[str]
-    ) -> None:
-        data, *starts = request.inputs.sides
-        self._request = replace(request, inputs=replace(request.inputs, sides=[data]))
-        self._shared, self._warnings = shared, list(warnings)
+    def __init__(self, request: Request, shared: Shared, cache: str | os.PathLike[str] | None) -> None:
+        starts = request.inputs.sides[1:]
+        self._request, self._shared = request.of_sides([0]), shared
         self._cache = None if cache is None else FitCache(cache, f"{__version__} {version('openTSNE')}")
         self._sizes = neighbors_for(request.n), request.n // 4
         self._n_queries = _MOST_QUERIES if request.n > _MOST_QUERIES else None
@@ -139,7 +130,7 @@ class Contest:
                 outcome = "it gave some rows no place."
             if isinstance(outcome, str):
                 warn(f"The fit of {recipe.name} failed: {outcome}")
-        self._warnings += fit_warnings
+        self._request = request.noting(fit_warnings)
         if isinstance(outcome, str):
             self._candidates[recipe.name] = Candidate(recipe.name, method, why=f"failed: {outcome}")
         else:
@@ -175,11 +166,11 @@ class Contest:
 
     def _enter(self, candidate: Candidate, side: Side) -> None:
         request = self._request.with_embeddings([side])
-        diagnosis = diagnose_request(request, None, self._warnings, keeps_max_k=request.options.max_k is not None)
+        diagnosis = diagnose_request(request, None, keeps_max_k=request.options.max_k is not None)
         options = replace(request.options, max_k=None, approximate=False, n_queries=self._n_queries, local_k=None)
         inputs = replace(request.inputs, labels=None)
         every_k = replace(request, options=options, inputs=inputs, extra=frozenset(), further=frozenset())
-        [analysis] = run(every_k, tallies=tallies_of(["qnx", "auc_log_rnx"]), watched=())
+        [analysis] = read_out(run(plan(every_k, tallies_of(["qnx", "auc_log_rnx"]), watched=())))
         scores = {"neighbors": diagnosis.analysis.qnx(self._sizes[0]), "the layout": analysis.qnx(self._sizes[1])}
         losses, narrowed = [], 0
         if replaced := next(iter(self._diagnoses), None):

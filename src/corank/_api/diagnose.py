@@ -1,6 +1,5 @@
 """The front door of a diagnosis."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +7,10 @@ import numpy as np
 
 from corank._api.inquiry import Inquiry, cause_notes, sources_of
 from corank._api.ranked_data import RankedData, neighbors_for
-from corank._api.request import Request
-from corank._api.run import run_with_spaces
+from corank._api.stages.check import Request
+from corank._api.stages.plan import Work, plan
+from corank._api.stages.read_out import read_out
+from corank._api.stages.run import run
 from corank._core.annotations import Annotations
 from corank._core.checks import as_several, check_whole
 from corank._core.errors import InputError, noting_warnings
@@ -20,7 +21,6 @@ from corank._diagnosis.examine import examine
 from corank._diagnosis.kinds import KINDS
 from corank._diagnosis.scene import Scene
 from corank._engines.scheduling.blas import single_threaded_blas
-from corank._engines.surveying import JobSpaces
 from corank._explaining.dominance import dominant_column
 from corank._measures.table import check_k, needs_of
 from corank._results.analysis import Analysis
@@ -74,25 +74,20 @@ def diagnose(
     >>> corank.diagnose(data, torn).claims["clusters"].verdict
     'no'
     """
-    with noting_warnings() as input_warnings:
-        request = Request.check(data, {"embedding": embedding}, Options.of(options, labels=labels))
+    request = Request.check(data, {"embedding": embedding}, Options.of(options, labels=labels))
+    with noting_warnings() as warnings:
         annotations = None if metadata is texts is batch is None else request.describing(metadata, texts, batch)
-    return diagnose_request(request, k, input_warnings, keeps_max_k="max_k" in options, annotations=annotations)
+    return diagnose_request(request.noting(warnings), k, keeps_max_k="max_k" in options, annotations=annotations)
 
 
 def diagnose_request(
-    request: Request,
-    k: int | None,
-    input_warnings: Sequence[str],
-    *,
-    keeps_max_k: bool,
-    annotations: Annotations | None = None,
+    request: Request, k: int | None, *, keeps_max_k: bool, annotations: Annotations | None = None
 ) -> Diagnosis:
     if reason := why_not_a_picture(request, request.inputs.sides[1]):
         raise InputError(reason)
     request, k = looking_far_enough(request, k, keeps_max_k=keeps_max_k)
-    [analysis], spaces = run_with_spaces(request, input_warnings)
-    return examined(request, analysis, k, spaces, annotations)
+    work = plan(request)
+    return examined(work, read_out(run(work))[0], k, annotations)
 
 
 def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) -> tuple[Request, int]:
@@ -107,14 +102,13 @@ def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) ->
     max_k = options.max_k if keeps_max_k or needs_every_k else local_k[-1]
     if max_k is not None:
         check_whole(max_k, "max_k", local_k[-1], request.n - 1, ", since a diagnosis looks that far")
-    return replace(request, options=replace(options, local_k=local_k, max_k=max_k)), k
+    return request.with_options(local_k=local_k, max_k=max_k), k
 
 
-def examined(
-    request: Request, analysis: Analysis, k: int, spaces: JobSpaces, annotations: Annotations | None = None
-) -> Diagnosis:
-    """Diagnose one of the analyses that a pass over this request gave."""
-    data, record, inputs = RankedData.of(request, spaces.job.spaces[0]), analysis._record, request.inputs
+def examined(work: Work, analysis: Analysis, k: int, annotations: Annotations | None = None) -> Diagnosis:
+    """Diagnose one of the analyses that this work gave."""
+    request = work.request
+    data, record, inputs = RankedData.of(request, work.job.spaces[0]), analysis._record, request.inputs
     picture, nearest = analysis._origin.embedding, data.nearest_in(analysis)
     assert picture is not None
     if analysis.options["embedding_metric"] == "haversine":

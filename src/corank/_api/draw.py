@@ -10,8 +10,9 @@ import numpy as np
 from corank._api.anndata import _check_can_store, prepare_cells
 from corank._api.candidates import Contest, Shared
 from corank._api.diagnose import FEWEST_POINTS, looking_far_enough
-from corank._api.request import Request
-from corank._core.errors import InputError, import_extra, noting_warnings
+from corank._api.stages.check import Request
+from corank._api.stages.plan import plan_of
+from corank._core.errors import InputError, import_extra
 from corank._core.options import Options
 from corank._engines.scheduling.progress import reporting
 from corank._io.anndata.choice import Choice
@@ -74,10 +75,9 @@ def draw(
     >>> corank.draw(data, cultivars, scale="standard").embedding.shape
     (178, 2)
     """
-    with noting_warnings() as input_warnings:
-        pictures = {} if start is None else {"start": start}
-        request = Request.check(data, pictures, Options.of(options, labels=labels, scale=scale))
-    return draw_request(request, cache, input_warnings)
+    pictures = {} if start is None else {"start": start}
+    request = Request.check(data, pictures, Options.of(options, labels=labels, scale=scale))
+    return draw_request(request, cache)
 
 
 def draw_anndata(
@@ -135,7 +135,7 @@ def draw_anndata(
         )
     choice = Choice(use_rep=use_rep, n_pcs=n_pcs, neighbors_key=neighbors_key, metric=options.get("metric"))
     call = prepare_cells(adata, start and str(start), choice, dimensions, labels, options)
-    drawing = draw_request(call.request, cache, call.warnings)
+    drawing = draw_request(call.request, cache)
     drawing = drawing._with(replace(call, basis=key_added).described, call.described)
     recorded = {name: drawing.diagnosis.analysis.options[name] for name in ("metric", "scale", "seed")}
     recorded |= {"use_rep": call.reference.key, "n_pcs": call.reference.n_pcs}
@@ -150,14 +150,14 @@ def draw_anndata(
     return drawing
 
 
-def draw_request(request: Request, cache: str | os.PathLike[str] | None, input_warnings: Sequence[str]) -> Drawing:
+def draw_request(request: Request, cache: str | os.PathLike[str] | None) -> Drawing:
     """`request` has the data, and the picture to start from if there is one."""
     _check(request)
     progress = request.options.progress
-    request = replace(request, options=replace(request.options, progress=False))
+    request = request.with_options(progress=False)
     with reporting(progress, MOST_FITS + 1, "Drawing", unit=" steps") as report:
         report(0, MOST_FITS + 1)
-        contest = Contest(request, Shared.of(request), cache, input_warnings)
+        contest = Contest(request, Shared.of(request), cache)
         for done in range(1, MOST_FITS + 1):
             if not (recipe := contest.next_recipe()):
                 break
@@ -184,7 +184,7 @@ def _check(request: Request) -> None:
         raise InputError(f"{starts[0].argument} must be a dense table of two columns. Give the two that you plot.")
     if any(metric != "euclidean" for metric in (options.metric_of(""), *(side.metric for side in starts))):
         raise InputError("A drawing is flat, and its distances are Euclidean. Leave embedding_metric out.")
-    looking_far_enough(request, None, keeps_max_k=options.max_k is not None)[0].plan()
+    plan_of(looking_far_enough(request, None, keeps_max_k=options.max_k is not None)[0])
     if not starts:
         request.check_scale()
     import_extra("openTSNE", "draw")

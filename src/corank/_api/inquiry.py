@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from corank._api.ranked_data import RankedData, on_rows
-from corank._api.request import Request
+from corank._api.stages.check import Request
 from corank._core.errors import InputError
 from corank._core.labels import Labels
 from corank._core.options import Options

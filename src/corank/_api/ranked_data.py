@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from corank._api.placing import on_host
-from corank._api.request import Request
-from corank._api.run import prepare
+from corank._api.stages.check import Request
+from corank._api.stages.plan import make_job, plan_of
 from corank._core.inputs import take_rows
 from corank._core.metrics import ANGULAR_METRICS
 from corank._core.options import Options
@@ -81,8 +81,8 @@ class RankedData:
 
 
 def _job(request: Request, k: int, n_queries: int) -> Job:
-    request = replace(request, options=replace(request.options, local_k=k, max_k=k))
-    return prepare(request, request.plan([all_neighbors, radii_and_nearest]), n_queries)
+    request = request.with_options(local_k=k, max_k=k)
+    return make_job(request, plan_of(request, [all_neighbors, radii_and_nearest]), n_queries)
 
 
 def on_rows(request: Request, places: Array) -> Request:

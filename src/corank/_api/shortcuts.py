@@ -1,16 +1,16 @@
 """One measure at a time, each by the cheapest path. Options are `analyze`'s, where they apply."""
 
-from dataclasses import replace
 from typing import Any
 
-from corank._api import cautions
-from corank._api.request import Request
-from corank._api.run import prepare, record_of, run, run_surveys
+from corank._api.index_ties import TIE_SENSITIVE
+from corank._api.stages.check import Request
+from corank._api.stages.plan import plan, plan_of, plan_survey
+from corank._api.stages.read_out import origin_of, read_out
+from corank._api.stages.run import run
 from corank._core.checks import check_choice, check_whole
 from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._core.types import Array
-from corank._engines.choose import counting_time
 from corank._measures import clusters, neighbors, topology
 from corank._measures.limits import ruled_out
 from corank._measures.measure import Survey
@@ -28,13 +28,15 @@ def _at_k(name: str, data: Any, embedding: Any, k: int, options: dict[str, Any])
     k = check_k(name, k, request.n)
     if request.options.max_k is not None:
         check_whole(k, "k", 1, check_whole(request.options.max_k, "max_k", 1), ", which is max_k")
-    request = replace(request, options=replace(request.options, local_k=k, max_k=k))
-    if request.options.approximate:  # the audit looks at the usual measures
-        return run(request)[0]
-    if not (one_way := MEASURES[name]._formula.alone):
-        return run(request, tallies=tallies_of([name]), watched=())[0]
-    watched = _WATCHED.get(name, name) if k <= request.n // 2 else "qnx"
-    return run(request, tallies=(*one_way, neighbors.swayed), watched=[watched])[0]
+    request = request.with_options(local_k=k, max_k=k)
+    if request.options.approximate:  # The audit looks at the usual measures.
+        work = plan(request)
+    elif one_way := MEASURES[name]._formula.alone:
+        watched = _WATCHED.get(name, name) if k <= request.n // 2 else "qnx"
+        work = plan(request, (*one_way, neighbors.swayed), [watched])
+    else:
+        work = plan(request, tallies_of([name]), watched=())
+    return read_out(run(work))[0]
 
 
 def trustworthiness(data: Any, embedding: Any, *, k: int, **options: Any) -> float:
@@ -81,11 +83,10 @@ def density_preservation(data: Any, embedding: Any, *, k: int, method: str = "pe
 def auc_log_rnx(data: Any, embedding: Any, **options: Any) -> float:
     """The mean of `rnx` over all k, weighted by 1 / k: 1 is perfect, and chance is 0."""
     request = Request.check(data, {"embedding": embedding}, Options.of(options))
-    if reason := ruled_out("auc_log_rnx", request.plan(())):
+    if reason := ruled_out("auc_log_rnx", plan_of(request, ())):
         raise InputError(reason)
-    return run(request, tallies=(*tallies_of(["auc_log_rnx", *cautions.TIE_SENSITIVE]), neighbors.swayed))[
-        0
-    ].auc_log_rnx()
+    work = plan(request, (*tallies_of(["auc_log_rnx", *TIE_SENSITIVE]), neighbors.swayed))
+    return read_out(run(work))[0].auc_log_rnx()
 
 
 def roc_auc(embedding: Any, labels: Any, **options: Any) -> LabelScore:
@@ -103,12 +104,8 @@ def _retrieval(name: str, embedding: Any, labels: Any, options: dict[str, Any]) 
         options["metric"] = options.pop("embedding_metric")
     checked = Options.of(options, labels=labels, embedding_metric="euclidean", extra=name)
     request = Request.check(embedding, {}, checked, data_argument="embedding")
-    queries, plan = request.draw_queries(), request.plan(tallies_of([name]))
-    cautions.warn_if_classes_are_missed(request.inputs.labels, queries)
-    job = prepare(request, plan, len(queries))
-    with counting_time(job):
-        [outputs] = job.run(queries, request.scheduler)
-    return label_score(record_of(job, queries, {"embedding": outputs}, {}), request.origin(plan), name)
+    [record] = run(plan(request, tallies_of([name]))).records
+    return label_score(record, origin_of(request, record.plan), name)
 
 
 def _whole_set_request(name: str, data: Any, embedding: Any, options: dict[str, Any]) -> Request:
@@ -117,11 +114,7 @@ def _whole_set_request(name: str, data: Any, embedding: Any, options: dict[str, 
 
 
 def _survey(request: Request, survey: Survey) -> dict[str, Array]:
-    # The plan is only rehearsed, so that the choice of engine sees what finding neighbors will cost.
-    plan = replace(request, options=replace(request.options, max_k=1)).plan([neighbors.all_neighbors])
-    job = prepare(request, plan, 0, [survey])
-    with counting_time(job):
-        return run_surveys(request, job, [survey])[0]
+    return run(plan_survey(request, survey)).records[0].arrays
 
 
 def _persistence(dimension: int, data: Any, embedding: Any, options: dict[str, Any]) -> Persistence:
@@ -152,6 +145,6 @@ def steadiness_cohesiveness(
     request = _whole_set_request("steadiness", data, embedding, options | {"seed": seed})
     k = None if k is None else check_whole(k, "k", 1, request.n - 1)
     arrays = _survey(request, clusters.survey(k, check_whole(iterations, "iterations", 1)))
-    origin = request.origin(request.plan(()))
+    origin = origin_of(request, plan_of(request, ()))
     per_point: list[Array] = [origin.spread(arrays[f"{name}.per_point"]) for name in ("steadiness", "cohesiveness")]
     return ClusterScores(float(arrays["steadiness"]), float(arrays["cohesiveness"]), *per_point)

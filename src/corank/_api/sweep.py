@@ -10,8 +10,10 @@ import numpy as np
 from corank._api.diagnose import examined, looking_far_enough, why_not_a_picture
 from corank._api.placing import on_host
 from corank._api.ranked_data import neighbors_for
-from corank._api.request import Request
-from corank._api.run import run, run_with_spaces
+from corank._api.stages.check import Request
+from corank._api.stages.plan import draw_queries, plan, plan_of
+from corank._api.stages.read_out import read_out
+from corank._api.stages.run import run
 from corank._core.arrays import as_points
 from corank._core.checks import check_whole
 from corank._core.containers import is_from
@@ -77,9 +79,8 @@ def compare_runs(data: Any, runs: Mapping[str, Sequence[Any]], **options: Any) -
         )
     names = [(setting, number) for setting, own in runs.items() for number in range(len(own))]
     embeddings = {f"run {number} of {setting!r}": runs[setting][number] for setting, number in names}
-    with noting_warnings() as input_warnings:
-        request = Request.check(data, embeddings, Options.of(options), names=[setting for setting, _ in names])
-    return Runs(_scored(request, [(setting, None) for setting, _ in names], input_warnings))
+    request = Request.check(data, embeddings, Options.of(options), names=[setting for setting, _ in names])
+    return Runs(_scored(request, [(setting, None) for setting, _ in names]))
 
 
 def _is_several(runs: Any) -> bool:
@@ -89,19 +90,18 @@ def _is_several(runs: Any) -> bool:
     return bool(runs) and not any(np.isscalar(each) for each in runs)
 
 
-def _scored(
-    request: Request, runs: Sequence[tuple[str, int | None]], input_warnings: Sequence[str]
-) -> dict[str, tuple[Run, ...]]:
+def _scored(request: Request, runs: Sequence[tuple[str, int | None]]) -> dict[str, tuple[Run, ...]]:
     """`runs` has the setting and seed of each embedding."""
     looks_far_enough = (request.options.max_k or request.n) >= neighbors_for(request.n)
     can_diagnose = [looks_far_enough and not why_not_a_picture(request, side) for side in request.inputs.sides[1:]]
     k = None
     if any(can_diagnose):
         request, k = looking_far_enough(request, None, keeps_max_k=True)
-    analyses, spaces = run_with_spaces(request, input_warnings)
+    work = plan(request)
+    analyses = read_out(run(work))
     found: dict[str, tuple[Run, ...]] = {}
     for (setting, seed), analysis, is_picture in zip(runs, analyses, can_diagnose, strict=True):
-        diagnosis = examined(request, analysis, k, spaces) if k and is_picture else None
+        diagnosis = examined(work, analysis, k) if k and is_picture else None
         found[setting] = (*found.get(setting, ()), Run(analysis, diagnosis, seed))
     return found
 
@@ -160,12 +160,10 @@ def sweep(
     chosen = Options.of(options)
     planned = Sweep.of(method, grid, seeds, null, cache, cache_key, supervised, chosen.seed)
     chosen = planned.with_own_metrics(chosen)
-    with noting_warnings() as input_warnings:
-        request = Request.check(data, {}, chosen)
+    request = Request.check(data, {}, chosen)
     return sweep_request(
         request,
         planned,
-        input_warnings,
         columns=_columns_read(data, request) if is_from(data, "pandas", "DataFrame") else None,
         is_explicit=chosen.scale is not None or "metric" in options,
     )
@@ -208,9 +206,7 @@ class Sweep:
         return options
 
 
-def sweep_request(
-    request: Request, planned: Sweep, input_warnings: Sequence[str], *, columns: Any = None, is_explicit: bool = False
-) -> Runs:
+def sweep_request(request: Request, planned: Sweep, *, columns: Any = None, is_explicit: bool = False) -> Runs:
     """`request` has the data alone, which the fits get under these `columns`.
 
     Unless the user was explicit about the data's distances, a pipeline is judged by the data as it prepares it.
@@ -233,7 +229,7 @@ def sweep_request(
     scoring = _on_usable_rows(request, judged, sides)
     if not preparation:
         scoring.check_readings()
-    runs = _scored(scoring, [(fit.name, fit.seed) for fit in real], [*input_warnings, *fit_warnings])
+    runs = _scored(scoring.noting(fit_warnings), [(fit.name, fit.seed) for fit in real])
     baselines = {fit.name: embedding for fit, embedding in made.items() if fit.is_null and fit.name in runs}
     quantiles = _null_quantiles(prepared(preparation, data[True]), baselines, request.options) if baselines else {}
     if preparation:
@@ -259,8 +255,8 @@ def _check_before_fitting(request: Request, null: bool) -> None:
         raise InputError(
             "The null baseline shuffles the data's columns, and precomputed distances have none. Give coordinates."
         )
-    request.draw_queries()
-    request.plan()
+    draw_queries(request)
+    plan_of(request)
 
 
 def _inputs_of_fits(request: Request, columns: Any, null: bool) -> dict[bool, Any]:
@@ -320,11 +316,9 @@ def _null_quantiles(points: Any, embeddings: Mapping[str, Array], options: Optio
     points = points.to_numpy() if is_from(points, "pandas", "DataFrame") else points
     request = Request.check(points, dict(embeddings), options, "the shuffled data")
     if wanted := options.n_queries:
-        request = replace(request, options=replace(request.options, n_queries=min(wanted, request.n)))
-    quantiles = {}
-    for setting, analysis in zip(
-        embeddings, run(request, tallies=tallies_of([_NULL_MEASURE]), watched=()), strict=True
-    ):
+        request = request.with_options(n_queries=min(wanted, request.n))
+    quantiles, analyses = {}, read_out(run(plan(request, tallies_of([_NULL_MEASURE]), watched=())))
+    for setting, analysis in zip(embeddings, analyses, strict=True):
         values = analysis.local(_NULL_MEASURE)[analysis.queries]
         low, high = np.minimum(np.quantile(np.nan_to_num(values), _NULL_QUANTILES), _PLACED_RIGHT)
         quantiles[setting] = float(low), float(high)

@@ -15,7 +15,7 @@ from corank._cli.diagnose_flags import DiagnoseFlags
 from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
 from corank._core.checks import check_choice
-from corank._core.errors import InputError, noting_warnings
+from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._io.files.writers import check_outputs, write_table
 from corank._results.diagnosis import Diagnosis
@@ -44,10 +44,9 @@ def run_diagnose(
     draw = image_writer(plot, "findings")
     check_outputs(filter(None, [outputs.points]), filter(None, [outputs.save, outputs.report, plot]), sources.paths())
     with on_cluster(options, scheduler) as options:
-        with noting_warnings() as input_warnings:
-            read = sources.read(options)
+        read = sources.read(options)
         diagnosis = diagnose_request(
-            read.request, None, input_warnings, keeps_max_k=options.max_k is not None, annotations=read.annotations
+            read.request, None, keeps_max_k=options.max_k is not None, annotations=read.annotations
         )
     [analysis] = read.described({read.names[0]: diagnosis.analysis}).values()
     diagnosis = replace(diagnosis, analysis=analysis)

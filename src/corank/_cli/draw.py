@@ -8,7 +8,7 @@ from corank._cli.console import note
 from corank._cli.delivery import deliver, image_writer
 from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
-from corank._core.errors import InputError, noting_warnings
+from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._io.files.writers import check_outputs, write_table
 from corank._results.analysis import Analysis
@@ -21,9 +21,8 @@ def run_draw(
         raise InputError("A drawing starts from one picture. Give --start or --basis, not both.")
     draw, files = image_writer(plot, "findings"), [outputs.save, outputs.report, plot]
     check_outputs(filter(None, [picture, outputs.points]), filter(None, files), sources.paths())
-    with noting_warnings() as input_warnings:
-        read = sources.read(options, needs_embedding=False)
-    drawing = draw_request(read.request, cache, input_warnings)
+    read = sources.read(options, needs_embedding=False)
+    drawing = draw_request(read.request, cache)
     drawing = drawing._with(
         lambda own: read.described({"the drawing": own})["the drawing"],
         lambda start: read.described({read.names[0]: start})[read.names[0]],

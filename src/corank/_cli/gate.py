@@ -8,7 +8,9 @@ from typing import Any, Self
 from corank._api.gating.earlier import Earlier
 from corank._api.gating.judging import judge
 from corank._api.gating.limits import Limits
-from corank._api.request import Request
+from corank._api.stages.check import Request
+from corank._api.stages.plan import plan_of
+from corank._api.stages.read_out import origin_of
 from corank._cli.gate_flags import GateFlags
 from corank._core.errors import InputError
 from corank._measures.recall import check_recall
@@ -37,15 +39,15 @@ class CommandGate:
 
     def fitted(self, request: Request, names: Sequence[str]) -> tuple[Self, Request]:
         """With a k in each limit, and the request with those. Whatever can be refused before the pass is."""
-        plan = request.plan(())
+        plan = plan_of(request, ())
         limits = self.limits.at(plan.local_k)
         sizes = {
             check_k(limit.name if limit.name in MEASURES else "qnx", limit.k, plan.n)
             for limit in limits.on_scores
             if limit.takes_k
         }
-        request = replace(request, options=replace(request.options, local_k=sorted(sizes.union(plan.local_k))))
-        plan = request.plan(())
+        request = request.with_options(local_k=sorted(sizes.union(plan.local_k)))
+        plan = plan_of(request, ())
         for limit in limits.on_scores:
             if limit.name == "recall":
                 check_recall(plan, limit.k, limit.candidates)
@@ -53,7 +55,7 @@ class CommandGate:
             raise InputError("--per-label needs classes. Pass --labels.")
         earlier = Earlier.for_each(self.against, names) if self.against else {}
         for each, side in zip(earlier.values(), request.inputs.sides[1:], strict=False):
-            origin = request.origin(plan, side)
+            origin = origin_of(request, plan, side)
             each.check_terms(origin.n_rows, origin.options, limits)
         return replace(self, limits=limits, earlier=earlier), request
 

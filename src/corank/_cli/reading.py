@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from corank._api.anndata import described
-from corank._api.request import Request, check_metric_names
+from corank._api.stages.check import Request, check_metric_names
 from corank._cli.cells import Followed, follow_record
 from corank._cli.console import note
 from corank._cli.new_points import as_read_with_reference, with_reference
 from corank._cli.reference_flags import ReferenceFiles
 from corank._core.annotations import Annotations
 from corank._core.checks import as_several
-from corank._core.errors import InputError
+from corank._core.errors import InputError, noting_warnings
 from corank._core.metrics import DefaultMetric
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
@@ -76,6 +76,11 @@ class Sources:
         return [file for path in found for file in (path.iterdir() if path.is_dir() else [path]) if file.exists()]
 
     def read(self, options: Options, *, needs_embedding: bool = True) -> Reading:
+        with noting_warnings() as of_files:
+            read = self._located(options, needs_embedding)
+        return replace(read, request=replace(read.request, warnings=(*of_files, *read.request.warnings)))
+
+    def _located(self, options: Options, needs_embedding: bool) -> Reading:
         data, *embeddings = map(locate, self.files)
         bases = list(self.bases)
         if not (bases or data.key or self.hints.columns) and embeddings and all(_is_basis(e, data) for e in embeddings):

@@ -15,7 +15,7 @@ from corank._cli.outputs import Outputs
 from corank._cli.paper_flags import PaperFlags
 from corank._cli.reading import Sources
 from corank._core.checks import check_whole
-from corank._core.errors import InputError, noting_warnings
+from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._core.printable import printable
 from corank._io.files.writers import check_outputs, write_table
@@ -45,13 +45,12 @@ def run_score(
     check_outputs(tables, others, [*sources.paths(), *filter(None, [gate_flags.against])])
 
     with on_cluster(replace(options, extra=[*options.extra, *gate.extra, *in_table]), scheduler) as options:
-        with noting_warnings() as input_warnings:
-            read = sources.read(options)
+        read = sources.read(options)
         names = read.names
         gate, request = gate.fitted(read.request, names)
         for count in candidates:
             check_whole(count, "--candidates", 1, request.n - 1)
-        comparison = Comparison(read.described(run_with_baseline(request, names, baseline, input_warnings)))
+        comparison = Comparison(read.described(run_with_baseline(request, names, baseline)))
         verdict = gate.judge({name: comparison[name] for name in names}, request, *read.dropped)
 
     writers: list[Writer] = [

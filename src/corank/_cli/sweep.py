@@ -13,7 +13,7 @@ from corank._cli.outputs import Outputs
 from corank._cli.reading import Sources
 from corank._cli.sweep_flags import SweepFlags
 from corank._core.checks import check_choice
-from corank._core.errors import InputError, import_extra, noting_warnings
+from corank._core.errors import InputError, import_extra
 from corank._core.metrics import FITTED_METRICS, check_metric
 from corank._core.options import Options
 from corank._io.files.writers import check_outputs, write_table
@@ -50,10 +50,9 @@ def run_sweep(
         return Sweep.of(method, grid, flags.seeds, flags.null, flags.cache, None, flags.supervised, options.seed)
 
     with on_cluster(planned(True).with_own_metrics(options), scheduler) as scoring:
-        with noting_warnings() as input_warnings:
-            read = sources.read(scoring, needs_embedding=False)
+        read = sources.read(scoring, needs_embedding=False)
         points = read.request.inputs.sides[0].points
-        runs = sweep_request(read.request, planned(hasattr(points, "__array_interface__")), input_warnings)
+        runs = sweep_request(read.request, planned(hasattr(points, "__array_interface__")))
     writers = [
         (path_of_picture, lambda path: write_picture(runs.analysis(), path)),
         (outputs.points, lambda path: write_table(output.runs_points_table(runs), path)),

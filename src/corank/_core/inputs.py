@@ -16,7 +16,7 @@ from corank._core.metrics import BOOLEAN_METRICS, Metric
 from corank._core.precomputed import DistanceMatrix, as_distances
 from corank._core.scaling import Scales
 from corank._core.source import Source
-from corank._core.types import Array
+from corank._core.types import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Side:
     has_default_metric: bool = False
     source: Source = field(default_factory=Source)
     scales: Scales | None = None  # that were applied to its points
+
+    def coordinates(self, rows: slice) -> Floats | None:
+        """Copy some of its rows for a result to keep, if they are a dense table of coordinates."""
+        is_table = isinstance(self.points, np.ndarray) and self.metric != "bits"
+        return np.array(self.points[rows], np.float64) if is_table else None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ class Depth(IntEnum):
     """How many ranks of each query are needed. Each reaches at least as far as the one before."""
 
     NONE = 0
-    KEPT = auto()  # the neighbors that a result keeps
+    KEPT = auto()  # the neighbors that a result keeps, which may stop short of k. No measure may rest on them.
     LOCAL_K = auto()  # the largest k with per-point values
     CHECKPOINTS = auto()  # likewise, with the bands of a sample
     MAX_K = auto()  # as far as curves go
@@ -90,12 +90,12 @@ class Plan:
 
     @property
     def n_points(self) -> int:
-        """That can be queries."""
+        """How many points can be queries."""
         return self.n_new or self.n
 
     @property
     def first_point(self) -> int:
-        """Its row in a space, where new points follow the reference set."""
+        """The row of the first such point in a space, where new points follow the reference set."""
         return self.n - 1 if self.n_new else 0
 
     @property

@@ -12,7 +12,7 @@ from corank._core.errors import InputError, warn
 from corank._core.options import ENGINES
 from corank._core.plan import Plan
 from corank._engines.array.job import RANKING_COST, ArrayJob
-from corank._engines.job import Job
+from corank._engines.exact_job import ExactJob
 from corank._engines.scheduling.blas import single_threaded_blas
 
 _SECONDS_TO_LOAD, _SECONDS_TO_COMPILE = 1.0, 12.0
@@ -33,8 +33,8 @@ _process = _Process()
 
 
 def choose_job(
-    engine: str, plan: Plan, pairs: int, n_spaces: int, threads: int, make: Callable[[type[Job]], Job]
-) -> Job:
+    engine: str, plan: Plan, pairs: int, n_spaces: int, threads: int, make: Callable[[type[ExactJob]], ExactJob]
+) -> ExactJob:
     """`make` readies the plan for an engine. `pairs` are those of one space."""
     if engine == "auto":
         engine = check_choice(os.environ.get("CORANK_ENGINE") or "auto", "CORANK_ENGINE", ENGINES)
@@ -78,7 +78,7 @@ def _has_numba() -> bool:
     return not _process.numba_fault
 
 
-def _compiled(make: Callable[[type[Job]], Job], n_queries: int, may_compile: bool) -> Job | None:
+def _compiled(make: Callable[[type[ExactJob]], ExactJob], n_queries: int, may_compile: bool) -> ExactJob | None:
     """None if its kernels are not on disk and may not be compiled, or if Numba fails."""
     try:
         from corank._engines.compiled.cache import NotCachedError, only_from_disk
@@ -99,14 +99,14 @@ def _compiled(make: Callable[[type[Job]], Job], n_queries: int, may_compile: boo
     return job
 
 
-def _rehearsed(job: Job, n_queries: int) -> Job:
+def _rehearsed(job: ExactJob, n_queries: int) -> ExactJob:
     with single_threaded_blas():
         job.rehearse(n_queries)
     return job
 
 
 @contextmanager
-def counting_time(job: Job) -> Iterator[None]:
+def counting_time(job: ExactJob) -> Iterator[None]:
     """Many small jobs repay compiling as one large job does."""
     started = time.perf_counter()
     yield

@@ -1,4 +1,4 @@
-"""What both engines share: blocks of queries go out, each tally reduces them, and the outputs merge."""
+"""What engines and estimates share: blocks of queries go out, each tally reduces them, and the outputs merge."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -9,31 +9,24 @@ from typing import Any, Self
 import numpy as np
 
 from corank._core.block import Block, Ranked, Unit
-from corank._core.inputs import Side
 from corank._core.labels import UNLABELED
-from corank._core.metrics import TUNED_METRICS
-from corank._core.options import Options
-from corank._core.plan import Plan, Tally
-from corank._core.precomputed import DistanceMatrix
-from corank._core.sphere import unit_vectors
+from corank._core.plan import Merge, Plan, Tally
+from corank._core.record import Record
 from corank._core.types import Array
 from corank._engines.scheduling.blas import single_threaded_blas
 from corank._engines.scheduling.scheduler import Scheduler
 from corank._engines.scheduling.workspace import BlockFunction, Workspace
 from corank._engines.spaces.base import Distances, Space
-from corank._engines.spaces.lengths import all_lengths, cut_into_bins, exact_lengths, unit_of
-from corank._engines.spaces.precomputed import PrecomputedSpace
+from corank._engines.spaces.lengths import all_lengths, exact_lengths
 from corank._engines.store import Store, merge_each
-from corank._engines.ties import Ties, ties_of
+from corank._engines.ties import Ties
 
 _TASKS_PER_THREAD, _PAIRS_PER_TASK = 6, 1 << 28  # on a cluster: enough to balance, and a few seconds at most
-# With fewer ties than one in this many ranks, no order of them moves a score noticeably.
-RANKS_PER_HARMLESS_TIE = 400
 
 
 @dataclass(frozen=True)
 class Job(ABC):
-    """A plan, ready to run. An engine is a subclass that makes spaces and ranks them."""
+    """A plan, ready to run. A subclass says where the ranks of a block come from."""
 
     plan: Plan
     spaces: tuple[Space, ...]  # the data, then each embedding
@@ -49,19 +42,6 @@ class Job(ABC):
     def device(self) -> Any:
         return self.spaces[0].device
 
-    @classmethod
-    def of(cls, plan: Plan, sides: Sequence[Side], codes: Array | None, options: Options, surveyed: bool) -> Self:
-        """`surveyed` says that the spaces will also serve measures of the whole set."""
-        with single_threaded_blas():
-            spaces = tuple(cls._space(side, None if surveyed else plan) for side in sides)
-            for space in spaces if plan.n_new else ():
-                space.keep_candidates(plan.n)
-            units = tuple(unit_of(space) if plan.needs.lengths else Unit(1.0, space.exponent) for space in spaces)
-            for space, unit in zip(spaces, units, strict=True) if plan.needs.edges else ():
-                cut_into_bins(space, unit)
-            ties = ties_of(options, sides, spaces, codes, plan)
-        return cls(plan, spaces, units, ties, codes)
-
     def of_spaces(self, numbers: Sequence[int]) -> Self:
         """The job of some of its spaces. The data takes the tokens of the embeddings, which must share theirs."""
         spaces, units = tuple(self.spaces[each] for each in numbers), tuple(self.units[each] for each in numbers)
@@ -75,44 +55,12 @@ class Job(ABC):
             sharing.setdefault(id(own.tokens), []).append(number)
         return list(sharing.values())
 
-    @classmethod
-    def _space(cls, side: Side, plan: Plan | None) -> Space:
-        if isinstance(side.points, DistanceMatrix):
-            return PrecomputedSpace(side.points)
-        if side.metric == "haversine":
-            space = cls.tuned_space(unit_vectors(side.points), "euclidean", plan)
-            space.on_sphere = True
-            return space
-        if side.metric in TUNED_METRICS:
-            return cls.tuned_space(side.points, str(side.metric), plan)
-        from corank._engines.spaces.generic import GenericSpace
-
-        return GenericSpace(side.points, side.metric, side.argument)
-
-    @classmethod
-    @abstractmethod
-    def tuned_space(cls, points: Any, metric: str, plan: Plan | None) -> Space:
-        """For dense or sparse points. With a plan, it need serve nothing else."""
-
-    @property
-    @abstractmethod
-    def ranking_cost(self) -> float:
-        """Rough nanoseconds for one pair in one space, on one core."""
-
     @abstractmethod
     def rank(self, queries: Array, workspace: Workspace, stores: list[Store]) -> Iterator[Iterator[Ranked]]:
         """For each strip of the queries, at which it points the stores: the data and then each embedding."""
 
     def block_height(self, n_queries: int) -> int:
         return self.spaces[0].block_height(n_queries)
-
-    def rehearse(self, n_queries: int) -> None:
-        """Rank one query here and now, which loads or compiles the kernels where Ctrl-C can interrupt it."""
-        self(np.array([self.plan.first_point]), Workspace())
-
-    def may_skip(self, n_queries: int) -> bool:
-        """Whether the data may be ranked without a look at every pair."""
-        return False
 
     def arranged(self, queries: Array, scheduler: Scheduler) -> tuple[Self, Array | None]:
         """The job to run on these sorted rows of its spaces; and the order to take them in, if another is faster."""
@@ -138,6 +86,16 @@ class Job(ABC):
             function, queries if order is None else queries[order], height, partial(merge_each, merged), description
         )
         return [store.arrays() for store in merged]
+
+    def record(self, queries: Array, **outputs: dict[str, Array]) -> Record:
+        """Keep what `run` gave for these queries, by the role of its space: `data` or `embedding`."""
+        scratch = {
+            name for tally in self.plan.tallies for name, merge in tally.outputs.items() if merge is Merge.SCRATCH
+        }
+        arrays = {
+            f"{role}.{name}": found[name] for role, found in outputs.items() for name in found if name not in scratch
+        }
+        return Record(replace(self.plan, tallies=()), queries, self.codes, arrays)
 
     def _run_blocks(self, height: int, queries: Array, workspace: Workspace) -> list[Store]:
         merged = [Store(len(queries)) for _ in self.spaces]

@@ -9,7 +9,7 @@ import numpy as np
 
 from corank._core.inputs import Inputs, Side
 from corank._core.options import Options
-from corank._core.plan import Depth, Needs, Tally
+from corank._core.plan import MOST_NEIGHBORS_KEPT, Depth, Needs, Tally
 from corank._core.record import Record
 from corank._core.types import Array, Floats
 
@@ -140,6 +140,12 @@ class Measure:
     family: str = field(default="", kw_only=True)  # in extra=, it stands for all of its measures
 
     def __post_init__(self) -> None:
+        for tally in (*self._formula.tallies, *self._formula.alone):
+            if Depth.KEPT in (tally.needs.order, tally.needs.in_embedding, tally.needs.in_data):
+                raise ValueError(
+                    f"The tally {tally.name} of {self.name} declares Depth.KEPT, which stops at {MOST_NEIGHBORS_KEPT} "
+                    "neighbors whatever k is. Declare Depth.LOCAL_K."
+                )
         object.__setattr__(self, "needs", implied_needs(self._formula.tallies, self.needs))
 
     @property

@@ -37,3 +37,4 @@ def swayed(block: Block) -> Any:
 
 
 OF_EVERY_ANALYSIS = (neighbors, ranks_of_neighbors, swayed)
+TALLIES = (*OF_EVERY_ANALYSIS, all_neighbors, all_ranks)

@@ -1,6 +1,7 @@
 """The table of measures, which drives the plan, validation, the summary, the command, the report and the tests."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -22,8 +23,10 @@ from corank._measures import (
     kmeans,
     neighbor_graphs,
     neighborhoods,
+    neighbors,
     order,
     pair_order,
+    recall,
     shapes,
     topography,
     topology,
@@ -44,9 +47,29 @@ _FAMILIES = {
 }
 _ROWS = [replace(row, family=name) for name, modules in _FAMILIES.items() for each in modules for row in each.ROWS]
 
-MEASURES: Mapping[str, Measure] = MappingProxyType({row.name: row for row in _ROWS})
 # What may stand for several measures in extra=.
 GROUPS = ("all", *_FAMILIES)
+
+# Arrays that a record has of each space, besides the outputs of tallies.
+_OTHER_ARRAYS = ("unit", "novelty", "novelty_limit", "rim", "graph_use")
+_OTHER_TALLIES = (*neighbors.TALLIES, recall.found_by_rank, *DIAGRAMS.values())
+
+
+def table_of(rows: Sequence[Measure]) -> Mapping[str, Measure]:
+    """Records, kernels and `extra=` all go by name, so a name that is used twice would give wrong numbers."""
+    tallies = {*_OTHER_TALLIES, *(tally for row in rows for tally in row._formula.tallies)}
+    surveys = {row._formula.survey for row in rows if row._formula.survey}
+    for what, names in (
+        ("a measure", [*(row.name for row in rows), *GROUPS, *DIAGRAMS]),
+        ("a tally's output", [*(name for tally in tallies for name in tally.outputs), *_OTHER_ARRAYS]),
+        ("a survey", [survey.name for survey in surveys]),
+    ):
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"The name {repeated[0]!r} is taken already. Give {what} a name of its own.")
+    return MappingProxyType({row.name: row for row in rows})
+
+
+MEASURES = table_of(_ROWS)
 
 
 def find_measure(name: str) -> Measure:

@@ -11,8 +11,10 @@ import numpy as np
 from corank._api.gating.limits import Limits
 from corank._api.gating.same_data import Agreement
 from corank._api.gating.scores import Scores
-from corank._api.request import Request
-from corank._api.run import run
+from corank._api.stages.check import Request
+from corank._api.stages.plan import plan
+from corank._api.stages.read_out import read_out
+from corank._api.stages.run import run
 from corank._core.errors import InputError, first_few
 from corank._core.inputs import Side
 from corank._core.options import Options
@@ -100,7 +102,7 @@ class Earlier:
         def score(side: Side, options: Options) -> Analysis:
             inputs = replace(request.inputs, sides=[request.inputs.sides[0], side])
             with warnings.catch_warnings(action="ignore"):  # the first pass gave all that concern the user
-                return run(replace(request, inputs=inputs, options=options))[0]
+                return read_out(run(plan(replace(request, inputs=inputs, options=options))))[0]
 
         if not self._agreement(analysis).has_same_neighbors:
             self._agreement(score(side, replace(request.options, ties="index"))).check(self.name, is_strict=True)

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from corank._core.block import Ranked
 from corank._core.inputs import Side
 from corank._core.neighbor_graph import NeighborGraph
-from corank._core.plan import Plan
+from corank._core.record import Record
 from corank._core.types import Array
 from corank._engines.approximate.graphs import Found, Steps, find_neighbors
 from corank._engines.approximate.ranks import RankEstimator
 from corank._engines.job import Job
 from corank._engines.scheduling.blas import single_threaded_blas
 from corank._engines.scheduling.workspace import Workspace
-from corank._engines.spaces.base import Distances, Space
+from corank._engines.spaces.base import Distances
 from corank._engines.store import Store
 from corank._measures.neighbors import all_neighbors, all_ranks
 
@@ -36,17 +36,9 @@ class Lists(NamedTuple):
 
 @dataclass(frozen=True)
 class ApproximateJob(Job):
-    """Of the data and one embedding. It reads its blocks off lists, and its spaces only give distances."""
+    """It reads the blocks of the data and one embedding off lists, and its spaces only give distances."""
 
     lists: Lists = field(kw_only=True)
-
-    @classmethod
-    def tuned_space(cls, points: Any, metric: str, plan: Plan | None) -> Space:
-        raise TypeError("An approximate job takes the spaces of an exact one.")
-
-    @property
-    def ranking_cost(self) -> float:
-        return 0.0
 
     def block_height(self, n_queries: int) -> int:
         return max(1, _VALUES_PER_BLOCK // self.plan.depth)
@@ -63,8 +55,8 @@ class ApproximateJob(Job):
         yield iter((data, own))
 
 
-def estimate(steps: Steps, sides: Sequence[Side], graph: NeighborGraph | None) -> Iterator[dict[str, dict[str, Array]]]:
-    """For each embedding, the outputs of the tallies for every point, by role. None depends on the others."""
+def estimate(steps: Steps, sides: Sequence[Side], graph: NeighborGraph | None) -> Iterator[Record]:
+    """Give each embedding's record of every point. None depends on the other embeddings."""
     job = steps.job
     with single_threaded_blas():
         data = find_neighbors(steps, 0, sides[0], graph)
@@ -75,11 +67,10 @@ def estimate(steps: Steps, sides: Sequence[Side], graph: NeighborGraph | None) -
         _refine(steps, number, lists, np.flatnonzero(data.is_cut | own.is_cut))
         pair = job.of_spaces([0, number])
         tallying = ApproximateJob(job.plan, pair.spaces, pair.units, pair.ties, job.codes, lists=lists)
-        of_data, of_embedding = tallying.run(np.arange(job.plan.n), steps.scheduler, "Scoring")
-        yield {
-            "data": of_data | ({} if data.graph_use is None else {"graph_use": data.graph_use}),
-            "embedding": of_embedding,
-        }
+        everyone = np.arange(job.plan.n)
+        of_data, of_embedding = tallying.run(everyone, steps.scheduler, "Scoring")
+        graph_use = {} if data.graph_use is None else {"graph_use": data.graph_use}
+        yield tallying.record(everyone, data=of_data | graph_use, embedding=of_embedding)
 
 
 def _ranks(steps: Steps, space: Found, other: Found) -> Array:

@@ -10,7 +10,7 @@ from corank._core.plan import Plan
 from corank._core.types import Array
 from corank._engines.array.dense import DenseSpace
 from corank._engines.array.rows import Rows
-from corank._engines.job import RANKS_PER_HARMLESS_TIE, Job
+from corank._engines.exact_job import RANKS_PER_HARMLESS_TIE, ExactJob
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Space
 from corank._engines.spaces.bits import BitSpace
@@ -22,7 +22,7 @@ _PAIRS_PER_BLOCK = 1 << 16  # so that a block's arrays stay in cache
 _ROW_LENGTH_PER_NEIGHBOR = 100  # from which picking the nearest is faster than sorting
 
 
-class ArrayJob(Job):
+class ArrayJob(ExactJob):
     """It runs where its points live."""
 
     @classmethod

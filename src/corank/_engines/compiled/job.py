@@ -20,7 +20,7 @@ from corank._engines.compiled.spaces.dense import dense_space
 from corank._engines.compiled.spaces.mirrored import mirrored
 from corank._engines.compiled.tallies import replacements
 from corank._engines.compiled.tallies.replacements import Constants, Strip
-from corank._engines.job import RANKS_PER_HARMLESS_TIE, Job
+from corank._engines.exact_job import RANKS_PER_HARMLESS_TIE, ExactJob
 from corank._engines.scheduling.scheduler import Scheduler
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Distances, Space
@@ -46,7 +46,7 @@ def _height_on_demand(spaces: tuple[Space, ...], n_queries: int) -> int:
 
 
 @dataclass(frozen=True)
-class CompiledJob(Job):
+class CompiledJob(ExactJob):
     @classmethod
     def tuned_space(cls, points: Any, metric: str, plan: Plan | None) -> Space:
         if isinstance(points, np.ndarray):

@@ -1,4 +1,4 @@
-"""One call's arguments, checked and turned into a plan."""
+"""The first stage: check the arguments of one call, and bring its inputs into one form."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,41 +6,31 @@ from typing import Any, Self
 
 import numpy as np
 
-from corank._api.cautions import why_not_approximate
+from corank._api.estimates import why_not_approximate
 from corank._api.placing import on_host, usable_place
 from corank._core import checks
 from corank._core.annotations import Annotations
 from corank._core.containers import names_of_columns
 from corank._core.devices import Place, find_place, working_where
-from corank._core.errors import InputError, first_few
+from corank._core.errors import InputError, first_few, noting_warnings
 from corank._core.inputs import Inputs, Side, check_inputs
 from corank._core.metrics import DefaultMetric
 from corank._core.neighbor_graph import NeighborGraph, as_neighbor_graph
 from corank._core.options import Options
-from corank._core.origin import Origin
-from corank._core.plan import Plan, Tally, log_spaced
+from corank._core.plan import Plan
 from corank._core.reference import check_new_points, reference_sides
 from corank._core.scaling import METRICS_WITHOUT_SCALE
 from corank._core.source import Source
 from corank._core.types import Array
 from corank._engines.scheduling.scheduler import Scheduler
 from corank._io.readings.questions import check_readings, check_scale
-from corank._measures import neighbors, recall
-from corank._measures.audit import AUDITED_POINTS
 from corank._measures.limits import ruled_out
 from corank._measures.table import (
-    MEASURES,
     check_extra,
     check_input,
     further_extras,
-    needs_of,
     surveys_of,
-    tallies_of,
-    why_not,
 )
-from corank._version import __version__
-
-_LARGEST_APPROXIMATE_K = 1000  # each point's lists are that long
 
 
 @dataclass(frozen=True)
@@ -51,6 +41,7 @@ class Request:
     further: frozenset[str] = frozenset()  # collected as far as the input allows
     place: Place | None = None
     graph: NeighborGraph | None = None
+    warnings: tuple[str, ...] = ()  # that were given so far, which a result repeats
 
     @classmethod
     def check(
@@ -66,6 +57,20 @@ class Request:
 
         `sources` are of the data and then of each embedding, if a reader has already chosen their columns.
         """
+        with noting_warnings() as warnings:
+            request = cls._of(data, embeddings, options, data_argument, names, sources)
+        return request.noting(warnings)
+
+    @classmethod
+    def _of(
+        cls,
+        data: Any,
+        embeddings: dict[str, Any],
+        options: Options,
+        data_argument: str,
+        names: Sequence[str] | None,
+        sources: Sequence[Source],
+    ) -> Self:
         given = options
         options, names = options.checked(), list(embeddings) if names is None else names
         named = checks.as_several(() if options.extra is None else options.extra)
@@ -103,14 +108,24 @@ class Request:
         graph = None if options.neighbors is None else as_neighbor_graph(options.neighbors, inputs.n_rows, inputs.kept)
         return cls(options, inputs, extra, further, place, graph)._checked()
 
+    def noting(self, warnings: Iterable[str]) -> Self:
+        return replace(self, warnings=(*self.warnings, *warnings))
+
+    def with_options(self, **changes: Any) -> Self:
+        return replace(self, options=replace(self.options, **changes))
+
+    def of_sides(self, numbers: Iterable[int]) -> Self:
+        """Keep some of its spaces, where the data is number 0."""
+        return replace(self, inputs=replace(self.inputs, sides=[self.inputs.sides[number] for number in numbers]))
+
     def with_embeddings(self, sides: Sequence[Side]) -> Self:
-        """Further ones, that were made from its own points."""
+        """Add embeddings that were made from its own points."""
         inputs = replace(self.inputs, sides=[*self.inputs.sides, *sides])
         place = usable_place(self.place, inputs, self.options)
         return replace(self, inputs=inputs if place else on_host(inputs), place=place)._checked()
 
     def describing(self, metadata: Any = None, texts: Any = None, batch: Any = None) -> Annotations:
-        """These, paired with the input's rows as labels are."""
+        """Pair these with the input's rows, as labels are."""
         return Annotations.of(self.inputs, metadata, texts, batch)
 
     def check_readings(self) -> None:
@@ -122,11 +137,11 @@ class Request:
         check_scale(self.inputs, self.options.scale)
 
     def _checked(self) -> Self:
-        """That the input allows all that was asked for by name."""
+        """Refuse what was asked for by name, if the input does not allow it."""
         if self.options.approximate and (reason := why_not_approximate(self.inputs, self.options)):
             raise InputError(reason)
         for name in sorted(self.extra):
-            if reason := ruled_out(name, self._limits):
+            if reason := ruled_out(name, self.limits):
                 raise InputError(reason)
             check_input(name, self.inputs, self.options)
         return self
@@ -139,7 +154,7 @@ class Request:
 
     @property
     def codes(self) -> Array | None:
-        """For each row of a side."""
+        """The class of each row of a side."""
         sets = [each.labels.codes for each in (self.inputs.reference, self.inputs) if each and each.labels]
         return np.concatenate(sets) if sets else None
 
@@ -149,7 +164,7 @@ class Request:
         return replace(scheduler, threads=1) if self.place else scheduler
 
     @property
-    def _limits(self) -> Plan:
+    def limits(self) -> Plan:
         """As much of a plan as rules measures out."""
         return Plan(
             self.n, self.n - 1, (), (),
@@ -157,59 +172,6 @@ class Request:
             is_approximate=bool(self.options.approximate),
             has_lengths=all(side.metric != "dot" for side in self.inputs.sides),
         )  # fmt: skip
-
-    def draw_queries(self) -> Array:
-        """Those that are scored exactly."""
-        points = len(self.inputs.kept)
-        wanted = min(points, AUDITED_POINTS) if self.options.approximate else self.options.n_queries
-        if wanted is None:
-            return np.arange(points)
-        count = checks.check_whole(wanted, "n_queries", 1, points, ", the number of points")
-        return np.sort(np.random.default_rng(self.options.seed).choice(points, count, replace=False))
-
-    def plan(self, tallies: Iterable[Tally] | None = None) -> Plan:
-        """Of these tallies, or else of a whole analysis."""
-        n, max_k, n_queries = self.n, self.options.max_k, self.options.n_queries
-        if max_k is not None:
-            max_k = checks.check_whole(max_k, "max_k", 1, n - 1, f" for {n} points")
-        local_k = checks.check_local_k(self.options.local_k, n, max_k)
-        depth = max_k or (local_k[-1] if self.options.approximate else n - 1)
-        if self.options.approximate:
-            checks.check_whole(depth, "the largest k", 1, _LARGEST_APPROXIMATE_K, " under approximate=True")
-        bands = [] if n_queries in (None, len(self.inputs.kept)) else [*log_spaced(depth), min(n // 2, depth)]
-        plan = replace(self._limits, depth=depth, local_k=local_k, checkpoints=tuple(sorted({*local_k, *bands})))
-        met = {need for need, holds in (("every_k", plan.has_every_k), ("labels", self.codes is not None)) if holds}
-        for name in sorted(self.extra):
-            if "every_k" in (unmet := set(needs_of(name)) - met):
-                raise InputError(f"{name} needs every k, so it cannot be collected with max_k={max_k}. Leave one out.")
-            if "labels" in unmet:
-                raise InputError(f"{name} needs classes. Pass labels= as well.")
-        possible = (name for name in self.further if met.issuperset({*needs_of(name)} - {"extra"}))
-        allowed = (name for name in possible if not (ruled_out(name, plan) or why_not(name, self.inputs, self.options)))
-        plan = replace(plan, extra=self.extra.union(allowed))
-        if tallies is None:
-            # One embedding's inner products leave the others their distances.
-            usual = replace(plan, has_lengths=True)
-            names = [name for name, row in MEASURES.items() if met.issuperset(row.needs) and not ruled_out(name, usual)]
-            tallies = (
-                *neighbors.OF_EVERY_ANALYSIS,
-                *recall.tallies_for(plan),
-                *tallies_of([*names, *sorted(plan.extra)]),
-            )
-        return replace(plan, tallies=tuple(tallies))
-
-    def origin(self, plan: Plan, embedding: Side | None = None) -> Origin:
-        inputs, options = self.inputs, replace(self.options, local_k=list(plan.local_k), extra=sorted(plan.extra))
-        described = replace(
-            options, embedding_metric=embedding.metric if embedding else options.metric_of("embedding")
-        ).recorded()
-        if inputs.reference:
-            described["reference_rows"] = inputs.reference.n_rows
-        if plan.is_approximate:
-            described["approximate"] = True
-        classes = inputs.labels.classes if inputs.labels else ()
-        index = None if inputs.index is None else inputs.index.copy()
-        return Origin(inputs.n_rows, inputs.kept, index, classes, described, __version__)
 
 
 def _is_default(options: Options, embedding: str) -> bool:
