@@ -12,6 +12,7 @@ from corank._api.analyze import analyze
 from corank._core.arrays import as_points
 from corank._core.checks import as_several, check_choice
 from corank._core.containers import is_sparse
+from corank._core.docstrings import documented
 from corank._core.errors import InputError
 from corank._core.precomputed import as_distances
 from corank._core.types import Floats
@@ -25,16 +26,65 @@ _log = logging.getLogger(__name__)
 _QUALITY_MEASURES = ("rocauc", "prauc", "rnxauc")
 _BOTH_PRECOMPUTED: dict[str, Any] = {"metric": "precomputed", "embedding_metric": "precomputed"}
 
+_documented = documented(
+    dm="The distances between the points, as a square matrix or in SciPy's condensed form.",
+    din="The distances in the data, as a square matrix or in SciPy's condensed form.",
+    dout="The distances in the embedding, in either form.",
+    count_self="Whether a point is its own first neighbor, as it is in sneer. That neighbor is always kept, which "
+    "lifts every score.",
+)
+
 
 @dataclass(frozen=True)
 class AucResult:
+    """The mean area under a curve. `roc_auc_embed` and `pr_auc_embed` make it.
+
+    Attributes
+    ----------
+    av_auc
+        The mean over all points.
+    label_av
+        The mean of each class, by its label.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from scipy.spatial.distance import pdist
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> round(corank.sneer.roc_auc_embed(pdist(data), species).label_av[1], 2)
+    0.91
+    """
+
     av_auc: float
     label_av: Mapping[Any, float]
 
 
 @dataclass(frozen=True, eq=False)
 class EmbedResult:
-    """Whatever was not asked for is None."""
+    """An embedding with its scores. `embed` makes it, and leaves as None whatever was not asked for.
+
+    Attributes
+    ----------
+    coords
+        The embedding, with a row for each point.
+    av_roc_auc, av_pr_auc
+        The embedding's `roc_auc` and `pr_auc`.
+    av_rnx_auc
+        Its `auc_log_rnx`, in which a point is not its own neighbor.
+    dx, dy
+        The square matrices of Euclidean distances in the data and in the embedding.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.decomposition import PCA
+    >>> data, species = load_iris(return_X_y=True)
+    >>> result = corank.sneer.embed(data, estimator=PCA(2), ret="dy")
+    >>> result.coords.shape, result.dy.shape, result.dx
+    ((150, 2), (150, 150), None)
+    """
 
     coords: Floats = field(repr=False)
     av_roc_auc: float | None = None
@@ -44,20 +94,77 @@ class EmbedResult:
     dy: Floats | None = field(default=None, repr=False)
 
 
+@_documented
 def roc_auc_embed(dm: Any, labels: Any) -> AucResult:
-    """The mean ROC AUC of retrieving each point's class by the distance matrix `dm`."""
+    """Give the mean area under the ROC curve for finding each point's classmates, as `corank.roc_auc` does.
+
+    A class of one point is left out, where sneer scores it as 0.
+
+    Returns
+    -------
+    AucResult
+        The areas run from 0 to 1, and chance is 0.5.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from scipy.spatial.distance import pdist
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> round(corank.sneer.roc_auc_embed(pdist(data), species).av_auc, 2)
+    0.93
+    """
     score = shortcuts.roc_auc(dm, labels, metric="precomputed")
     return AucResult(score.mean, score.per_label)
 
 
+@_documented
 def pr_auc_embed(dm: Any, labels: Any) -> AucResult:
-    """The mean precision-recall area of retrieving each point's class by the distance matrix `dm`."""
+    """Give the mean precision-recall area for finding each point's classmates, as `corank.pr_auc` does.
+
+    A class of one point is left out, where sneer scores it as 0.
+
+    Returns
+    -------
+    AucResult
+        The areas run from 0 to 1, and chance is about the class's share of the points.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from scipy.spatial.distance import pdist
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> round(corank.sneer.pr_auc_embed(pdist(data), species).av_auc, 2)
+    0.88
+    """
     score = shortcuts.pr_auc(dm, labels, metric="precomputed")
     return AucResult(score.mean, score.per_label)
 
 
+@_documented
 def nbr_pres(din: Any, dout: Any, k: int, *, count_self: bool = False) -> Floats:
-    """The share of each point's k neighbors that is kept. With `count_self` it is its own first, as in sneer."""
+    """Give the share of each point's k nearest neighbors that the embedding keeps.
+
+    Parameters
+    ----------
+    k
+        The neighborhood size, from 1 to n - 1.
+
+    Returns
+    -------
+    numpy.ndarray
+        One share for each point. Without `count_self`, these are the per-point values of `qnx`.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from scipy.spatial.distance import pdist
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> corank.sneer.nbr_pres(pdist(data), pdist(data[:, :2]), k=10).shape
+    (150,)
+    """
     data = as_distances(din, "din")
     others = check_k("qnx", k, data.n) - count_self
     depth = max(others, 1)
@@ -65,8 +172,24 @@ def nbr_pres(din: Any, dout: Any, k: int, *, count_self: bool = False) -> Floats
     return (np.rint(kept) + count_self) / k
 
 
+@_documented
 def rnx_auc_embed(din: Any, dout: Any, *, count_self: bool = False) -> float:
-    """The area under R_NX on a log axis. With `count_self` a point is its own first neighbor, as in sneer."""
+    """Give the area under the R_NX curve on a log axis, as `corank.auc_log_rnx` does.
+
+    Returns
+    -------
+    float
+        A perfect embedding scores 1. Chance is 0, or above that with `count_self`.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from scipy.spatial.distance import pdist
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> round(corank.sneer.rnx_auc_embed(pdist(data), pdist(data[:, :2])), 2)
+    0.49
+    """
     analysis = analyze(din, dout, **_BOTH_PRECOMPUTED)
     if not count_self:
         return analysis.auc_log_rnx()
@@ -75,6 +198,7 @@ def rnx_auc_embed(din: Any, dout: Any, *, count_self: bool = False) -> float:
     return log_area(rnx_from_qnx((1 + kept) / k, analysis.n, k))
 
 
+@_documented
 def embed(
     data: Any,
     labels: Any = None,
@@ -83,10 +207,31 @@ def embed(
     quality_measures: str | Iterable[str] = (),
     ret: str | Iterable[str] = (),
 ) -> EmbedResult:
-    """Fit anything that has `fit_transform` (t-SNE by default), then score it and log the averages.
+    """Fit an embedding, score it, and log the scores at the INFO level.
 
-    `quality_measures` takes "rocauc", "prauc", "rnxauc" or an unambiguous prefix.
-    `ret` takes "dx" and "dy", the square distance matrices of the data and the embedding.
+    Parameters
+    ----------
+    estimator
+        Anything that has `fit_transform`. None means scikit-learn's t-SNE, with a fixed seed.
+    quality_measures
+        Any of "rocauc", "prauc" and "rnxauc", or a prefix that fits only one. The first two need `labels`.
+    ret
+        Any of "dx" and "dy", which are the square distance matrices of the data and of the embedding.
+
+    Returns
+    -------
+    EmbedResult
+        The coordinates, and whatever else was asked for.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.decomposition import PCA
+    >>> data, species = load_iris(return_X_y=True)
+    >>> result = corank.sneer.embed(data, species, estimator=PCA(2), quality_measures="roc")
+    >>> round(result.av_roc_auc, 2)
+    0.93
     """
     wanted = {_complete(prefix) for prefix in as_several(quality_measures)}
     returned = {check_choice(name, "ret", ("dx", "dy")) for name in as_several(ret)}

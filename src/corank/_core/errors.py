@@ -12,15 +12,52 @@ from types import ModuleType
 
 
 class InputError(ValueError):
-    """The input cannot be scored as it is. The message names the cause and what to do."""
+    """The input or an option cannot be used as it is. The message names the cause, and says what to do.
+
+    It is a `ValueError`.
+
+    Examples
+    --------
+    >>> import corank
+    >>> try:
+    ...     corank.max_k("stress", 100)
+    ... except corank.InputError as error:
+    ...     print(error)
+    stress takes no k.
+    """
 
 
 class InputWarning(UserWarning):
-    """The input was scored, but may not be what was meant."""
+    """The input was scored, but it may not be what was meant, or the work will take long.
+
+    `Analysis.warnings` keeps the messages about the input. To make them errors in a pipeline, call
+    `warnings.simplefilter("error", corank.InputWarning)`.
+
+    Examples
+    --------
+    >>> import corank, numpy as np, warnings
+    >>> data = np.random.default_rng(0).normal(size=(100, 3))
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     result = corank.analyze(data, data[:, :2], labels=np.arange(100) // 10, n_queries=5)
+    >>> [warning.category.__name__ for warning in caught]
+    ['InputWarning']
+    """
 
 
 class TiesWarning(UserWarning):
-    """Equal distances decide a noticeable part of a score."""
+    """Under `ties="index"`, the order of the rows decides a noticeable part of a score.
+
+    The default, `ties="fair"`, gives scores that the order of the rows cannot flatter.
+
+    Examples
+    --------
+    >>> import corank, numpy as np, warnings
+    >>> data = np.arange(100.0)[:, None] // 50
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     score = corank.qnx(data, data, k=5, ties="index")
+    >>> [warning.category.__name__ for warning in caught]
+    ['TiesWarning']
+    """
 
 
 class MissingExtraError(ImportError):
@@ -34,7 +71,7 @@ def first_few(items: Iterable[object], limit: int = 5) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """As in "1 cell" and "1,200 cells"."""
+    """Put a count before its noun, as in "1 cell" and "1,200 cells"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 

@@ -125,7 +125,30 @@ def implied_needs(tallies: Iterable[Tally], stated: Iterable[str] = ()) -> tuple
 
 @dataclass(frozen=True)
 class Measure:
-    """What a measure asks, and how to read it."""
+    """What a measure asks, and how to read it. `corank.MEASURES` maps each name to one.
+
+    Attributes
+    ----------
+    name, question
+        The name that `Analysis.score` and `extra` take, and the question that the measure answers.
+    range
+        The lowest and the highest score, either of which may be infinite.
+    direction
+        Whether "higher" or "lower" is better, or None if neither is.
+    chance
+        The score of a random embedding, in words.
+    needs
+        Any of "labels", "every_k", which rules out `max_k`, and "extra", which means that it must be asked for.
+    family
+        The name that stands for this measure and its kin in `extra`.
+
+    Examples
+    --------
+    >>> import corank
+    >>> measure = corank.MEASURES["stress"]
+    >>> measure.direction, measure.needs
+    ('lower', ('extra',))
+    """
 
     name: str
     question: str
@@ -150,20 +173,22 @@ class Measure:
 
     @property
     def takes_k(self) -> bool:
+        """Tell whether the score depends on a neighborhood size."""
         return self._formula.largest_k is not None
 
     @property
     def has_curve(self) -> bool:
+        """Tell whether `Analysis.curve` gives the score at every k."""
         return self._formula.curve is not None
 
     @property
     def per_point(self) -> str | None:
-        """How per-point values make up the score: "mean", or None if there are none."""
+        """Say how the per-point values make up the score, which is "mean", or None if there are none."""
         return "mean" if self._formula.local else None
 
     @property
     def best(self) -> float | None:
-        """The end of the range that is better."""
+        """Return the better end of the range, or None if neither is better."""
         return None if self.direction is None else self.range[self.direction == "higher"]
 
 

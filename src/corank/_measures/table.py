@@ -122,7 +122,26 @@ def surveys_of(names: Iterable[str]) -> list[Survey]:
 
 
 def max_k(name: str, n: int) -> int:
-    """The largest k that a measure is defined for on n points."""
+    """Give the largest neighborhood size that a measure is defined for.
+
+    Parameters
+    ----------
+    name
+        The name of a measure in `corank.MEASURES` that takes a k.
+    n
+        The number of points.
+
+    Returns
+    -------
+    int
+        The largest k.
+
+    Examples
+    --------
+    >>> import corank
+    >>> corank.max_k("trustworthiness", 100), corank.max_k("qnx", 100)
+    (50, 99)
+    """
     largest_k = find_measure(name)._formula.largest_k
     if largest_k is None:
         raise InputError(f"{name} takes no k.")

@@ -40,11 +40,12 @@ FRAME = {
 
 @dataclass(frozen=True, repr=False)
 class Page:
-    """A report that a notebook shows inline."""
+    """A report that a notebook shows inline. `corank.report` makes it, and `html` is its whole text."""
 
     html: str
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page as one HTML file. A failed write leaves an older file whole."""
         with replacing(path) as stream:
             stream.write(self.html.encode())
 

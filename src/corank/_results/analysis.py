@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corank._core.checks import check_choice, check_whole
+from corank._core.docstrings import documented
 from corank._core.errors import InputError
 from corank._core.origin import Origin
 from corank._core.record import Record
@@ -36,12 +37,31 @@ from corank._results.values import (
 if TYPE_CHECKING:
     import pandas as pd
 
+_documented = documented(
+    name="The name of a measure in `corank.MEASURES`.",
+    k="The neighborhood size. None means the smallest `local_k`.",
+    confidence_level="How often an interval should hold the score over all points.",
+    space='"embedding" scores the embedding, and "data" scores the data, as a baseline.',
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
-    """How well one embedding keeps the data. Made by `analyze` and `load`.
+    """How well one embedding keeps the data. `corank.analyze` and `corank.load` make it.
 
-    Wherever `k` is optional, None means the smallest of `local_k`.
+    Its methods read scores from the one pass, and rank nothing again. Asking for something that was not collected
+    raises an `InputError` that names the option to pass. Rows are numbered from 0, in the order of the input.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> result = corank.analyze(data, data[:, :2], labels=species)
+    >>> round(result.trustworthiness(k=10), 2)
+    0.92
+    >>> result.local("qnx").shape
+    (150,)
     """
 
     _record: Record
@@ -49,22 +69,25 @@ class Analysis:
 
     @property
     def n(self) -> int:
-        """The number of input rows, and the length of every per-point result."""
+        """Return the number of input rows, which is the length of every per-point result."""
         return self._origin.n_rows
 
     @property
     def n_ranked(self) -> int:
-        """The number of points that were ranked: `n`, less any dropped rows."""
+        """Return the number of points that were ranked, which is `n` less any dropped rows."""
         return self._record.plan.n_points
 
     @property
     def n_reference(self) -> int | None:
-        """The number of reference points that new points were ranked against. None if they ranked each other."""
+        """Return how many reference points the new points were ranked against, or None without `reference`."""
         return self._record.plan.first_point or None
 
     @cached_property
     def reference_embedding(self) -> Floats | None:
-        """Where the reference set is drawn, with NaN in dropped rows. None unless it has three columns or fewer."""
+        """Return where the reference set is drawn, with NaN in dropped rows.
+
+        It is None unless there is a reference set whose embedding has three columns or fewer.
+        """
         arrays = self._record.arrays
         if (points := arrays.get("reference.coordinates")) is None:
             return None
@@ -74,27 +97,27 @@ class Analysis:
 
     @cached_property
     def queries(self) -> Array:
-        """The row numbers that were scored."""
+        """Return the numbers of the rows that were scored, in rising order."""
         return read_only(self._origin.kept[self._record.queries])
 
     @property
     def sampled(self) -> bool:
-        """Whether the scores are estimates from a sample of queries."""
+        """Tell whether the scores are estimates from a sample of queries."""
         return self._record.is_sampled
 
     @property
     def approximate(self) -> bool:
-        """Whether each point's values are estimates, which `audit` checks."""
+        """Tell whether each point's values are estimates, which `audit` checks."""
         return self._record.plan.is_approximate
 
     @property
     def local_k(self) -> tuple[int, ...]:
-        """Where per-point values were kept."""
+        """Return the neighborhood sizes at which per-point values were kept, in rising order."""
         return self._record.plan.local_k
 
     @cached_property
     def embedding(self) -> Floats | None:
-        """A copy of the coordinates, with NaN in dropped rows. None if they were precomputed, sparse or bits."""
+        """Return the coordinates, with NaN in dropped rows, or None if they were precomputed, sparse or bits."""
         points = self._origin.embedding
         if points is None:
             return None
@@ -102,18 +125,18 @@ class Analysis:
 
     @cached_property
     def labels(self) -> Array | None:
-        """Each row's label, or None where it has none."""
+        """Return each row's label, with None for an unlabeled row, or None if no labels were given."""
         labels = self._origin.labels(self._record)
         return None if labels is None else read_only(labels.values())
 
     @property
     def options(self) -> dict[str, Any]:
-        """The options that decided the numbers."""
+        """Return the options that decided the numbers, by name."""
         return {name: list(value) if isinstance(value, list) else value for name, value in self._origin.options.items()}
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """The warnings about the input that the pass gave."""
+        """Return the messages of the warnings that the analysis gave."""
         return self._origin.warnings
 
     @property
@@ -124,49 +147,164 @@ class Analysis:
     def _is_a_picture(self) -> bool:
         return self._origin.embedding is not None and self._origin.embedding.shape[1] in (2, 3)
 
+    @_documented
     def score(self, name: str, k: int | None = None) -> float:
-        """Any measure in `corank.MEASURES`."""
+        """Give the score of any measure that was collected.
+
+        Parameters
+        ----------
+        k
+            The neighborhood size, for a measure that takes one. A measure with a curve takes any k up to its limit
+            and `max_k`, and the others take a `local_k`. None means the smallest `local_k`.
+
+        Returns
+        -------
+        float
+            The score, or NaN if it is undefined. `corank.MEASURES[name]` has its range and its direction.
+        """
         measure = readout.collected(self._record, name)
         return readout.score(self._record, measure, readout.resolve_k(self._record, measure, k))
 
+    @_documented
     def trustworthiness(self, k: int | None = None) -> float:
+        """Tell whether points that are drawn together are really neighbors.
+
+        Returns
+        -------
+        float
+            The score runs from 0 to 1, where 1 is perfect and chance is near 0.5. It is defined up to k = n // 2.
+        """
         return self.score("trustworthiness", k)
 
+    @_documented
     def continuity(self, k: int | None = None) -> float:
+        """Tell whether real neighbors are still drawn together.
+
+        Returns
+        -------
+        float
+            The score runs from 0 to 1, where 1 is perfect and chance is near 0.5. It is defined up to k = n // 2.
+        """
         return self.score("continuity", k)
 
+    @_documented
     def qnx(self, k: int | None = None) -> float:
+        """Give the share of a point's k nearest neighbors that the embedding keeps.
+
+        Returns
+        -------
+        float
+            The mean share runs from 0 to 1, and chance is k / (n - 1).
+        """
         return self.score("qnx", k)
 
+    @_documented
     def rnx(self, k: int | None = None) -> float:
+        """Give `qnx`, rescaled so that chance is 0 and perfect is 1.
+
+        Returns
+        -------
+        float
+            The score is negative below chance. It is defined up to k = n - 2.
+        """
         return self.score("rnx", k)
 
+    @_documented
     def lcmc(self, k: int | None = None) -> float:
+        """Give the local continuity meta-criterion, which is `qnx` less its chance level.
+
+        Returns
+        -------
+        float
+            Chance is 0, and a perfect embedding scores 1 - k / (n - 1).
+        """
         return self.score("lcmc", k)
 
+    @_documented
     def mrre_false(self, k: int | None = None) -> float:
+        """Give 1 minus the mean relative rank error of a point's k nearest in the embedding.
+
+        Returns
+        -------
+        float
+            A perfect embedding scores 1, and chance is near 0.5.
+        """
         return self.score("mrre_false", k)
 
+    @_documented
     def mrre_missing(self, k: int | None = None) -> float:
+        """Give 1 minus the mean relative rank error of a point's k nearest in the data.
+
+        Returns
+        -------
+        float
+            A perfect embedding scores 1, and chance is near 0.5.
+        """
         return self.score("mrre_missing", k)
 
     def auc_log_rnx(self) -> float:
+        """Give the mean of `rnx` over all k, weighted by 1 / k. It needs every k, which `max_k` rules out.
+
+        Returns
+        -------
+        float
+            A perfect embedding scores 1, and chance is 0.
+        """
         return self.score("auc_log_rnx")
 
+    @_documented
     def recall(self, k: int | None = None, candidates: int | None = None) -> float:
-        """The share of the data's k nearest that are among the embedding's `candidates` nearest: by default, k."""
+        """Give the share of a point's k nearest in the data that a search of the embedding finds.
+
+        Parameters
+        ----------
+        k
+            How many real neighbors are sought. It is a `local_k`, or any smaller size up to 100. None means the
+            smallest `local_k`.
+        candidates
+            How many of the nearest in the embedding are looked at. None means k, which gives `qnx`.
+
+        Returns
+        -------
+        float
+            The mean share runs from 0 to 1, and chance is candidates / (n - 1).
+        """
         k, candidates = recall.check_recall(self._record.plan, k, candidates)
         return float(recall.recall_curve(self._record, k)[candidates])
 
+    @_documented
     def recall_curve(self, k: int | None = None) -> Curve:
-        """`values[c]` is `recall(k, candidates=c)`."""
+        """Give `recall` at every number of candidates.
+
+        Parameters
+        ----------
+        k
+            How many real neighbors are sought, as for `recall`.
+
+        Returns
+        -------
+        Curve
+            Its `values[c]` is `recall(k, candidates=c)`.
+        """
         (k, _), candidates = recall.check_recall(self._record.plan, k, None), np.arange(self._record.n)
         values, chance = recall.recall_curve(self._record, k), candidates / candidates[-1]
         values[0] = chance[0] = np.nan
         return Curve("recall", candidates, values, chance, int(candidates[-1]), self.sampled, None, self.approximate)
 
+    @_documented
     def curve(self, name: str, *, confidence_level: float = 0.95) -> Curve:
-        """A measure at every k."""
+        """Give a measure at every k, up to the measure's limit or `max_k`.
+
+        Parameters
+        ----------
+        name
+            The name of a measure whose `has_curve` is true, such as "rnx".
+
+        Returns
+        -------
+        Curve
+            The scores and their chance levels. It has a confidence band if they are estimates.
+        """
         record = self._record
         measure = readout.collected(record, name)
         formula = measure._formula
@@ -184,33 +322,90 @@ class Analysis:
             band = Band(np.array(at), low, high)
         return Curve(name, np.arange(record.n), values, chance, k_max, self.sampled, band, self.approximate)
 
+    @_documented
     def local(self, name: str, k: int | None = None) -> Floats:
-        """One value a row, whose `nanmean` is the score. Rows that were not scored are NaN."""
+        """Give a measure's value at each row.
+
+        Parameters
+        ----------
+        name
+            The name of a measure that has per-point values.
+        k
+            One of `local_k`, for a measure that takes a k. None means the smallest.
+
+        Returns
+        -------
+        numpy.ndarray
+            One value for each input row, or NaN if the row was not scored. Their `nanmean` is the score.
+        """
         measure = readout.collected(self._record, name)
         return per_point(self._record, self._origin, measure, readout.resolve_k(self._record, measure, k, self.local_k))
 
+    @_documented
     def confidence_interval(self, name: str, k: int | None = None, *, confidence_level: float = 0.95) -> Interval:
-        """Where the score over all points lies, given the sampled or audited points. Zero width if it is exact."""
+        """Tell where the score over all points lies, given the points that were sampled or audited.
+
+        The interval covers the error of the estimate alone. It says nothing about another run of the embedding
+        method.
+
+        Returns
+        -------
+        Interval
+            Its ends are equal if the score is exact.
+        """
         measure = readout.collected(self._record, name)
         if self.sampled and not measure._formula.has_interval:
             raise InputError(f"{name} is not made up of each query's own values, so a sample gives it no interval.")
         k = readout.resolve_k(self._record, measure, k)
         return Interval(*readout.interval(self._record, measure, k, confidence_level))
 
+    @_documented
     def roc_auc(self, space: str = "embedding") -> LabelScore:
-        """How well each point's class is retrieved. `space="data"` is the baseline."""
+        """Tell how often a point's classmate is nearer than a point of another class.
+
+        It needs `labels` and every k, which `max_k` rules out.
+
+        Returns
+        -------
+        LabelScore
+            The area under the ROC curve, overall, by class and by point. It runs from 0 to 1, and chance is 0.5.
+        """
         return self._label_score("roc_auc", space)
 
+    @_documented
     def pr_auc(self, space: str = "embedding") -> LabelScore:
-        """The Davis-Goadrich area under each point's precision-recall curve."""
+        """Give the area under each point's precision-recall curve for finding its classmates.
+
+        It interpolates by the rule of Davis and Goadrich. It needs `labels` and every k, which `max_k` rules out.
+
+        Returns
+        -------
+        LabelScore
+            The area overall, by class and by point. It runs from 0 to 1, and chance is about the class's share.
+        """
         return self._label_score("pr_auc", space)
 
     def _label_score(self, name: str, space: str) -> LabelScore:
         in_data = check_choice(space, "space", ("embedding", "data")) == "data"
         return label_score(self._record, self._origin, f"{name}_data" if in_data else name)
 
+    @_documented
     def neighbors(self, point: int, k: int | None = None) -> Neighbors:
-        """Which of a row's k nearest are kept, false or missing, nearest first. A new point's are reference rows."""
+        """List which of a row's nearest neighbors are kept, false or missing.
+
+        Parameters
+        ----------
+        point
+            The number of a row that was scored.
+        k
+            The neighborhood size, up to the largest `local_k` and at most 100. None means the smallest `local_k`, or
+            100 if that is smaller.
+
+        Returns
+        -------
+        Neighbors
+            The rows, nearest first, with their ranks. The neighbors of a new point are rows of the reference set.
+        """
         kept_rows, most = self._readout.neighbor_rows, self._record.plan.neighbors_kept
         point = check_whole(point, "point", 0, self.n - 1)
         k = check_whole(
@@ -230,8 +425,25 @@ class Analysis:
             self.approximate,
         )  # fmt: skip
 
+    @_documented
     def density_preservation(self, k: int | None = None, *, method: str = "pearson") -> Density:
-        """The correlation of log radii, by `method` "pearson" or "spearman", with the radii themselves."""
+        """Tell whether dense regions are drawn dense, and sparse ones sparse.
+
+        A point's radius is its mean distance to its k nearest. The score correlates the logs of the radii in the two
+        spaces, without the points whose radius is zero.
+
+        Parameters
+        ----------
+        k
+            One of `local_k`. None means the smallest.
+        method
+            The correlation, which is "pearson" or "spearman".
+
+        Returns
+        -------
+        Density
+            The radii, and the correlation as `value`. That runs from -1 to 1, and chance is 0.
+        """
         record = self._record
         k = readout.resolve_k(record, readout.collected(record, "density_preservation"), k)
         assert k is not None
@@ -271,12 +483,28 @@ class Analysis:
         return found
 
     def coranking(self) -> Histogram:
-        """The co-ranking matrix in log-spaced bins of rank. Needs `extra=("coranking",)`."""
+        """Give the co-ranking matrix, in bins of rank that are spaced on a log scale.
+
+        It needs `extra="coranking"`.
+
+        Returns
+        -------
+        Histogram
+            The pairs of points, counted by their rank in the data and in the embedding.
+        """
         edges = diagrams.rank_edges(self._record.n)
         return Histogram(self._diagram("coranking"), edges, edges, self.sampled)
 
     def shepard(self) -> Histogram:
-        """Distances in the data against the embedding. The last bins are open-ended. Needs `extra=("shepard",)`."""
+        """Give the Shepard diagram, which sets distances in the data against those in the embedding.
+
+        It needs `extra="shepard"`.
+
+        Returns
+        -------
+        Histogram
+            The ordered pairs of points, counted by both distances. The last bin of each space has no upper end.
+        """
         counts = self._diagram("shepard")
         steps = np.linspace(0, diagrams.SHEPARD_RANGE, diagrams.SHEPARD_BINS + 1)
         data, embedding = (
@@ -286,8 +514,20 @@ class Analysis:
         rows, columns = (int(np.flatnonzero(counts.any(axis=axis))[-1]) + 1 for axis in (1, 0))
         return Histogram(counts[:rows, :columns], data[: rows + 1], embedding[: columns + 1], self.sampled)
 
+    @_documented
     def persistence(self, dimension: int = 0) -> Persistence:
-        """The diagrams behind `topological_h0` or `topological_h1`."""
+        """Give the persistence diagrams behind `topological_h0` or `topological_h1`.
+
+        Parameters
+        ----------
+        dimension
+            0 is for groups and 1 is for loops. The measure must have been named in `extra`.
+
+        Returns
+        -------
+        Persistence
+            The diagram of each space, and the bottleneck distance between the two.
+        """
         readout.collected(self._record, f"topological_h{check_whole(dimension, 'dimension', 0, 1)}")
         return persistence_from(self._record.arrays, dimension, self._origin.kept)
 
@@ -300,30 +540,90 @@ class Analysis:
         with np.errstate(over="ignore"):
             return np.ldexp(values, int(self._record.arrays[f"{space}.unit"][1]))
 
+    @_documented
     def summary(self, k: int | Iterable[int] | None = None) -> pd.DataFrame:
-        """Every measure at each `local_k`, or else at `k`, with its chance level and 95% interval."""
+        """List the score of every measure that was collected.
+
+        Parameters
+        ----------
+        k
+            One or more neighborhood sizes. None means every `local_k`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each row has a `measure`, its `k`, its `value`, its `chance` level, and the `low` and `high` ends of its
+            95% interval.
+        """
         return tables.summary_table(self._record, k)
 
+    @_documented
     def audit(self, k: int | None = None) -> pd.DataFrame:
-        """For an approximate analysis: each measure's estimate beside its exact value, on the audited points."""
+        """Set the estimates of an approximate analysis beside exact values, on the points that were audited.
+
+        Parameters
+        ----------
+        k
+            One of `local_k`. None means the smallest.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each measure has its `estimate`, its `exact` value and their difference as `error`. `rms_error` and
+            `correlation` compare the two point by point.
+        """
         if not self.approximate:
             raise InputError("Only estimates have an audit, and this analysis was made without approximate=True.")
         return tables.audit_table(self._record, k)
 
     def points(self) -> pd.DataFrame:
-        """All per-point values, under the input's own index."""
+        """Give all per-point values in one table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            It has the input's index, and columns such as `qnx_k20`. Rows that were not scored hold NaN.
+        """
         return tables.points_table(self._record, self._origin)
 
+    @_documented
     def by_label(self, k: int | None = None) -> pd.DataFrame:
-        """One row a class: its size, and the mean of each per-point measure."""
+        """Give the mean of every per-point measure in each class. It needs `labels`.
+
+        Parameters
+        ----------
+        k
+            One of `local_k`. None means the smallest.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each class has a row with its `size` and its means. `smaller_than_k` marks a class that is too small to
+            fill its points' neighborhoods.
+        """
         return tables.class_table(self._record, self._origin, k)
 
+    @_documented
     def methods(self, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> str:
-        """A paragraph for a paper, which says how the scores were computed. By default it covers all of them."""
+        """Say how the scores were computed.
+
+        Parameters
+        ----------
+        measures
+            The measures that the paper reports. None means all that were collected.
+        k
+            One or more neighborhood sizes. None means every `local_k`.
+
+        Returns
+        -------
+        str
+            A paragraph for the methods section of a paper.
+        """
         return methods_of({"embedding": self}, measures, k)
 
+    @_documented
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
+        """Write one file that `corank.load` reads. It holds the embedding and the labels, but not the data."""
         from corank._core import saved
 
         saved.write("Analysis", {"embedding": (self._record, self._origin)}, path)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corank._core.checks import check_choice
+from corank._core.docstrings import documented
 from corank._core.errors import InputError
 from corank._core.plan import log_spaced
 from corank._core.printable import printable
@@ -30,17 +31,30 @@ _SHARE_THAT_IS_LAYOUT = 0.1  # of all points. A smaller neighborhood says nothin
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Mapping[str, Analysis]):
-    """Maps each embedding's name to its `Analysis`.
+    """Several embeddings of the same data, as a mapping from each one's name to its `Analysis`.
 
-    It is made by `compare` and `load`, or from a dictionary of analyses. Those may have been made apart: exact,
-    sampled or approximate, and at any `local_k`. Embeddings of different sets of points have no winner.
+    `corank.compare` and `corank.load` make it. `Comparison({name: analysis})` collects analyses that were made
+    apart, which may be exact, sampled or approximate, and at any `local_k`. Embeddings of different sets of points
+    have no winner.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(100, 3))
+    >>> both = corank.compare(data, {"two": data[:, :2], "one": data[:, :1]})
+    >>> round(both["two"].qnx(), 2)
+    0.65
+    >>> both.summary()["wins"].to_dict()
+    {'two': 'small k, large k', 'one': ''}
     """
 
     _analyses: dict[str, Analysis]
 
     def __post_init__(self) -> None:
         given = self._analyses
-        if not (isinstance(given, Mapping) and given and all(isinstance(each, Analysis) for each in given.values())):
+        if not (
+            isinstance(given, Mapping) and given and all(isinstance(analysis, Analysis) for analysis in given.values())
+        ):
             raise InputError(
                 'A Comparison maps names to results of corank.analyze, as in {"pca": first, "umap": second}.'
             )
@@ -119,8 +133,8 @@ class Comparison(Mapping[str, Analysis]):
         import pandas as pd
 
         rows = {
-            name: {tables.column_name(row.measure, row.k): row.value for row in own}
-            for name, own in self._score_rows(k).items()
+            name: {tables.column_name(row.measure, row.k): row.value for row in scores}
+            for name, scores in self._score_rows(k).items()
         }
         table = pd.DataFrame.from_dict(rows, orient="index").reindex(list(self)).rename_axis("embedding")
         leaders = {scale: self._leaders(size) for scale, size in self._scales().items() if self._is_of_one_set}
@@ -128,14 +142,28 @@ class Comparison(Mapping[str, Analysis]):
         return tables.marked(table, next(filter(readout.has_estimates, self._records), self._any._record))
 
     def methods(self, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> str:
-        """A paragraph for a paper, which says how the scores were computed. By default it covers all of them."""
+        """Say how the scores were computed.
+
+        Parameters
+        ----------
+        measures
+            The measures that the paper reports. None means all that every embedding has.
+        k
+            One or more neighborhood sizes. None means every `local_k`.
+
+        Returns
+        -------
+        str
+            A paragraph for the methods section of a paper.
+        """
         return methods_of(self, measures, self._local_k if k is None else k)
 
+    @documented()
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
+        """Write one file that `corank.load` reads. It holds the embeddings and the labels, but not the data."""
         from corank._core import saved
 
-        saved.write("Comparison", {name: (each._record, each._origin) for name, each in self.items()}, path)
+        saved.write("Comparison", {name: (analysis._record, analysis._origin) for name, analysis in self.items()}, path)
 
     @property
     def _records(self) -> list[Record]:
@@ -147,22 +175,22 @@ class Comparison(Mapping[str, Analysis]):
 
     @property
     def _local_k(self) -> tuple[int, ...]:
-        """Each one's, as far as the curves of all of them go."""
-        return tuple(sorted({k for each in self.values() for k in each.local_k if k <= self._depth}))
+        """List every embedding's `local_k`, as far as the curves of all of them go."""
+        return tuple(sorted({k for analysis in self.values() for k in analysis.local_k if k <= self._depth}))
 
     @property
     def _is_of_one_set(self) -> bool:
-        return len({(each.n, each.n_ranked, each.n_reference) for each in self.values()}) == 1
+        return len({(analysis.n, analysis.n_ranked, analysis.n_reference) for analysis in self.values()}) == 1
 
     def _score_rows(self, k: Any = None) -> dict[str, list[tables.ScoreRow]]:
-        """By default at each one's own local_k, and at those of the others."""
+        """Score each embedding, by default at its `local_k` and at those of the others."""
         return {
-            name: tables.score_rows(each._record, {*each.local_k, *self._local_k} if k is None else k)
-            for name, each in self.items()
+            name: tables.score_rows(analysis._record, {*analysis.local_k, *self._local_k} if k is None else k)
+            for name, analysis in self.items()
         }
 
     def _scales(self) -> dict[str, int]:
-        """Both are among the k where every estimate has an interval, if there are any such."""
+        """Choose a small and a large k, where possible among those at which every estimate has an interval."""
         records, qnx = self._records, MEASURES["qnx"]
 
         def with_intervals(sizes: Iterable[int]) -> list[int]:
@@ -172,7 +200,7 @@ class Comparison(Mapping[str, Analysis]):
         widest = min(self._depth, *(record.n // 3 for record in records))
         usable = with_intervals({*self._local_k, *log_spaced(widest)}) or [small]
         large = usable[-1]
-        if small >= large and any(each.approximate for each in self.values()):
+        if small >= large and any(analysis.approximate for analysis in self.values()):
             return {"small k": small}
         return {"small k": small if small < large else usable[(len(usable) - 1) // 2], "large k": large}
 
@@ -180,7 +208,7 @@ class Comparison(Mapping[str, Analysis]):
         return k >= _SHARE_THAT_IS_LAYOUT * self._any._record.n
 
     def _leaders(self, k: int) -> list[str]:
-        """The best embedding by qnx, and any that it does not surely beat."""
+        """Name the best embedding by qnx, and any that it does not surely beat."""
         best, *others = sorted(self, key=lambda name: -self[name].qnx(k))
 
         def is_beaten(other: Analysis) -> bool:
@@ -206,17 +234,17 @@ class Comparison(Mapping[str, Analysis]):
         return verdicts
 
     def _scope(self) -> str:
-        own = {name: text.scope(each._record, each._origin) for name, each in self.items()}
-        if len(set(own.values())) == 1:
-            return own.popitem()[1]
-        return "\n".join(f"{printable(name)}: {scope}" for name, scope in own.items())
+        scopes = {name: text.scope(analysis._record, analysis._origin) for name, analysis in self.items()}
+        if len(set(scopes.values())) == 1:
+            return scopes.popitem()[1]
+        return "\n".join(f"{printable(name)}: {scope}" for name, scope in scopes.items())
 
     def _notes(self) -> list[str]:
-        own = {name: text.notes(each._record, each._origin) for name, each in self.items()}
+        notes = {name: text.notes(analysis._record, analysis._origin) for name, analysis in self.items()}
         return list(
             dict.fromkeys(
-                line if all(line in others for others in own.values()) else f"{printable(name)}: {line}"
-                for name, lines in own.items()
+                line if all(line in others for others in notes.values()) else f"{printable(name)}: {line}"
+                for name, lines in notes.items()
                 for line in lines
             )
         )

@@ -48,6 +48,15 @@ class Diagnosis:
         Sentences about the data, its labels and its metadata, which are no faults of the picture.
     rules_version
         The version of the rules that gave the verdicts.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(400, 2))
+    >>> torn = data + 6 * (data[:, :1] > 0)
+    >>> diagnosis = corank.diagnose(data, torn)
+    >>> diagnosis.claims["clusters"].verdict, diagnosis.findings[0].kind
+    ('no', 'split')
     """
 
     analysis: Analysis

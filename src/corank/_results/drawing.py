@@ -37,7 +37,7 @@ class Candidate:
 
     @property
     def faults(self) -> list[str]:
-        """In the order in which the choice weighs them."""
+        """List the faults in the order in which the choice weighs them."""
         narrowed = ["a real gap"] * bool(self.standing and self.standing.narrowed_gaps)
         return [*self.losses, *["split"] * ("split" in self.kinds), *narrowed, *self.kinds]
 
@@ -49,11 +49,19 @@ class Drawing:
     Attributes
     ----------
     diagnosis
-        That of the chosen picture, which names the faults that remain.
+        The diagnosis of the chosen picture, which names the faults that remain.
     before
         The diagnosis of `start`, or None without one.
     chosen
         The chosen candidate's name in `tried`. It is "start" if the user's picture came back.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(40, 2))
+    >>> drawing = corank.draw(data, start=data)
+    >>> drawing.chosen, drawing.changed
+    ('start', False)
     """
 
     diagnosis: Diagnosis
@@ -65,25 +73,29 @@ class Drawing:
 
     @property
     def embedding(self) -> Floats:
-        """Two columns for each row of the data, with NaN in dropped rows."""
+        """Return the chosen picture, as two columns for each row of the data, with NaN in dropped rows."""
         assert self.diagnosis.analysis.embedding is not None
         return self.diagnosis.analysis.embedding
 
     @property
     def changed(self) -> bool:
-        """False if no candidate could replace `start`, which `embedding` then equals."""
+        """Tell whether a new picture was chosen. If none could replace `start`, `embedding` equals that."""
         return self.chosen != START
 
     @property
     def tried(self) -> pd.DataFrame:
-        """A row for each candidate: its findings and scores, whether it was `chosen`, and `why` or why not."""
+        """Return a table of the candidates, with their findings and scores.
+
+        `neighbors` and `layout` are `qnx` at a small and at a large k, and `area` is `auc_log_rnx`. `chosen` marks
+        the one that was chosen, and `why` gives the reason against each of the others.
+        """
         import pandas as pd
 
         rows = {
-            each.name: {"chosen": each.name == self.chosen, "findings": ", ".join(each.kinds)}
-            | (asdict(each.standing) if each.standing else {})
-            | {"neighbors": each.neighbors, "layout": each.layout, "why": each.why}
-            for each in self._candidates
+            candidate.name: {"chosen": candidate.name == self.chosen, "findings": ", ".join(candidate.kinds)}
+            | (asdict(candidate.standing) if candidate.standing else {})
+            | {"neighbors": candidate.neighbors, "layout": candidate.layout, "why": candidate.why}
+            for candidate in self._candidates
         }
         columns = [
             "chosen",
@@ -100,7 +112,7 @@ class Drawing:
 
     @property
     def outcome(self) -> str:
-        """What was done and which faults remain, in a few sentences."""
+        """Say in a few sentences what was done, and which faults remain."""
         chosen, first, count = self._named(self.chosen), self._candidates[0], len(self._candidates) - bool(self.before)
         if not self.changed:
             done = (
@@ -109,16 +121,15 @@ class Drawing:
             )
         else:
             done = f"Of {counted(count, 'candidate')}, the most honest is {chosen.name}."
-        if self.changed and self.before and first.standing and (own := chosen.standing):
-            gaps = (
-                f"has {counted(int(own.false_gaps), 'false gap')} where yours has {first.standing.false_gaps:,}, and "
-            )
+        if self.changed and self.before and first.standing and (standing := chosen.standing):
+            now, before = int(standing.false_gaps), first.standing.false_gaps
+            gaps = f"has {counted(now, 'false gap')} where yours has {before:,}, and " if now or before else ""
             done += (
-                f" It lies over your picture. It {gaps if own.false_gaps or first.standing.false_gaps else ''}keeps "
+                f" It lies over your picture. It {gaps}keeps "
                 f"{chosen.neighbors:.0%} of the neighbors and {chosen.layout:.0%} of the layout where yours keeps "
                 f"{first.neighbors:.0%} and {first.layout:.0%}."
             )
-            if own.narrowed_gaps:
+            if standing.narrowed_gaps:
                 done += " Some groups that yours rightly draws apart now lie close together, though they do not mix."
         if not chosen.kinds:
             return f"{done} It has no finding."
@@ -131,15 +142,17 @@ class Drawing:
             return {"before": self.before, "after": self.diagnosis}
         return {self.chosen if self.changed else "unchanged": self.diagnosis}
 
-    def _with(self, of_own: Callable[[Analysis], Analysis], of_start: Callable[[Analysis], Analysis]) -> Drawing:
-        """With analyses that say which picture of which data they are of."""
+    def _with(self, of_chosen: Callable[[Analysis], Analysis], of_start: Callable[[Analysis], Analysis]) -> Drawing:
+        """Replace the analyses by ones that say which picture of which data they describe."""
         before = self.before and replace(self.before, analysis=of_start(self.before.analysis))
         if before and not self.changed:
             return replace(self, diagnosis=before, before=before)
-        return replace(self, diagnosis=replace(self.diagnosis, analysis=of_own(self.diagnosis.analysis)), before=before)
+        return replace(
+            self, diagnosis=replace(self.diagnosis, analysis=of_chosen(self.diagnosis.analysis)), before=before
+        )
 
     def _named(self, name: str) -> Candidate:
-        return next(each for each in self._candidates if each.name == name)
+        return next(candidate for candidate in self._candidates if candidate.name == name)
 
     def caption(self) -> str:
         """Say what a reader may conclude from this picture.
@@ -162,7 +175,7 @@ class Drawing:
             A paragraph for a paper.
         """
         analysis, (small, large) = self.diagnosis.analysis, self._sizes
-        options, names = analysis.options, [each.name for each in self._candidates if each.name != START]
+        options, names = analysis.options, [candidate.name for candidate in self._candidates if candidate.name != START]
         replaced = "the original picture" if self.before else "the first candidate"
         sample = f" (the last two estimated from {self._n_queries:,} points)" if self._n_queries else ""
         sentences = [
@@ -217,12 +230,17 @@ class Drawing:
 
     def __repr__(self) -> str:
         table = [["candidate", "false gaps", *(f"kept of {k:,}" for k in self._sizes), "area", ""]]
-        for each in self._candidates:
-            own = each.standing
+        for candidate in self._candidates:
+            standing = candidate.standing
             scores = (
-                [f"{own.false_gaps:,}", *(f"{x:.3f}" for x in (each.neighbors, each.layout, own.area))] if own else []
+                [
+                    f"{standing.false_gaps:,}",
+                    *(f"{x:.3f}" for x in (candidate.neighbors, candidate.layout, standing.area)),
+                ]
+                if standing
+                else []
             )
-            table.append([each.name, *(scores or "----"), printable(each.why)])
+            table.append([candidate.name, *(scores or "----"), printable(candidate.why)])
         opening = textwrap.wrap(self.outcome, text.LINE_WIDTH)
         return "\n".join([*opening, "", *text.aligned(table, left=(0, -1)), "", repr(self.diagnosis)])
 

@@ -37,7 +37,7 @@ _STRENGTH_WORTH_PRINTING = 0.1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """What tells two groups apart. Made by `Diagnosis.explain` and `load`.
+    """What tells two groups apart. `Diagnosis.explain` and `corank.load` make it.
 
     The groups were chosen by looking at the data, so everything is ranked by its effect, and nothing has a p-value.
     Each table is a copy, and is empty where there was nothing to make it from.
@@ -76,7 +76,7 @@ class Explanation:
 
     @property
     def features(self) -> pd.DataFrame:
-        """A row for each feature, strongest first.
+        """Return a table with a row for each feature, strongest first.
 
         `direction` says whether it is higher or lower in a. `effect` is the mean of a less the mean of b, in standard
         deviations (Cohen's d). `auc` is the chance that a point of a is higher than a point of b. `missing` is the
@@ -86,7 +86,7 @@ class Explanation:
 
     @property
     def metadata(self) -> pd.DataFrame:
-        """A row for each column of metadata, strongest first, but with those that were made from the data last.
+        """Return a row for each column of metadata, strongest first, but with those made from the data last.
 
         `strength` is 0 where the column tells a point's side no better than chance, and near 1 where it always does.
         `a` and `b` are its values on each side. `follows` says whether the gap follows it, and `note` why it cannot.
@@ -95,12 +95,12 @@ class Explanation:
 
     @property
     def words(self) -> pd.DataFrame:
-        """The words that mark a, and then b, each strongest first, with the share of texts that have them."""
+        """Return the words that mark a and then b, strongest first, with the shares of texts that have them."""
         return self._table("words")
 
     @property
     def examples(self) -> pd.DataFrame:
-        """Typical points of each side, under the input's own index, with their positions and their texts."""
+        """Return typical points of each side, under the input's index, with their positions and their texts."""
         return self._table("examples")
 
     def _table(self, name: str) -> pd.DataFrame:
@@ -139,7 +139,7 @@ class Explanation:
         saved.write("Explanation", {}, path, saved.Annex(*self._annex()))
 
     def _swapped(self) -> Explanation:
-        """The same, as from b to a."""
+        """Give the same explanation with a and b exchanged."""
         tables = {}
         for name, table in self._tables.items():
             if "side" in table:
@@ -229,17 +229,17 @@ class Explanation:
     def _word_lines(self) -> list[str]:
         table, lines = self.words, []
         for side, shares in zip(self.names, (["share_a", "share_b"], ["share_b", "share_a"]), strict=True):
-            own = table.loc[table["side"] == side, shares].head(_WORDS_PRINTED)
-            words = ", ".join(f"{word} ({here:.0%}/{there:.0%})" for word, here, there in own.itertuples())
+            marking = table.loc[table["side"] == side, shares].head(_WORDS_PRINTED)
+            words = ", ".join(f"{word} ({here:.0%}/{there:.0%})" for word, here, there in marking.itertuples())
             lines += _wrapped(f"{side}: {words}", "  ") if words else []
         return ["Words, with the share of texts that have them on this side and on the other:", *lines] if lines else []
 
     def _example_lines(self) -> list[str]:
         table, lines = self.examples, []
         for side in dict.fromkeys(table["side"]):
-            own = table[table["side"] == side]
-            lines += _wrapped(f"{side}: {', '.join(map(str, own.index))}", "  ")
-            lines += [f"    {_short(each, text.LINE_WIDTH - 4)}" for each in own.get("text", ()) if each]
+            typical = table[table["side"] == side]
+            lines += _wrapped(f"{side}: {', '.join(map(str, typical.index))}", "  ")
+            lines += [f"    {_short(content, text.LINE_WIDTH - 4)}" for content in typical.get("text", ()) if content]
         return ["Typical rows:", *lines] if lines else []
 
 

@@ -33,6 +33,15 @@ class Claim:
         The figures behind it, by name.
     question
         What was asked.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(400, 2))
+    >>> torn = data + 6 * (data[:, :1] > 0)
+    >>> claim = corank.diagnose(data, torn).claims["clusters"]
+    >>> claim.question, claim.verdict
+    ('Are the gaps real, and is each island one group?', 'no')
     """
 
     verdict: str
@@ -46,7 +55,23 @@ class Claim:
 
 @dataclass(frozen=True, eq=False)
 class Mark(Frozen):
-    """One of the groups that a finding speaks of: its `name`, and its `rows` as positions in the input."""
+    """One of the groups that a finding speaks of.
+
+    Attributes
+    ----------
+    name
+        The name of the group.
+    rows
+        Its rows, as positions in the input.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(400, 2))
+    >>> torn = data + 6 * (data[:, :1] > 0)
+    >>> [mark.name for mark in corank.diagnose(data, torn).findings[0].marks]
+    ['island 1', 'island 2']
+    """
 
     name: str
     rows: Array = field(repr=False)
@@ -74,6 +99,15 @@ class Finding(Frozen):
         The rows of each group that the sentence speaks of, those that are hidden in the picture too.
     links, links_mean
         Pairs of rows that show the fault when they are joined by lines, and what those lines mean.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(400, 2))
+    >>> torn = data + 6 * (data[:, :1] > 0)
+    >>> finding = corank.diagnose(data, torn).findings[0]
+    >>> finding.kind, finding.groups
+    ('split', ('island 1', 'island 2'))
     """
 
     kind: str

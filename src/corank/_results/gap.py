@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from corank._core.docstrings import documented
 from corank._core.printable import printable
 from corank._core.types import Floats
 from corank._results import text
@@ -57,6 +58,15 @@ class Gap:
         Where each group's points at the border lie along the way from the first group to the second.
     is_direct
         If not, the two meet only by way of other points, and the evidence is that of a border on that way.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> gap = corank.between(data, species == 0, species == 1)
+    >>> gap.verdict, gap.sizes
+    ('separate', (50, 50))
     """
 
     names: tuple[str, str]
@@ -68,14 +78,20 @@ class Gap:
     is_direct: bool
 
     def __post_init__(self) -> None:
-        positions = tuple(np.array(own, np.float32) for own in self.positions)
-        for own in positions:
-            own.flags.writeable = False
+        positions = tuple(np.array(side, np.float32) for side in self.positions)
+        for side in positions:
+            side.flags.writeable = False
         object.__setattr__(self, "positions", positions)
         object.__setattr__(self, "evidence", ReadOnlyDict(self.evidence))
 
     def to_dict(self) -> dict[str, Any]:
-        """Give all but the positions, as JSON can hold them. An interval without an upper end has None there."""
+        """Give everything but the positions as plain values, which `json.dumps` writes as strict JSON.
+
+        Returns
+        -------
+        dict
+            The attributes by name. An interval without an upper end has None there.
+        """
         evidence = {
             name: {key: value if np.isfinite(value) else None for key, value in figure.items()}
             for name, figure in self.evidence.items()
@@ -89,8 +105,9 @@ class Gap:
             "is_direct": self.is_direct,
         }
 
+    @documented()
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
+        """Write one file that `corank.load` reads."""
         from corank._core import saved
 
         saved.write("Gap", {}, path, saved.Annex(self.to_dict(), dict(zip("ab", self.positions, strict=True))))

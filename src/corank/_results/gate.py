@@ -5,6 +5,7 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any, Self
 
+from corank._core.docstrings import documented
 from corank._core.errors import counted
 from corank._core.printable import printable
 from corank._results import text
@@ -33,6 +34,14 @@ class Check:
     low, high : float or None
         The 95% interval of the score, or under `max_drop` of how much worse it has become. Both are NaN if an
         estimate has none.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(100, 3))
+    >>> [check] = corank.gate(corank.analyze(data, data[:, :2]), {"qnx@10": 0.9}).checks
+    >>> check.passed, round(check.value, 2), check.limit
+    (False, 0.57, 0.9)
     """
 
     option: str
@@ -62,6 +71,14 @@ class Gate:
         How many rows could not be ranked, and so were not judged.
     warnings : tuple of str
         What else to know about how the checks were made.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(100, 3))
+    >>> gate = corank.gate(corank.analyze(data, data[:, :2]), {"qnx@10": 0.9, "trustworthiness": 0.8})
+    >>> bool(gate), len(gate.checks), len(gate.failures)
+    (False, 2, 1)
     """
 
     checks: tuple[Check, ...]
@@ -70,19 +87,20 @@ class Gate:
 
     @property
     def passed(self) -> bool:
-        """Whether every check passed."""
+        """Tell whether every check passed."""
         return not self.failures
 
     @property
     def failures(self) -> tuple[Check, ...]:
-        """The checks that did not pass."""
+        """Return the checks that did not pass."""
         return tuple(check for check in self.checks if not check.passed)
 
     def __bool__(self) -> bool:
         return self.passed
 
+    @documented()
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
+        """Write one file that `corank.load` reads."""
         from corank._core import saved
         from corank._core.json_values import encode
 

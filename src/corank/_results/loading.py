@@ -28,6 +28,16 @@ def load(
     -------
     object
         The result, of the class that was saved.
+
+    Examples
+    --------
+    >>> import corank, numpy as np, tempfile
+    >>> data = np.random.default_rng(0).normal(size=(100, 3))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     corank.analyze(data, data[:, :2]).save(f"{folder}/scores.corank")
+    ...     result = corank.load(f"{folder}/scores.corank")
+    >>> round(result.qnx(), 2)
+    0.65
     """
     kind, results, annex = saved.read(path)
     analyses = {name: Analysis(*parts) for name, parts in results.items()}

@@ -127,7 +127,10 @@ def _distances(metric: str) -> str:
 def _spaces(record: Record, origin: Origin) -> str:
     options = origin.options
     data, embedding = (_distances(options[key]) for key in ("metric", "embedding_metric"))
-    reference = options.get("representation", "the data as given")
+    if options.get("scale") == "standard":
+        reference = f"{options.get('representation', 'the data')}, with each column standardized"
+    else:
+        reference = options.get("representation", "the data as given")
     return f"the reference space was {reference}, with {data}, and the embedding had {embedding}."
 
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from corank._core.checks import as_several, check_whole
+from corank._core.docstrings import documented
 from corank._core.errors import InputError
 from corank._core.types import Floats
 from corank._measures.table import MEASURES
@@ -41,7 +42,19 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """Made by `table` and `load`."""
+    """Scores as a paper prints them. `corank.table` and `corank.load` make it.
+
+    It has a row for each embedding of each data set, and a column for each measure. In LaTeX and Markdown, the best
+    score of each data set is bold, and estimates are marked.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(100, 3))
+    >>> table = corank.table(corank.compare(data, {"two": data[:, :2], "one": data[:, :1]}), "qnx")
+    >>> table.frame["qnx_k20"].round(2).to_dict()
+    {'two': 0.65, 'one': 0.43}
+    """
 
     _rows: tuple[Row, ...]
     _columns: tuple[methods.Column, ...]
@@ -65,7 +78,7 @@ class Table:
 
     @cached_property
     def _scores(self) -> list[Floats]:
-        """For each row, by run and column. A data set without labels has no score of classes, if another has."""
+        """Score each row by run and column. A data set without labels gets NaN for classes, if another has them."""
         has_labels = any(row.runs[0]._record.codes is not None for row in self._rows)
 
         def score(row: Row, run: Analysis, name: str, k: int | None) -> float:
@@ -97,7 +110,7 @@ class Table:
 
     @property
     def frame(self) -> pd.DataFrame:
-        """The scores, unrounded. Of several runs, their mean."""
+        """Return the unrounded scores as a DataFrame. A setting with several runs has their mean."""
         frame = self._frame_of([scores.mean(axis=0) for scores in self._scores])
         frame.attrs["sampled"] = bool(self.estimates.any(axis=None))
         if frame.attrs["sampled"]:
@@ -106,7 +119,7 @@ class Table:
 
     @property
     def estimates(self) -> pd.DataFrame:
-        """Whether each score in `frame` is from a sample or an approximation."""
+        """Tell for each score in `frame` whether it comes from a sample or an approximation."""
         return self._frame_of(list(map(self._are_estimates, self._rows)))
 
     def _cells(self, row: Row, scores: Floats, best: list[float], digits: int) -> list[markup.Cell]:
@@ -120,7 +133,7 @@ class Table:
         ]
 
     def _best(self, scores: Sequence[Floats], digits: int) -> list[float]:
-        """Of one data set, as printed, so that scores which look equal are marked alike."""
+        """Find the best scores of one data set as they are printed, so that those which look equal are marked alike."""
         best = []
         for (name, _), values in zip(self._columns, np.transpose([each.mean(axis=0) for each in scores]), strict=True):
             measure, printed = (
@@ -156,7 +169,22 @@ class Table:
         )
 
     def to_latex(self, *, digits: int = _DIGITS, caption: str | None = None, label: str | None = None) -> str:
-        """A `tabular` for the booktabs package; with a caption, which is plain text, a whole `table`."""
+        """Write the table in LaTeX, for the booktabs package.
+
+        Parameters
+        ----------
+        digits
+            How many decimals to print.
+        caption
+            A caption in plain text, which is escaped.
+        label
+            The label to refer to it by. It needs a caption.
+
+        Returns
+        -------
+        str
+            A `tabular`, or with a caption a whole `table`.
+        """
         tabular = self._grid(digits).latex()
         if label is not None and (caption is None or not re.fullmatch(r"[A-Za-z0-9:._-]+", str(label))):
             raise InputError(f"label needs a caption, and may hold only letters, digits and : . _ -; got {label!r}.")
@@ -166,15 +194,34 @@ class Table:
         return "\n".join([*head, *[rf"\label{{{label}}}"] * (label is not None), tabular + r"\end{table}"]) + "\n"
 
     def to_markdown(self, *, digits: int = _DIGITS) -> str:
+        """Write the table in Markdown.
+
+        Parameters
+        ----------
+        digits
+            How many decimals to print.
+
+        Returns
+        -------
+        str
+            A pipe table, followed by notes on any estimates and runs.
+        """
         return self._grid(digits).markdown()
 
     def methods(self) -> str:
-        """A paragraph that says how these scores were computed."""
+        """Say how these scores were computed.
+
+        Returns
+        -------
+        str
+            A paragraph for the methods section of a paper.
+        """
         scored = {row.name: row.runs[0] for row in self._rows}
         return methods.paragraph(scored, self._columns, {row.name: len(row.runs) for row in self._rows})
 
+    @documented()
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that `corank.load` reads, with the analyses behind the table."""
+        """Write one file that `corank.load` reads. It holds the analyses behind the table."""
         from corank._core import saved
 
         runs = [run for row in self._rows for run in row.runs]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corank._core.checks import check_choice, check_whole
+from corank._core.docstrings import documented
 from corank._core.errors import InputError, counted
 from corank._core.printable import printable
 from corank._core.types import Array, Floats
@@ -42,10 +43,39 @@ _KEY = (
 _SUPERVISED = "The fits were given the labels, so a gap between classes is no evidence that the data has one."
 _NULL_KEY = "Dubious and reliable are the shares of points below and above what shuffled data gets."
 
+_documented = documented(
+    setting="The name of a setting, as `settings` lists it.",
+    name="The name of a measure in `corank.MEASURES`.",
+    k="The neighborhood size, for a measure that takes one. None means the smallest `local_k`.",
+)
+_documented_run = documented(
+    setting="The name of a setting. None means `choice`.",
+    run="The run's position in that setting, from 0. None means the first run of a setting that was named, and "
+    "otherwise the best run of `choice`.",
+)
+
 
 @dataclass(frozen=True)
 class Failure:
-    """A fit that gave no embedding."""
+    """A fit of a sweep that gave no embedding. `Runs.failures` lists them.
+
+    Attributes
+    ----------
+    setting, seed
+        The name of the setting, and the seed that it was fitted with.
+    message
+        What went wrong.
+
+    Examples
+    --------
+    >>> import corank, numpy as np, warnings
+    >>> from sklearn.decomposition import PCA
+    >>> data = np.random.default_rng(0).normal(size=(100, 3))
+    >>> with warnings.catch_warnings(action="ignore"):
+    ...     runs = corank.sweep(PCA(), data, {"n_components": [2, 9]}, seeds=1, n_jobs=1)
+    >>> [failure.setting for failure in runs.failures]
+    ['n_components=9']
+    """
 
     setting: str
     seed: int
@@ -67,7 +97,7 @@ class Run:
         )
 
     def against(self, space: str) -> Run:
-        """With the name of what it was scored against."""
+        """Name the space that the run was scored against."""
         options = self.analysis.options | {"basis": "each run", "representation": space}
         analysis = replace(self.analysis, _origin=replace(self.analysis._origin, options=options))
         return Run(analysis, self.diagnosis and replace(self.diagnosis, analysis=analysis), self.seed)
@@ -87,7 +117,23 @@ class Fitting:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Runs:
-    """Made by `sweep`, `compare_runs` and `load`."""
+    """Several runs of each of several settings. `corank.sweep`, `corank.compare_runs` and `corank.load` make it.
+
+    Printing it says which setting to use, and which others are within the noise of the seeds.
+
+    Attributes
+    ----------
+    failures
+        A `Failure` for each fit that gave no embedding.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(100, 3)) * [9, 3, 1]
+    >>> runs = corank.compare_runs(data, {"wide": [data[:, :2]], "narrow": [data[:, 1:]]})
+    >>> runs.choice, runs.embedding().shape
+    ('wide', (100, 2))
+    """
 
     _runs: Mapping[str, tuple[Run, ...]]
     failures: tuple[Failure, ...] = ()
@@ -96,21 +142,26 @@ class Runs:
 
     @property
     def settings(self) -> tuple[str, ...]:
-        """Their names, in order. One whose fits all failed is only in `failures`."""
+        """Return the names of the settings, in order. One whose fits all failed is only in `failures`."""
         return tuple(self._runs)
 
     def _of(self, setting: str) -> tuple[Run, ...]:
         return self._runs[check_choice(setting, "setting", self._runs)]
 
     def _run(self, setting: str | None, run: int | None) -> Run:
-        own = self._of(self.choice if setting is None else setting)
+        runs = self._of(self.choice if setting is None else setting)
         if setting is None and run is None:
             return self._best_runs[self.choice]
-        return own[check_whole(run or 0, "run", 0, len(own) - 1)]
+        return runs[check_whole(run or 0, "run", 0, len(runs) - 1)]
 
     @cached_property
     def choice(self) -> str:
-        """The one setting to use: of those that show enough, the one with the fewest faults, and then the best."""
+        """Name the one setting to use, by its findings and scores together.
+
+        Of the settings that reach three quarters of the best area under R_NX, it has the fewest false gaps, then the
+        mildest findings, and then the largest area. Without every k, `rnx` stands in for the area. Settings that are
+        no pictures count only if none is.
+        """
         return self._most_honest(self.settings)
 
     def _most_honest(self, settings: Sequence[str]) -> str:
@@ -122,18 +173,42 @@ class Runs:
 
     @property
     def _best_runs(self) -> dict[str, Run]:
-        return {setting: most_honest({run: run.standing for run in own}) for setting, own in self._runs.items()}
+        return {setting: most_honest({run: run.standing for run in runs}) for setting, runs in self._runs.items()}
 
+    @_documented_run
     def analysis(self, setting: str | None = None, run: int | None = None) -> Analysis:
-        """The scores of one run: by default a setting's first, and without a setting the best run of `choice`."""
+        """Give the scores of one run.
+
+        Returns
+        -------
+        Analysis
+            The run, scored against the data.
+        """
         return self._run(setting, run).analysis
 
+    @_documented_run
     def embedding(self, setting: str | None = None, run: int | None = None) -> Floats | None:
-        """The coordinates of one run, which is chosen as for `analysis`."""
+        """Give the coordinates of one run.
+
+        Returns
+        -------
+        numpy.ndarray or None
+            The run's `Analysis.embedding`, with NaN in dropped rows.
+        """
         return self.analysis(setting, run).embedding
 
+    @_documented_run
     def diagnosis(self, setting: str | None = None, run: int | None = None) -> Diagnosis:
-        """The diagnosis of one run, which is chosen as for `analysis`."""
+        """Give the diagnosis of one run.
+
+        A run has one if it is a picture of two or three columns and at least 30 points, and was scored without
+        `n_queries` and with no `max_k` under 20.
+
+        Returns
+        -------
+        Diagnosis
+            What may be read from that picture.
+        """
         if (diagnosis := self._run(setting, run).diagnosis) is None:
             raise InputError(
                 f"{setting or self.choice} was not diagnosed. That takes a picture of two or three columns and 30 "
@@ -157,16 +232,40 @@ class Runs:
         best = {setting: self._best_runs[setting].diagnosis for setting in map(self._most_honest, methods.values())}
         return disagreements({setting: diagnosis for setting, diagnosis in best.items() if diagnosis})
 
+    @_documented
     def seeds(self, setting: str) -> tuple[int | None, ...]:
-        """Of its runs. None where they were not made by `sweep`."""
+        """List the seeds of a setting's runs.
+
+        Returns
+        -------
+        tuple
+            One seed for each run. They are None if `sweep` did not make the runs.
+        """
         return tuple(run.seed for run in self._of(setting))
 
+    @_documented
     def scores(self, setting: str, name: str, k: int | None = None) -> Floats:
-        """One measure in each run."""
+        """Give one measure in each run of a setting.
+
+        Returns
+        -------
+        numpy.ndarray
+            One score for each run, in the order of `seeds`.
+        """
         return np.array([run.analysis.score(name, k) for run in self._of(setting)])
 
+    @_documented
     def best(self, name: str = "qnx", k: int | None = None) -> tuple[str, ...]:
-        """The setting with the best mean, and then all that seed noise cannot tell from it."""
+        """Name the best setting by one measure, and those that the noise of the seeds cannot tell from it.
+
+        Settings are told apart by the Games-Howell test at the 5% level. Two settings with one run each are never
+        told apart.
+
+        Returns
+        -------
+        tuple of str
+            The names, with the best mean first. A setting with an undefined score is left out.
+        """
         record = self._first._any._record
         measure = readout.collected(record, name)
         if measure.direction is None:
@@ -186,8 +285,24 @@ class Runs:
 
         return tuple(setting for setting in ranked if not is_beaten(setting))
 
+    @_documented
     def stability(self, setting: str, k: int | None = None) -> Floats:
-        """For each row, the mean share of its k nearest in the picture that two runs have in common."""
+        """Tell how much of each point's drawn neighborhood stays the same from run to run.
+
+        Parameters
+        ----------
+        setting
+            The name of a setting with at least two runs.
+        k
+            The neighborhood size, up to the largest `local_k` and at most 100. None means the k of the diagnoses, or
+            else the smallest `local_k`.
+
+        Returns
+        -------
+        numpy.ndarray
+            For each row, the mean share of its k nearest that two runs have in common, from 0 to 1. It is NaN if the
+            row was not scored.
+        """
         runs, first = self._of(setting), self.analysis(setting)
         if len(runs) < 2:
             raise InputError(f"{setting} has one run, and stability compares two. Run it with more seeds.")
@@ -198,8 +313,16 @@ class Runs:
         in_common = sum((np.diff(np.sort(np.hstack(pair), axis=1), axis=1) == 0).sum(axis=1) for pair in pairs)
         return first._origin.spread(np.asarray(in_common) / (k * len(pairs)), first._record.queries)
 
+    @_documented
     def findings(self, setting: str) -> pd.DataFrame:
-        """Each finding, and the share of runs that have it. A rare one is due to the seed, not to the method."""
+        """List the findings of a setting, and how often each recurs. A rare one is due to the seed, not the method.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each finding has a row, the most common first. `share` is the share of the runs that have it, and `runs`
+            lists them. Its `kind`, `groups`, `severity` and `text` are from the run where it is worst.
+        """
         import pandas as pd
 
         count = len(self._of(setting))
@@ -216,8 +339,18 @@ class Runs:
         ]
         return pd.DataFrame(rows, columns=["kind", "groups", "share", "severity", "text", "runs"])
 
+    @_documented
     def reliability(self, setting: str) -> Array:
-        """For each row, "dubious", "intermediate" or "reliable" beside shuffled data. None if it was not scored."""
+        """Tell which points are placed better than they would be in shuffled data. It needs `null=True`.
+
+        A point's `order_r`, as the median over the runs, is set against the 5th and 95th percentiles of a fit to
+        shuffled data. Those limits are capped at 0.9 and 0.95.
+
+        Returns
+        -------
+        numpy.ndarray
+            For each row, "dubious", "intermediate" or "reliable", or None if it was not scored.
+        """
         runs = self._of(setting)
         if setting not in self._null:
             raise InputError(
@@ -230,16 +363,18 @@ class Runs:
         return verdicts
 
     def methods(self, measures: str | Iterable[str] | None = None, k: int | Iterable[int] | None = None) -> str:
-        """A paragraph for a paper: what was run, and the measure, k and test that the advice rests on.
+        """Say what was run, and which measure, k and test the advice rests on.
 
         Parameters
         ----------
         measures, k
-            Those that the paper reports. By default they are qnx, at the k of the advice.
+            The measures and neighborhood sizes that the paper reports. By default that is qnx, at the sizes that the
+            advice uses.
 
         Returns
         -------
         str
+            A paragraph for the methods section of a paper.
         """
         counts = {setting: len(runs) for setting, runs in self._runs.items()}
         seeds = sorted({run.seed for runs in self._runs.values() for run in runs if run.seed is not None})
@@ -271,7 +406,15 @@ class Runs:
         return printable(" ".join(sentences))
 
     def summary(self) -> pd.DataFrame:
-        """A row for each setting: the mean and sd of each measure over its runs, and their mean count of findings."""
+        """Set the settings side by side.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each setting has a row with its number of `runs`, their mean count of `findings` and their `stability`.
+            Columns such as `qnx_k20_mean` and `qnx_k20_sd` give each measure over the runs. Under `null=True`, it
+            also has the shares of `dubious` and `reliable` points.
+        """
         import pandas as pd
 
         rows = {}
@@ -304,7 +447,7 @@ class Runs:
 
     @property
     def _first(self) -> Comparison:
-        """The first run of each setting."""
+        """Compare the first run of each setting."""
         return Comparison({setting: runs[0].analysis for setting, runs in self._runs.items()})
 
     @property
@@ -313,19 +456,19 @@ class Runs:
         return run.diagnosis.k if run.diagnosis else run.analysis.local_k[0]
 
     def _aims(self) -> dict[str, int]:
-        """The k by which each is judged. The layout needs one well past that of neighbors."""
+        """Give the k that each aim is judged by. The layout needs one well past that of neighbors."""
         large = max(self._first._scales().values())
         sees_the_layout = large >= 2 * self._k and self._first._is_layout(large)
         return {"neighbors": self._k} | ({"the layout": large} if sees_the_layout else {})
 
     def _recommendation(self) -> list[str]:
-        own = self._of(self.choice)
-        if len(self.settings) == 1 or not own[0].diagnosis:
+        runs = self._of(self.choice)
+        if len(self.settings) == 1 or not runs[0].diagnosis:
             return []
         kinds = dict.fromkeys(finding.kind for finding in self.diagnosis().findings)
         seed = self._run(None, None).seed
         faults = f"Its findings: {listed(kinds)}." if kinds else "It has no finding."
-        run = f" with seed {seed}" * (seed is not None and len(own) > 1)
+        run = f" with seed {seed}" * (seed is not None and len(runs) > 1)
         lines = [f"Weighing findings and scores together, use {self.choice}{run}. {faults}"]
         gaps = self.disagreements()[:_MOST_GAPS_NAMED].itertuples() if self._fitting.methods else ()
         return lines + [
@@ -351,12 +494,13 @@ class Runs:
             )
         return lines
 
+    @_documented
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that `corank.load` reads. A failed write leaves an older file whole."""
+        """Write one file that `corank.load` reads. It holds every run, but not the data."""
         runs = [
             (run.analysis, run.diagnosis, {"setting": setting, "seed": run.seed})
-            for setting, own in self._runs.items()
-            for run in own
+            for setting, of_setting in self._runs.items()
+            for run in of_setting
         ]
         whole = {"failures": list(map(vars, self.failures)), "null": self._null, "fitting": vars(self._fitting)}
         diagnosis_set.write("Runs", runs, whole, path)
@@ -379,7 +523,9 @@ class Runs:
         table = [["setting", "runs", *(f"kept of {k:,}" for k in aims.values()), "findings", *shares]]
         for setting in self.settings:
             overview, kept = self._overview(setting), [self.scores(setting, "qnx", k) for k in aims.values()]
-            cells = [f"{each.mean():.3f}" + (f" sd {each.std(ddof=1):.3f}" if len(each) > 1 else "") for each in kept]
+            cells = [
+                f"{scores.mean():.3f}" + (f" sd {scores.std(ddof=1):.3f}" if len(scores) > 1 else "") for scores in kept
+            ]
             findings = "-" if np.isnan(overview["findings"]) else f"{overview['findings']:.1f}"
             figures = [share(overview.get(name, np.nan)) for name in shares]
             table.append([printable(setting), str(overview["runs"]), *cells, findings, *figures])

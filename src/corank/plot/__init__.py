@@ -2,8 +2,6 @@
 
 Given a `Comparison`, `curves`, `recall` and `by_label` draw all embeddings on one axes. The others draw a panel for
 each, and take and return one axes for each.
-
-`legend` is "auto", "beside", "below", a Matplotlib location such as "lower left", or False for none.
 """
 
 from corank.plot._diagrams import coranking, persistence, shepard

@@ -12,23 +12,37 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
+from corank._core.docstrings import documented
 from corank._core.errors import InputError
 from corank._core.printable import printable
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison, as_mapping
+from corank._results.diagnosis import Diagnosis
 from corank._results.drawing import Drawing
 from corank._results.runs import Runs
 
-Result = Analysis | Comparison | Runs | Drawing
+Result = Analysis | Comparison | Diagnosis | Drawing | Runs
 
 _PANELS_PER_ROW = 3
 
+_RESULT = "An analysis, a comparison, a diagnosis, a drawing or runs. Of runs, the best of each setting is drawn."
+_SHARED = {
+    "a": _RESULT,
+    "result": _RESULT,
+    "dimensions": "Which two columns of the embedding to draw, counting from 0.",
+    "legend": 'Where the key goes. It is "auto", "beside", "below", a Matplotlib location such as "lower left", or '
+    "False for no key.",
+}
+documented_axes = documented(**_SHARED, ax="The axes to draw on. None makes a new figure.")
+documented_panels = documented(**_SHARED, ax="The axes to draw on, one for each embedding. None makes a new figure.")
+
 
 def analyses_of(result: Result) -> Mapping[str, Analysis]:
-    """Of a sweep, the best run of each setting."""
+    """Give each analysis by its name. A sweep gives the best run of each setting."""
     if isinstance(result, Runs):
         return {setting: run.analysis for setting, run in result._best_runs.items()}
-    return as_mapping(result.diagnosis.analysis if isinstance(result, Drawing) else result)
+    result = result.diagnosis if isinstance(result, Drawing) else result
+    return as_mapping(result.analysis if isinstance(result, Diagnosis) else result)
 
 
 def one_axes(ax: Any, size: tuple[float, float] = (5.6, 4.0)) -> Any:
@@ -36,7 +50,7 @@ def one_axes(ax: Any, size: tuple[float, float] = (5.6, 4.0)) -> Any:
 
 
 def panels(result: Result, ax: Any, margin: float = 1.2) -> list[tuple[Analysis, Any]]:
-    """Each analysis with its axes, titled if there are several. `margin` is the inches beside them for a key."""
+    """Pair each analysis with its axes, titled if there are several. `margin` is the inches left for a key."""
     analyses = analyses_of(result)
     if ax is None:
         columns = min(len(analyses), _PANELS_PER_ROW)
@@ -47,8 +61,8 @@ def panels(result: Result, ax: Any, margin: float = 1.2) -> list[tuple[Analysis,
         axes = list(np.ravel(ax))
         if len(axes) != len(analyses):
             raise InputError(f"ax has {len(axes)} axes, but there are {len(analyses)} embeddings to draw.")
-    for (name, analysis), own in zip(analyses.items(), axes, strict=True):
-        set_title(own, analysis, *[name] * isinstance(result, Comparison | Runs))
+    for (name, analysis), panel in zip(analyses.items(), axes, strict=True):
+        set_title(panel, analysis, *[name] * isinstance(result, Comparison | Runs))
     return list(zip(analyses.values(), axes, strict=True))
 
 
@@ -57,7 +71,7 @@ def axes_of(result: Result, drawn: list[tuple[Analysis, Any]]) -> Any:
 
 
 def scoring_note(analysis: Analysis) -> str:
-    """What every figure of this analysis says of how it was scored. Nothing, if that was exact and of all points."""
+    """Say how an analysis was scored, unless that was exact and of all points."""
     if analysis.approximate:
         return "approximate scores"
     sample = f"{len(analysis.queries):,} sampled queries of {analysis.n_ranked:,}" if analysis.sampled else ""
@@ -109,7 +123,7 @@ def can_save_as(ending: str) -> bool:
 
 
 def as_image(ax: Any, ending: str, dpi: int = 200) -> bytes:
-    """And close its figure."""
+    """Render the figure of these axes, and close it."""
     image, figure = io.BytesIO(), np.ravel(ax)[0].figure
     figure.savefig(image, format=ending, dpi=dpi)
     plt.close(figure)

@@ -11,7 +11,7 @@ from corank._core.types import Floats
 from corank._results import display, text
 from corank._results.analysis import Analysis
 from corank._results.values import Histogram, Persistence
-from corank.plot._canvas import Result, analyses_of, axes_of, one_axes, open_frame, panels
+from corank.plot._canvas import Result, analyses_of, axes_of, documented_panels, one_axes, open_frame, panels
 from corank.plot._legends import Place, add_legend
 
 
@@ -21,24 +21,42 @@ def _heat_maps(
     positive = np.concatenate([shade[shade > 0] for shade in shades])
     norm = LogNorm(positive.min(), max(positive.max(), 2 * positive.min()))
     drawn = panels(a, ax, margin=1.4)
-    for (_, own), histogram, shade in zip(drawn, found, shades, strict=True):
+    for (_, panel), histogram, shade in zip(drawn, found, shades, strict=True):
         edges = histogram.data_edges, histogram.embedding_edges
-        mesh = own.pcolormesh(*edges, np.ma.masked_equal(shade.T, 0), norm=norm, cmap="viridis_r", rasterized=True)
-    own.figure.colorbar(mesh, ax=[each for _, each in drawn], label=label, aspect=28).outline.set_visible(False)
+        mesh = panel.pcolormesh(*edges, np.ma.masked_equal(shade.T, 0), norm=norm, cmap="viridis_r", rasterized=True)
+    panel.figure.colorbar(mesh, ax=[panel for _, panel in drawn], label=label, aspect=28).outline.set_visible(False)
     return drawn
 
 
+@documented_panels
 def coranking(a: Result, *, ax: Any = None) -> Any:
-    """The co-ranking matrix on log axes. Needs `extra=("coranking",)`."""
+    """Draw the co-ranking matrix on log axes, as a multiple of chance. It needs `extra="coranking"`.
+
+    A perfect embedding has all pairs on the diagonal. Missing neighbors lie above it, and false ones below.
+
+    Returns
+    -------
+    matplotlib.axes.Axes or numpy.ndarray
+        The axes that were drawn on. A comparison or runs get an array, with one panel for each embedding.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> ax = corank.plot.coranking(corank.analyze(data, data[:, :2], extra="coranking"))
+    """
     analyses = analyses_of(a).values()
     found = [analysis.coranking() for analysis in analyses]
     widths, first = np.diff(found[0].data_edges), next(iter(analyses))
     by_chance = np.outer(widths, widths) * len(first.queries) / (first.n_ranked - 1)
-    drawn = _heat_maps(a, ax, found, [each.counts / by_chance for each in found], "pairs, as a multiple of chance")
-    for analysis, own in drawn:
+    drawn = _heat_maps(
+        a, ax, found, [histogram.counts / by_chance for histogram in found], "pairs, as a multiple of chance"
+    )
+    for analysis, panel in drawn:
         ends = (1, analysis.n_ranked)
-        own.plot(ends, ends, color="white", linewidth=0.7, linestyle="--")
-        own.set(
+        panel.plot(ends, ends, color="white", linewidth=0.7, linestyle="--")
+        panel.set(
             xscale="log",
             yscale="log",
             xlim=ends,
@@ -46,33 +64,67 @@ def coranking(a: Result, *, ax: Any = None) -> Any:
             xlabel="rank in the data",
             ylabel="rank in the embedding",
         )
-        for axis in (own.xaxis, own.yaxis):
+        for axis in (panel.xaxis, panel.yaxis):
             axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         for place, label, sides in (
             ((0.03, 0.97), "missing neighbors", ("left", "top")),
             ((0.97, 0.03), "false neighbors", ("right", "bottom")),
         ):
             box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 2}
-            own.text(*place, label, transform=own.transAxes, ha=sides[0], va=sides[1], fontsize="small", bbox=box)
+            panel.text(*place, label, transform=panel.transAxes, ha=sides[0], va=sides[1], fontsize="small", bbox=box)
     return axes_of(a, drawn)
 
 
+@documented_panels
 def shepard(a: Result, *, ax: Any = None) -> Any:
-    """Distances in the embedding against those in the data, binned. Needs `extra=("shepard",)`."""
+    """Draw distances in the embedding against those in the data, in bins. It needs `extra="shepard"`.
+
+    An embedding that keeps distances to scale has all pairs on one straight line through the origin.
+
+    Returns
+    -------
+    matplotlib.axes.Axes or numpy.ndarray
+        The axes that were drawn on. A comparison or runs get an array, with one panel for each embedding.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> ax = corank.plot.shepard(corank.analyze(data, data[:, :2], extra="shepard"))
+    """
     found = [analysis.shepard() for analysis in analyses_of(a).values()]
-    drawn = _heat_maps(a, ax, found, [each.counts for each in found], "ordered pairs of points")
-    for _, own in drawn:
-        own.set(xlabel="distance in the data", ylabel="distance in the embedding")
-        open_frame(own)
+    drawn = _heat_maps(a, ax, found, [histogram.counts for histogram in found], "ordered pairs of points")
+    for _, panel in drawn:
+        panel.set(xlabel="distance in the data", ylabel="distance in the embedding")
+        open_frame(panel)
     return axes_of(a, drawn)
 
 
+@documented_panels
 def persistence(
     result: Persistence | Result, dimension: int | None = None, *, legend: Place = "auto", ax: Any = None
 ) -> Any:
-    """Both spaces' loops as a diagram (H1), or their spanning-tree edges by length (H0).
+    """Draw both spaces' loops as a persistence diagram (H1), or their spanning trees' edges by length (H0).
 
-    For an analysis, `dimension` chooses; by default H1 is drawn if it was collected.
+    Parameters
+    ----------
+    result
+        What `topological_h0` or `topological_h1` returned, or any result that collected one of them through `extra`.
+    dimension
+        0 or 1 chooses the diagram of a result that has both. None means 1 if that was collected, and otherwise 0.
+
+    Returns
+    -------
+    matplotlib.axes.Axes or numpy.ndarray
+        The axes that were drawn on. A comparison or runs get an array, with one panel for each embedding.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> ax = corank.plot.persistence(corank.topological_h0(data, data[:, :2]))
     """
     if isinstance(result, Persistence):
         return _draw_persistence(result, one_axes(ax, (4.6, 4.2)), legend)
@@ -81,8 +133,8 @@ def persistence(
         dimension = int("topological_h1" in next(iter(analyses)).options["extra"])
     found = [analysis.persistence(dimension) for analysis in analyses]
     drawn = panels(result, ax, margin=0.4)
-    for (_, own), each in zip(drawn, found, strict=True):
-        _draw_persistence(each, own, legend)
+    for (_, panel), diagrams in zip(drawn, found, strict=True):
+        _draw_persistence(diagrams, panel, legend)
     return axes_of(result, drawn)
 
 

@@ -35,8 +35,8 @@ def explain(e: Explanation, show: str | None = None, *, most: int = 10, ax: Any 
 
     Returns
     -------
-    Axes
-        Those of the first panel. Their `figure` has the others.
+    matplotlib.axes.Axes
+        The axes of the first panel. Their `figure` has the others.
 
     Examples
     --------
@@ -61,9 +61,9 @@ def explain(e: Explanation, show: str | None = None, *, most: int = 10, ax: Any 
         axes = np.ravel(ax)
         title, width = axes[0].set_title("", fontsize="medium"), 56
     as_typed(title, *textwrap.wrap(f"{e.names[0]} against {e.names[1]}", width), *textwrap.wrap(e._opening, width))
-    for name, own in zip(shown, axes.flat, strict=False):
-        {"metadata": _draw_metadata, "words": _draw_words, "features": _draw_features}[name](own, e, most)
-        open_frame(own)
+    for name, panel in zip(shown, axes.flat, strict=False):
+        {"metadata": _draw_metadata, "words": _draw_words, "features": _draw_features}[name](panel, e, most)
+        open_frame(panel)
     return axes.flat[0]
 
 

@@ -18,7 +18,7 @@ from corank._results.diagnosis_text import no_findings
 from corank._results.drawing import Drawing
 from corank._results.findings import Finding
 from corank._results.runs import Runs
-from corank.plot._canvas import as_typed, one_axes, set_title
+from corank.plot._canvas import as_typed, documented_panels, one_axes, set_title
 from corank.plot._legends import Place, add_legend
 from corank.plot._naming import COLORS, HALO, checked, free_spot, short
 from corank.plot._points import draw_dots, frame_picture, plane_of
@@ -34,6 +34,7 @@ _GAP_STYLES: dict[str, tuple[str, str, str, Any]] = {
 }
 
 
+@documented_panels
 def findings(
     d: Diagnosis | Drawing | Runs,
     *,
@@ -47,17 +48,22 @@ def findings(
     Parameters
     ----------
     d
-        A diagnosis. A drawing gets a panel for before and after, and a sweep one for each setting.
+        A diagnosis, a drawing or runs. A drawing that changed gets a panel for before and one for after, and runs
+        get one for each setting.
     most
         How many findings to draw.
-    dimensions
-        Which two columns of a picture of three to draw.
-    legend, ax
-        Where the key goes, and the axes to draw on.
 
     Returns
     -------
-    Axes
+    matplotlib.axes.Axes or numpy.ndarray
+        The axes that were drawn on, as an array if there are several panels.
+
+    Examples
+    --------
+    >>> import corank, numpy as np
+    >>> data = np.random.default_rng(0).normal(size=(400, 2))
+    >>> torn = data + 6 * (data[:, :1] > 0)
+    >>> ax = corank.plot.findings(corank.diagnose(data, torn))
     """
     if isinstance(d, Drawing | Runs):
         return side_by_side(d, partial(findings, most=most, dimensions=dimensions), legend, ax)

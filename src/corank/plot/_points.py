@@ -16,7 +16,7 @@ from corank._core.types import Floats
 from corank._measures.table import find_measure
 from corank._results import display
 from corank._results.analysis import Analysis
-from corank.plot._canvas import Result, analyses_of, axes_of, panels
+from corank.plot._canvas import Result, analyses_of, axes_of, documented_panels, panels
 from corank.plot._legends import Place, add_legend
 
 _BY_CLASS = ("label", "labels", "class")
@@ -37,21 +37,21 @@ def plane_of(analysis: Analysis, dimensions: tuple[int, int]) -> Floats:
 
 
 def _plane(points: Floats, dimensions: tuple[int, int]) -> Floats:
-    """The two coordinates to draw. A single one is drawn against the row number."""
+    """Pick the two coordinates to draw. A single one is drawn against the row number."""
     if points.shape[1] == 1:
         return np.column_stack([points, np.arange(len(points))])
     return points[:, [check_whole(each, "Each of dimensions", 0, points.shape[1] - 1) for each in dimensions]]
 
 
 def frame_picture(ax: Any, analysis: Analysis, dimensions: tuple[int, int]) -> None:
-    """With the reference set behind it, if there is one."""
+    """Name the axes of a picture, and draw the reference set behind it if there is one."""
     assert analysis.embedding is not None
     if (others := analysis.reference_embedding) is not None:
         draw_dots(ax, _plane(others, dimensions), len(others), color=display.BACKGROUND, zorder=0.5)
     width = analysis.embedding.shape[1]
-    names = [f"dimension {each + 1}" + (f" of {width}" if width > 2 else "") for each in dimensions]
-    if own := analysis.options.get("axis_names"):
-        names = [printable(own[each]).replace("$", r"\$") for each in dimensions[:width]]
+    names = [f"dimension {dimension + 1}" + (f" of {width}" if width > 2 else "") for dimension in dimensions]
+    if given := analysis.options.get("axis_names"):
+        names = [printable(given[dimension]).replace("$", r"\$") for dimension in dimensions[:width]]
     names = ["longitude", "latitude"] if analysis.options["embedding_metric"] == "haversine" else names
     ax.set(xlabel=names[0], ylabel=names[1] if width > 1 else "row", xticks=[], yticks=[])
     if width > 1:
@@ -64,6 +64,7 @@ def draw_dots(ax: Any, points: Floats, n: int, **style: Any) -> Any:
     return ax.scatter(*points.T, **{"s": size, "linewidths": 0, "rasterized": n > _MOST_POINTS_AS_VECTORS} | style)
 
 
+@documented_panels
 def scatter(
     a: Result,
     name: str = "trustworthiness",
@@ -74,9 +75,29 @@ def scatter(
     legend: Place = "auto",
     ax: Any = None,
 ) -> Any:
-    """The embedding colored by a per-point measure, with the worst points on top, or by class if `name` is "label".
+    """Draw the embedding, colored by a per-point measure with the worst points on top, or colored by class.
 
-    `scale="fitted"` stretches another palette over this plot's own values.
+    Parameters
+    ----------
+    name
+        The name of a measure that has per-point values, or "label" for the classes.
+    k
+        One of `local_k`, for a measure that takes a k. None means the smallest.
+    scale
+        "measure" colors by the measure's own range, so that figures can be compared. "fitted" stretches another
+        palette over the values in this figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes or numpy.ndarray
+        The axes that were drawn on. A comparison or runs get an array, with one panel for each embedding.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> ax = corank.plot.scatter(corank.analyze(data, data[:, :2]), "continuity")
     """
     check_choice(scale, "scale", ("measure", "fitted"))
     analyses = list(analyses_of(a).values())
@@ -101,15 +122,15 @@ def scatter(
     colors = ListedColormap(colormaps[palette](np.linspace(0, 1 if palette == "coolwarm" else 0.9, 256)))
 
     drawn = panels(a, ax)
-    for (analysis, own), plane, scores in zip(drawn, planes, values, strict=True):
+    for (analysis, panel), plane, scores in zip(drawn, planes, values, strict=True):
         scored = np.flatnonzero(~np.isnan(scores))
         if len(scored) < analysis.n_ranked:
-            draw_dots(own, plane[np.isnan(scores)], analysis.n, color=display.BACKGROUND)
+            draw_dots(panel, plane[np.isnan(scores)], analysis.n, color=display.BACKGROUND)
         order = scored[np.argsort(display.badness(measure, scores[scored]), kind="stable")]
-        dots = draw_dots(own, plane[order], len(order), c=scores[order], cmap=colors, norm=norm)
-        frame_picture(own, analysis, dimensions)
+        dots = draw_dots(panel, plane[order], len(order), c=scores[order], cmap=colors, norm=norm)
+        frame_picture(panel, analysis, dimensions)
     below = norm.vmin is not None and lowest < norm.vmin
-    bar = own.figure.colorbar(dots, ax=[each for _, each in drawn], extend="min" if below else "neither", aspect=28)
+    bar = panel.figure.colorbar(dots, ax=[panel for _, panel in drawn], extend="min" if below else "neither", aspect=28)
     bar.set_label(label, fontsize="small" if scale == "fitted" else None)
     bar.outline.set_visible(False)
     return axes_of(a, drawn)
@@ -121,22 +142,22 @@ def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int
     if labels is None:
         raise InputError("Coloring by class needs classes. Pass labels= to analyze.")
     sizes = np.bincount(labels.codes + 1)[1:]
-    own_colors = first.options.get("class_colors")
-    palette, most = own_colors or display.COLORS, len(display.COLORS) * len(_MARKERS)
+    given_colors = first.options.get("class_colors")
+    palette, most = given_colors or display.COLORS, len(display.COLORS) * len(_MARKERS)
     named = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), most)])
-    largest = np.arange(len(sizes)) if own_colors else named
+    largest = np.arange(len(sizes)) if given_colors else named
     slots = np.full(len(labels.classes) + 1, -1)
     slots[largest] = np.arange(len(largest))
     shuffled = np.random.default_rng(0).permutation(first.n)  # so that no class hides the others
     turn, color = np.divmod(slots[labels.codes][shuffled], len(palette))
 
     drawn = panels(a, ax, margin=1.2 + 1.2 * (len(named) > 16))
-    for (analysis, own), plane in zip(drawn, planes, strict=True):
-        draw_dots(own, plane[shuffled[turn < 0]], analysis.n, color=display.BACKGROUND)
+    for (analysis, panel), plane in zip(drawn, planes, strict=True):
+        draw_dots(panel, plane[shuffled[turn < 0]], analysis.n, color=display.BACKGROUND)
         for number in range(turn.max() + 1):
             colors = np.array(palette)[color[turn == number]]
-            draw_dots(own, plane[shuffled[turn == number]], analysis.n, c=colors, marker=_MARKERS[number])
-        frame_picture(own, analysis, dimensions)
+            draw_dots(panel, plane[shuffled[turn == number]], analysis.n, c=colors, marker=_MARKERS[number])
+        frame_picture(panel, analysis, dimensions)
     keys = [
         (palette[slots[code] % len(palette)], _MARKERS[slots[code] // len(palette)], labels.classes[code])
         for code in named
@@ -144,10 +165,11 @@ def _scatter_classes(a: Result, planes: list[Floats], dimensions: tuple[int, int
     if (slots[labels.codes[first._readout.kept_rows]] < 0).any():
         keys.append((display.BACKGROUND, "o", "other" if len(largest) < np.count_nonzero(sizes) else "unlabeled"))
     handles = [Line2D([], [], color=color, marker=marker, linestyle="") for color, marker, _ in keys]
-    add_legend(own, handles, [label for *_, label in keys], legend, "beside", handletextpad=0.2, columnspacing=0.6)
+    add_legend(panel, handles, [label for *_, label in keys], legend, "beside", handletextpad=0.2, columnspacing=0.6)
     return axes_of(a, drawn)
 
 
+@documented_panels
 def neighbors(
     a: Result,
     point: int,
@@ -157,24 +179,46 @@ def neighbors(
     legend: Place = "auto",
     ax: Any = None,
 ) -> Any:
-    """One row's kept, false and missing neighbors, with a line to each missing one."""
+    """Draw one row's kept, false and missing neighbors, with a line to each missing one.
+
+    Parameters
+    ----------
+    point
+        The number of a row that was scored.
+    k
+        The neighborhood size, as for `Analysis.neighbors`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes or numpy.ndarray
+        The axes that were drawn on. A comparison or runs get an array, with one panel for each embedding.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> ax = corank.plot.neighbors(corank.analyze(data, data[:, :2]), point=70, k=10)
+    """
     analyses = analyses_of(a).values()
     contents = [(plane_of(analysis, dimensions), analysis.neighbors(point, k)) for analysis in analyses]
     if any(analysis.n_reference and analysis.reference_embedding is None for analysis in analyses):
         raise InputError("A reference set's coordinates are kept only up to three columns, so it cannot be drawn.")
     drawn = panels(a, ax, margin=0.6)
-    for (analysis, own), (plane, found) in zip(drawn, contents, strict=True):
+    for (analysis, panel), (plane, found) in zip(drawn, contents, strict=True):
         if analysis.reference_embedding is None:
-            draw_dots(own, others := plane, analysis.n, color=display.BACKGROUND)
+            draw_dots(panel, others := plane, analysis.n, color=display.BACKGROUND)
         else:
             others = _plane(analysis.reference_embedding, dimensions)
         lines = [np.array([plane[point], others[other]]) for other in found.missing]
-        own.add_collection(LineCollection(lines, colors=display.NEIGHBOR_COLORS["missing"], linewidths=0.6, alpha=0.6))
+        panel.add_collection(
+            LineCollection(lines, colors=display.NEIGHBOR_COLORS["missing"], linewidths=0.6, alpha=0.6)
+        )
         handles, labels = [], []
         for (kind, color), marker in zip(display.NEIGHBOR_COLORS.items(), "oX^", strict=True):
             rows = getattr(found, kind)
             handles.append(
-                own.scatter(
+                panel.scatter(
                     *others[rows].T,
                     s=30,
                     color=color,
@@ -186,11 +230,11 @@ def neighbors(
             )
             labels.append(f"{len(rows)} {kind}: {display.NEIGHBOR_MEANINGS[kind]}")
         handles.append(
-            own.scatter(*plane[point], s=110, color="black", marker="*", edgecolor="white", linewidths=0.5, zorder=4)
+            panel.scatter(*plane[point], s=110, color="black", marker="*", edgecolor="white", linewidths=0.5, zorder=4)
         )
-        frame_picture(own, analysis, dimensions)
+        frame_picture(panel, analysis, dimensions)
         labels.append(f"row {point}, k = {found.k}")
         add_legend(
-            own, handles, labels, legend, "below", ncols=2, fontsize="x-small", handletextpad=0.1, columnspacing=0.8
+            panel, handles, labels, legend, "below", ncols=2, fontsize="x-small", handletextpad=0.1, columnspacing=0.8
         )
     return axes_of(a, drawn)

@@ -13,7 +13,7 @@ from corank._measures.table import MEASURES
 from corank._results import display
 from corank._results.analysis import Analysis
 from corank._results.values import Curve
-from corank.plot._canvas import Result, analyses_of, as_typed, one_axes, open_frame, set_title
+from corank.plot._canvas import Result, analyses_of, as_typed, documented_axes, one_axes, open_frame, set_title
 from corank.plot._legends import Place, add_legend
 
 _AXIS_NAMES = {
@@ -34,16 +34,56 @@ _MOST_CLASSES = 60
 _MOST_CURVES_BESIDE_A_LEGEND = 4
 
 
+@documented_axes
 def curves(result: Result, name: str = "rnx", *, legend: Place = "auto", ax: Any = None) -> Any:
-    """A measure against k, on an axis from chance to perfect. Sampled results get 95% bands."""
+    """Draw a measure against k on a log axis, with a line for each embedding and one for chance.
+
+    The vertical axis runs from chance to perfect, so that a weak result looks weak. Estimates get 95% bands.
+
+    Parameters
+    ----------
+    name
+        The name of a measure whose `has_curve` is true.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> ax = corank.plot.curves(corank.compare(data, {"sepals": data[:, :2], "petals": data[:, 2:]}))
+    """
     analyses = analyses_of(result)
     found = [analysis.curve(name) for analysis in analyses.values()]
     names = {"xlabel": "neighborhood size $k$", "ylabel": _AXIS_NAMES.get(name, name)}
     return _draw_curves(analyses, found, display.curve_range(MEASURES[name], found), legend, ax, **names)
 
 
+@documented_axes
 def recall(result: Result, k: int | None = None, *, legend: Place = "auto", ax: Any = None) -> Any:
-    """The share of the data's k nearest that a search of each embedding finds, against its number of candidates."""
+    """Draw the share of real neighbors that a search of each embedding finds, against its number of candidates.
+
+    Parameters
+    ----------
+    k
+        How many real neighbors are sought. None means the smallest `local_k`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> ax = corank.plot.recall(corank.analyze(data, data[:, :2]), k=10)
+    """
     analyses = analyses_of(result)
     k = min(analysis.local_k[0] for analysis in analyses.values()) if k is None else k
     found = [analysis.recall_curve(k) for analysis in analyses.values()]
@@ -86,10 +126,34 @@ def _draw_curves(
     return ax
 
 
+@documented_axes
 def by_label(
     a: Result, name: str | None = None, k: int | None = None, *, legend: Place = "auto", ax: Any = None
 ) -> Any:
-    """Each class's mean of a per-point measure in each embedding, and in the data if it is measured there too."""
+    """Draw each class's mean of a measure in each embedding, and in the data if it is measured there too.
+
+    It needs `labels`. Of more than 60 classes, the largest are drawn.
+
+    Parameters
+    ----------
+    name
+        The name of a measure that has per-point values. None means `roc_auc`, or `neighborhood_hit` if `k` is given
+        or `max_k` was.
+    k
+        One of `local_k`, for a measure that takes a k. None means the smallest.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> ax = corank.plot.by_label(corank.analyze(data, data[:, :2], labels=species))
+    """
     analyses = analyses_of(a)
     first = next(iter(analyses.values()))
     usual = "roc_auc" if first._readout.plan.has_every_k and k is None else "neighborhood_hit"

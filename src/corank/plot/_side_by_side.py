@@ -26,10 +26,10 @@ def side_by_side(result: Drawing | Runs, draw: Callable[..., Any], legend: Place
     axes = list(np.ravel(ax)) if ax is not None else _new_axes(len(pictures) + by_class, list(pictures.values()))
     if len(axes) != len(pictures) + by_class:
         raise InputError(f"ax has {len(axes)} axes, but there are {len(pictures)} pictures to draw.")
-    for (name, diagnosis), own in zip(pictures.items(), axes, strict=False):
-        draw(diagnosis, legend=legend, ax=own)
-        lines = own.get_title().splitlines()
-        as_typed(own.set_title("", fontsize="medium"), name, *lines)
+    for (name, diagnosis), panel in zip(pictures.items(), axes, strict=False):
+        draw(diagnosis, legend=legend, ax=panel)
+        lines = panel.get_title().splitlines()
+        as_typed(panel.set_title("", fontsize="medium"), name, *lines)
     if by_class:
         scatter(result, "label", legend="below" if legend == "auto" else legend, ax=axes[-1])
         axes[-1].set_title("by class", fontsize="medium")
