@@ -22,7 +22,7 @@ _MEANINGS = {name: declared.metadata["meaning"] for name, declared in _OPTIONS.i
 
 _HEADING = "Parameters\n----------\n"
 _SECTION = re.compile(r"\n\n(?=[A-Z][\w ]+\n-+\n)")
-_ENTRY = re.compile(r"^\*?(\w+).*\n(?: .*\n)+", re.MULTILINE)
+_ENTRY = re.compile(r"^(\w[\w, ]*?)(?: : .*)?\n(?: .*\n)+", re.MULTILINE)
 _LINE_WIDTH = 116
 
 
@@ -73,10 +73,12 @@ def _with_parameters(docstring: str, names: Iterable[str], meanings: Mapping[str
     """Write the Parameters section anew, in the order of the signature."""
     summary, *sections = _SECTION.split(docstring)
     written = sections.pop(0).removeprefix(_HEADING) + "\n" if sections and sections[0].startswith(_HEADING) else ""
-    entries = {match[1]: match[0] for match in _ENTRY.finditer(written)}
-    ordered = [entries.pop(name) if name in entries else _entry(name, meanings[name]) for name in names]
+    # An entry may describe several parameters, and stands at the first of them.
+    entries = {name: match[0] for match in _ENTRY.finditer(written) for name in match[1].split(", ")}
+    ordered = [entries.get(name) or _entry(name, meanings[name]) for name in names]
     # An entry that matches no parameter stays in sight, where the tests find it.
-    return "\n\n".join([summary, _HEADING + "".join([*ordered, *entries.values()]).rstrip(), *sections])
+    text = "".join(dict.fromkeys([*ordered, *entries.values()]))
+    return "\n\n".join([summary, _HEADING + text.rstrip(), *sections])
 
 
 def _entry(name: str, meaning: str) -> str:
