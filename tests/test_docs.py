@@ -6,8 +6,10 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from typer.main import get_command
 
 import corank
+from corank._cli.app import app
 from corank._core.options import Options
 from corank._diagnosis.kinds import KINDS
 from support import blobs
@@ -55,6 +57,13 @@ def test_the_index_has_every_public_name_and_option():
     public = {*corank.__all__, *corank.sneer.__all__, *(field.name for field in dataclasses.fields(Options))}
     assert public - words_in_code("docs/api.md") == {"__version__"}
     assert set(corank.plot.__all__) <= words_in_code("docs/papers.md")
+
+
+def test_the_command_has_every_flag_that_the_manual_names():
+    options = [option for command in get_command(app).commands.values() for option in command.params]
+    flags = {flag for option in options for flag in option.opts + option.secondary_opts}
+    named = {flag for text in PAGES.values() for flag in re.findall(r"[ `](--[a-z][a-z-]*)", text)}
+    assert named - flags == {"--help"}
 
 
 def test_every_measure_is_defined():

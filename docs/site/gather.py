@@ -29,6 +29,7 @@ _LOCAL_LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
 def gather(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     pages = _manual(folder) | _examples() | _reference()
+    pages["docs/api"] = _linked_to_the_reference(pages["docs/api"], pages)
     sections = {title: [name for name in names.split() if name in pages] for title, names in NAVIGATION.items()}
     listed = {"index", *(name for names in sections.values() for name in names)}
     sections["More"] = [
@@ -96,6 +97,16 @@ def _reference() -> dict[str, str]:
             pages[f"reference/{page}"] = f"# {path.removeprefix('corank.')}\n\n```{{eval-rst}}\n.. {directive}\n```\n"
     lists = (f"\n## {title}\n{_contents(names, 'titlesonly:')}" for title, names in groups.items())
     return pages | {"reference/index": "# Functions and classes\n" + "".join(lists)}
+
+
+def _linked_to_the_reference(text: str, pages: dict[str, str]) -> str:
+    """Make a link of each name in code that has a page, unless it is part of a link."""
+
+    def link(code: re.Match[str]) -> str:
+        names = (f"reference/{kind}corank.{module}{code[1]}" for kind in ("", "class.") for module in ("", "sneer."))
+        return next((f"[{code[0]}](/{name}.md)" for name in names if code[1] and name in pages), code[0])
+
+    return re.sub(r"\[[^]]*\]|`(\w+)`", link, text)
 
 
 def _hidden(result: type) -> str:
