@@ -15,8 +15,6 @@ import corank
 from corank._cli.app import app
 from support import DATA, blobs, on_both_engines
 
-pytestmark = on_both_engines
-
 RECORDED = DATA / "released.json"
 POINTS, EMBEDDING, LABELS = blobs(130, 12)
 OF_THE_PASS = ["triplet_accuracy", "stress", "scale_normalized_stress", "pearson_r", "coranking"]
@@ -71,9 +69,11 @@ def numbers(call):
 def test_every_name_argument_and_flag_is_still_there():
     offered = interface()
     for name, parts in json.loads(RECORDED.read_text())["interface"].items():
-        assert set(parts) <= set(offered[name]), name
+        # Signatures now spell out what `**options` took.
+        assert {part for part in parts if not part.endswith("VAR_KEYWORD")} <= set(offered[name]), name
 
 
+@on_both_engines
 @pytest.mark.parametrize("call", CALLS)
 def test_every_number_is_the_same(call):
     found = numbers(call)

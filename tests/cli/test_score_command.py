@@ -189,7 +189,8 @@ def test_demo(tmp_path):
     result = run("demo", "--report", "demo.html")
     of_pca, of_tsne = result.stdout.split("\nt-SNE\n")
     assert "1 merged" in of_pca
-    assert "No fault was found" in of_tsne
+    assert "merged" not in of_tsne
+    assert "yes     Are classes that the data keeps apart drawn apart?" in of_tsne
     assert "t-SNE wins" in of_tsne
     assert result.stdout.strip().endswith(str(tmp_path / "demo.html"))
     assert (tmp_path / "demo.html").stat().st_size > 1e6

@@ -74,7 +74,10 @@ def test_what_kmeans_cuts_from_one_gaussian_is_continuous_even_where_two_parts_d
     data = two_gaussians(0, columns)
     diagnosis = corank.diagnose(data, data[:, :2], KMeans(count, random_state=0).fit_predict(data))
     assert {diagnosis.between(0, other).verdict for other in range(1, count)} == {"continuous"}
-    assert "one continuous group" in diagnosis.notes[0]
+    # Of classes that a finding calls merged, no note says that they are one.
+    is_merged = columns == 5
+    assert [each.kind for each in diagnosis.findings] == ["merged"] * is_merged
+    assert ["one continuous group" in note for note in diagnosis.notes] == [True] * (not is_merged)
 
 
 def test_the_closest_classes_of_the_digits_are_not_continuous():

@@ -94,7 +94,8 @@ def test_reading_an_undeclared_need_raises(need):
 
 
 SCORE = """
-import sys, warnings, numpy, corank
+import sys, time, warnings, numpy, corank
+time.perf_counter = float  # The clock stands still, or a busy machine would make the work look worth compiling for.
 warnings.simplefilter("always")
 points = numpy.random.default_rng(0).normal(size=({n}, 50))
 for n in ({n}, 50):

@@ -89,12 +89,12 @@ def test_the_audit_sets_estimates_beside_exact_values():
 
 def test_results_follow_the_seed_and_not_the_threads_the_engine_or_other_embeddings():
     data, embedding, _ = (each[:3500] for each in sheets())
-    first = corank.analyze(data, embedding, approximate=True, local_k=5, n_jobs=1)
-    among_others = corank.compare(data, {"other": data[:, :8], "map": embedding}, approximate=True, local_k=5, n_jobs=3)
+    first = corank.analyze(data, embedding, approximate=True, n_jobs=1)
+    among_others = corank.compare(data, {"other": data[:, :8], "map": embedding}, approximate=True, n_jobs=3)
     assert_identical(first, among_others["map"])
-    assert_identical(first, corank.analyze(data, embedding, approximate=True, local_k=5, engine="array"))
-    assert first.continuity() != corank.analyze(data, embedding, approximate=True, local_k=5, seed=1).continuity()
-    assert_close(among_others["other"], corank.analyze(data, data[:, :8], max_k=5))
+    assert_identical(first, corank.analyze(data, embedding, approximate=True, engine="array"))
+    assert first.continuity() != corank.analyze(data, embedding, approximate=True, seed=1).continuity()
+    assert_close(among_others["other"], corank.analyze(data, data[:, :8], max_k=20))
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

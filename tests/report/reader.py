@@ -10,6 +10,9 @@ from matplotlib.colors import to_rgb
 from playwright.sync_api import expect
 
 BROWSER = os.environ.get("CORANK_BROWSER", "chromium")
+_DOUBLE_TAP_MILLISECONDS = 500  # A tap that follows another sooner may count as its second half.
+
+expect.set_options(timeout=60_000)  # Only a failure waits this long, and a busy machine is none.
 
 
 class Reader:
@@ -33,6 +36,7 @@ class Reader:
         self.wait()
 
     def tap(self, selector):
+        self.page.wait_for_timeout(_DOUBLE_TAP_MILLISECONDS)
         self.page.locator(selector).first.tap()
         self.wait()
 
