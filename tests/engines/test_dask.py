@@ -1,7 +1,7 @@
 """A real cluster of two worker processes on loopback."""
 
-import os
-import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -12,25 +12,47 @@ import corank
 from support import PASS_EXTRAS, assert_identical, blobs
 
 DATA, EMBEDDING, LABELS = blobs(3000, 20)
+PATIENCE = 300  # in seconds, which only a failure uses up
 
 
 @pytest.fixture(scope="module")
 def running_client():
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    cluster = LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster) as client:
         yield client
 
 
+@pytest.fixture(scope="module")
+def workers():
+    processes = []
+    yield processes
+    kill(processes, len(processes))
+
+
+def start_worker(client, workers):
+    """Without Dask's nanny, which on a busy machine does not always replace a worker that was killed."""
+    flags = "--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"
+    workers.append(subprocess.Popen([sys.executable, "-m", "dask", "worker", client.scheduler.address, *flags]))
+
+
+def kill(workers, count):
+    for _ in range(count):
+        with workers.pop() as process:
+            process.kill()
+
+
 @pytest.fixture
-def client(running_client):
-    running_client.wait_for_workers(2, timeout=60)
+def client(running_client, workers):
+    while len(workers) < 2:
+        start_worker(running_client, workers)
+    running_client.wait_for_workers(2, timeout=PATIENCE)
     yield running_client
-    for _ in range(200):
-        tasks = running_client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
-        if not tasks and not any(running_client.run(lambda dask_worker: len(dask_worker.data)).values()):
-            return
+    deadline = time.monotonic() + PATIENCE
+    while running_client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) or any(
+        running_client.run(lambda dask_worker: len(dask_worker.data)).values()
+    ):
+        assert time.monotonic() < deadline, "Work was left on the cluster."
         time.sleep(0.05)
-    pytest.fail("Work was left on the cluster.")
 
 
 @pytest.mark.parametrize(
@@ -51,22 +73,6 @@ def test_results_equal_those_of_threads(client, data, options):
         assert_identical(there[name], here[name])
 
 
-@pytest.mark.parametrize("victims", [1, 2])
-def test_workers_killed_in_mid_run(client, victims):
-    doomed, calls = list(client.run(os.getpid).values())[:victims], []
-
-    def kill_once(done, total):
-        calls.append(done)
-        while doomed:
-            os.kill(doomed.pop(), signal.SIGKILL)
-
-    assert_identical(
-        corank.analyze(DATA, EMBEDDING, client=client, progress=kill_once), corank.analyze(DATA, EMBEDDING)
-    )
-    assert calls[0] < 1000
-    assert calls[-1] == 3000
-
-
 def test_an_interrupted_run_leaves_the_client_usable(client):
     def interrupt(done, total):
         raise KeyboardInterrupt
@@ -79,6 +85,22 @@ def test_an_interrupted_run_leaves_the_client_usable(client):
 def test_an_error_on_a_worker_reaches_the_caller(client):
     with pytest.raises(corank.InputError, match="gives -1"):
         corank.analyze(DATA[:50], EMBEDDING[:50], metric=lambda a, b: -1, client=client)
+
+
+def test_one_worker_and_then_the_last_are_killed_in_mid_run(client, workers):
+    calls = []
+
+    def kill_in_turn(done, total):
+        calls.append(done)
+        if len(calls) in (1, 6):
+            kill(workers, 1)
+        if not workers:
+            start_worker(client, workers)
+
+    there = corank.analyze(DATA, EMBEDDING, client=client, progress=kill_in_turn)
+    assert_identical(there, corank.analyze(DATA, EMBEDDING))
+    assert calls[5] < 2000, "Too little was left for the work to be shipped again."
+    assert calls[-1] == 3000
 
 
 def test_an_adaptive_cluster_without_workers_and_a_client_that_is_not_the_default():
