@@ -11,6 +11,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_wine
+from sklearn.manifold import TSNE
+from sklearn.preprocessing import scale
 
 import corank
 
@@ -78,6 +80,22 @@ def test_what_kmeans_cuts_from_one_gaussian_is_continuous_even_where_two_parts_d
     is_merged = columns == 5
     assert [each.kind for each in diagnosis.findings] == ["merged"] * is_merged
     assert ["one continuous group" in note for note in diagnosis.notes] == [True] * (not is_merged)
+
+
+def test_a_small_table_whose_groups_touch_is_not_called_one_group():
+    data, cultivars = load_wine(return_X_y=True)
+    picture = TSNE(perplexity=5, random_state=0).fit_transform(scale(data))
+    diagnosis = corank.diagnose(data, picture, cultivars, scale="standard")
+    splits = [cultivars[finding.rows] for finding in diagnosis.findings if finding.kind == "split"]
+    assert all(np.bincount(torn).max() > 0.7 * len(torn) for torn in splits)
+    assert "unknown" in set(diagnosis.gaps()["verdict"])
+
+
+def test_an_island_with_many_points_of_other_classes_does_not_take_the_bare_name_of_one():
+    data = two_gaussians(12)
+    labels = np.where(IS_FIRST & (np.arange(800) >= 50), "first", np.where(IS_FIRST, "rare", "second"))
+    groups = corank.diagnose(data, data[:, :2], labels).gaps()
+    assert {*groups.iloc[0, :2]} - {"second"} in ({"first (island 1)"}, {"first (island 2)"})
 
 
 def test_the_closest_classes_of_the_digits_are_not_continuous():

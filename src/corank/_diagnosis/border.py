@@ -12,7 +12,7 @@ from scipy.special import gammaincinv
 from corank._core.types import Array, Floats
 from corank._diagnosis.graph import Graph
 from corank._diagnosis.groups import evenly
-from corank._diagnosis.thresholds import CLEARLY, ORDINARY, SEPARATION, SMALLEST_GROUP, THIN, UNLINKED, WIDE
+from corank._diagnosis.thresholds import CLEARLY, FEW_POINTS, ORDINARY, SEPARATION, SMALLEST_GROUP, THIN, UNLINKED, WIDE
 from corank._results.gap import Estimate
 
 _WINDOW, _ANCHORS, _CANDIDATES = 40, 3, 40
@@ -20,6 +20,7 @@ _FEWEST_STEPS, _MOST_STEPS, _ENOUGH_POINTS = 3, 8, 500
 _SMOOTHING_STEPS = 4
 _DEPTHS = np.array([0.3, 0.4, 0.5])  # of the cuts inside, as shares of the points that the steps reach
 _SEARCHED = 2000
+_OF_AN_EVEN_SPREAD = 12**0.5
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def border_between(graph: Graph, one: Array, other: Array) -> Border:
     if separation.low > WIDE or thinning.high < THIN or not any(is_ordinary):
         verdict = "separate" if not len(links) or _is_unlinked(separation, thinning) else "touching"
     else:
-        verdict = "continuous" if all(is_ordinary) and len(mutual) else "unknown"
+        leans_to_a_gap = graph.n < FEW_POINTS and thinning.value < THIN and separation.low > _OF_AN_EVEN_SPREAD
+        verdict = "continuous" if all(is_ordinary) and len(mutual) and not leans_to_a_gap else "unknown"
     return Border(verdict, {"separation": separation, "thinning": thinning}, positions, links)
 
 

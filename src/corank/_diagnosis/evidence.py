@@ -171,5 +171,6 @@ def _without_faithful_holes(scene: Scene, islands: Array, homes: Array, regions:
     is_kept = (scene.drawn[rows] == others[:, None]).any(axis=1)
     (a, b), pairs = np.unique(np.sort([islands[rows], islands[others]], axis=0), axis=1, return_inverse=True)
     main = np.array([main_value(regions[own]) for own in members_of(homes)])
-    is_faithful = (main[a] == main[b]) & (np.bincount(pairs, is_kept) >= NEARLY_ALL * np.bincount(pairs))
+    is_one_region = (main[a] == main[b]) | (np.bincount(pairs, regions[rows] != regions[others]) == 0)
+    is_faithful = is_one_region & (np.bincount(pairs, is_kept) >= NEARLY_ALL * np.bincount(pairs))
     return largest_first(joined(len(main), a[is_faithful], b[is_faithful]), np.bincount(islands, scene.graph.copies))

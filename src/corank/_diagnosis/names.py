@@ -10,7 +10,7 @@ import numpy as np
 from corank._core.types import Array
 from corank._diagnosis.groups import NO_GROUP, commonest, main_value, members_of
 
-_SHARE_TO_BE_NAMED = 0.15
+_SHARE_TO_BE_NAMED, _SHARE_FOR_ONE_NAME = 0.15, 0.9
 _MOST_CLASSES_IN_A_NAME, _LONGEST_NAME = 3, 40
 _MOST_LISTED = 5
 _NUMBER = r"-?\d+(?:\.\d+)?"
@@ -31,8 +31,7 @@ class Names:
         counts = Counter(plain)
         # A class's name alone must mean nearly the same points, whether it is read as the island or as the class.
         is_whole = [
-            name not in classes
-            or (codes[own] == classes.index(name)).sum() >= 0.9 * (codes == classes.index(name)).sum()
+            name not in classes or _are_nearly_the_same(codes == classes.index(name), own)
             for name, own in zip(plain, members, strict=True)
         ]
         names = [
@@ -66,6 +65,10 @@ class Names:
         islands, (classes, shares) = commonest(self.island_of[neighbors])[0], commonest(self.codes[neighbors])
         names = np.array([*self.classes, *self.islands], object)
         return names[np.where((shares >= 0.5) & (classes != NO_GROUP), classes, len(self.classes) + islands)]
+
+
+def _are_nearly_the_same(is_in_class: Array, island: Array) -> bool:
+    return bool(is_in_class[island].sum() >= _SHARE_FOR_ONE_NAME * max(len(island), is_in_class.sum()))
 
 
 def in_a_list(names: Sequence[str]) -> str:

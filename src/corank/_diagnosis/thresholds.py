@@ -23,6 +23,9 @@ NARROWEST_GAP = 0.015
 WIDE, SEPARATION = 5.0, 5.6
 # A border is thin if even its upper bound is under the first of these, and like any cut if it reaches the second.
 THIN, ORDINARY = 0.8, 1.15
+# With fewer points in all, the bounds are so wide that groups which touch would pass for one. A border whose figures
+# both lean toward a gap is then left undecided.
+FEW_POINTS = 250
 # With a smaller share of an ordinary cut's links, next to nothing joins two groups.
 UNLINKED = 0.1
 # A point belongs to no group if it is this many times farther from its neighbors than they are from theirs, and the
