@@ -1,4 +1,4 @@
-"""The layout of a result's arrays is known only where results are made and kept."""
+"""The layout of a result's arrays is known only to the results themselves."""
 
 import ast
 from pathlib import Path
@@ -11,11 +11,10 @@ PACKAGE = Path(corank.__file__).parent
 
 
 def test_other_layers_read_a_result_through_its_typed_readout():
-    may_look_inside = {PACKAGE / "_results", PACKAGE / "_api"}  # Their subfolders may not.
     reaching = [
         f"{path.relative_to(PACKAGE)}:{node.lineno}"
         for path in PACKAGE.rglob("*.py")
-        if path.parent not in may_look_inside
+        if path.parent.name != "_results"
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if isinstance(node, ast.Attribute) and node.attr in ("_record", "_origin")
     ]

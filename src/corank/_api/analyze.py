@@ -1,60 +1,57 @@
 """The front door: one pass for one embedding, or for several."""
 
-import inspect
 from collections.abc import Mapping
-from dataclasses import fields
-from typing import Any
+from typing import Any, Unpack
 
 from corank._api.baseline import run_with_baseline
 from corank._api.stages.check import Request
 from corank._api.stages.plan import plan
 from corank._api.stages.read_out import read_out
 from corank._api.stages.run import run
+from corank._core.docstrings import documented
 from corank._core.errors import InputError
-from corank._core.options import Options
+from corank._core.options import AnalyzeOptions, Options
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
 
 
-def analyze(data: Any, embedding: Any, **options: Any) -> Analysis:
-    """Rank every point's neighbors in both spaces, once, and keep what every measure at every k needs.
+@documented()
+def analyze(data: Any, embedding: Any, **options: Unpack[AnalyzeOptions]) -> Analysis:
+    """Score an embedding by the neighborhood measures, at every k, from one pass over the points.
 
-    Parameters
-    ----------
-    data, embedding
-        One row a point: arrays, lists, frames, sparse matrices or tensors.
+    It ranks every point's neighbors in both spaces, and keeps only what the measures need. An exact pass takes up to
+    n² time, but no n² memory. For large data, see `max_k`, `n_queries` and `approximate`.
+
+    Returns
+    -------
+    Analysis
+        Print it for a summary, or read any score, curve or per-point value from it.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> data, species = load_iris(return_X_y=True)
+    >>> result = corank.analyze(data, data[:, 2:], labels=species)
+    >>> round(result.trustworthiness(k=10), 2), round(result.roc_auc().mean, 2)
+    (0.94, 0.96)
     """
     request = Request.check(data, {"embedding": embedding}, Options.of(options))
     return read_out(run(plan(request)))[0]
 
 
-def _spell_out_options(function: Any) -> None:
-    """For `help`, and for completion in a notebook."""
-    signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
-    options = [
-        inspect.Parameter(each.name, keyword, default=each.default, annotation=each.type) for each in fields(Options)
-    ]
-    function.__signature__ = signature.replace(parameters=[*list(signature.parameters.values())[:-1], *options])
-    meanings = (f"{each.name}\n    {each.metadata['meaning']}" for each in fields(Options))
-    function.__doc__ = "\n".join([inspect.getdoc(function) or "", *meanings])
-
-
-_spell_out_options(analyze)
-
-
-def compare(data: Any, embeddings: Mapping[str, Any], *, baseline: str | None = None, **options: Any) -> Comparison:
+@documented()
+def compare(
+    data: Any, embeddings: Mapping[str, Any], *, baseline: str | None = None, **options: Unpack[AnalyzeOptions]
+) -> Comparison:
     """Score several embeddings on the same queries, ranking the data once.
 
     Parameters
     ----------
-    data
-        The points, one a row.
     embeddings
         It maps a name to each embedding.
     baseline
         "pca" adds the plain PCA of the data, which any embedding ought to beat.
-    **options
-        Those of `analyze`.
 
     Returns
     -------

@@ -45,11 +45,14 @@ def check_angles(sides: Sequence[Side], plan: Plan) -> None:
 
 def _fits_as_umap_means_it(data: Side, side: Side, angles: Floats, plan: Plan) -> bool:
     """Whether that reading draws the data's neighbors clearly nearer than degrees would, in either order."""
-    readings = [replace(side, points=own) for own in (angles, np.radians(angles), np.radians(angles[:, ::-1]))]
-    readings = [readings[0], *(own for own in readings[1:] if sphere.are_latitude_and_longitude(own.points))]
+    readings = [replace(side, points=reading) for reading in (angles, np.radians(angles), np.radians(angles[:, ::-1]))]
+    readings = [
+        readings[0],
+        *(reading for reading in readings[1:] if sphere.are_latitude_and_longitude(reading.points)),
+    ]
     k = min(_NEIGHBORS, plan.n // 3 or 1)
     probe = Plan(plan.n, k, (k,), (k,), n_new=plan.n_new, tallies=(all_ranks,))
     queries = np.unique(np.linspace(0, plan.n_points - 1, _QUERIES).astype(np.int64))
     job = ArrayJob.of(probe, [data, *readings], None, Options(ties="random"), False)
-    as_umap, *as_degrees = (own[all_ranks.name].mean() for own in job.run(queries, Scheduler(1))[1:])
+    as_umap, *as_degrees = (reading[all_ranks.name].mean() for reading in job.run(queries, Scheduler(1))[1:])
     return bool(as_umap < _CLEARLY_NEARER * min(as_degrees))

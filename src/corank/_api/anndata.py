@@ -4,18 +4,27 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
-from typing import Any
+from typing import Any, Unpack
 
-from corank._api.diagnose import diagnose_request
+from corank._api.diagnose import DIAGNOSIS_PARAMETERS, DiagnoseOptions, diagnose_request
 from corank._api.stages.check import Request
 from corank._api.stages.plan import plan
 from corank._api.stages.read_out import read_out
 from corank._api.stages.run import run
 from corank._core.annotations import Annotations, column_of
 from corank._core.checks import as_several, check_whole
+from corank._core.docstrings import documented
 from corank._core.errors import InputError, import_extra
 from corank._core.neighbor_graph import Offered
-from corank._core.options import Options
+from corank._core.options import (
+    GraphOptions,
+    LabeledReferenceOptions,
+    LandmarkOptions,
+    MeasureOptions,
+    Options,
+    RankOptions,
+    SampleOptions,
+)
 from corank._core.source import Source
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.habits import looks_of, own_columns
@@ -38,6 +47,26 @@ _FINDING_COLORS = [color for color in COLORS if color not in ("#94a4a2", "#71758
 _NO_FINDING_COLOR = "#d3d3d3"  # as scanpy draws a cell without a value
 
 
+class AnalyzeAnnDataOptions(
+    MeasureOptions, RankOptions, SampleOptions, GraphOptions, LabeledReferenceOptions, LandmarkOptions
+):
+    """These are all the options but `labels`, which here may name a column."""
+
+
+ANNDATA_PARAMETERS = {
+    "basis": 'The picture, which is `obsm["X_" + basis]` or `obsm[basis]`.',
+    "use_rep": 'The data, as "X" or a key of `obsm` or `layers`. None means what scanpy recorded. The call stops with '
+    "a question if the picture clearly fits something else better.",
+    "n_pcs": "How many of the data's first columns to use. By default it follows scanpy's record.",
+    "dimensions": "The columns of the picture to use, counting from 0, as in scanpy's plots.",
+    "labels": "A column of `obs`, or a class for each cell.",
+    "key_added": "The key in `uns`, and the prefix of the columns in `obs`.",
+    "neighbors_key": "The neighbor graph whose record is followed.",
+    "metric": "The metric of the data, as for `analyze`. Unless it is given, it is the one that scanpy recorded.",
+}
+
+
+@documented(**ANNDATA_PARAMETERS)
 def analyze_anndata(
     adata: Any,
     basis: str = "umap",
@@ -48,7 +77,7 @@ def analyze_anndata(
     labels: Any = None,
     key_added: str = "corank",
     neighbors_key: str | None = None,
-    **options: Any,
+    **options: Unpack[AnalyzeAnnDataOptions],
 ) -> Analysis:
     """Score a picture in an AnnData against what it was made from, and write the scores back.
 
@@ -56,26 +85,11 @@ def analyze_anndata(
     ----------
     adata
         Each cell's scores go to its `obs`, and the summary to its `uns[key_added]`.
-    basis
-        The picture is `obsm["X_" + basis]`, or `obsm[basis]`.
-    use_rep, n_pcs
-        The data, as "X" or a key of `obsm` or `layers`, and how many of its columns. By default it is what scanpy
-        recorded, with its metric. The call stops with a question if the picture clearly fits something else better.
-    dimensions
-        The columns of the basis to score, counting from 0, as in scanpy's plots.
-    labels
-        A column of `obs`, or a class for each cell.
-    key_added
-        The key in `uns`, and the prefix of the columns in `obs`.
-    neighbors_key
-        The neighbor graph whose record is followed.
-    **options
-        Those of `analyze`.
 
     Returns
     -------
     Analysis
-        Its rows go under the names of the cells.
+        The scores, with the names of the cells as their index.
 
     Examples
     --------
@@ -93,6 +107,7 @@ def analyze_anndata(
     return analysis
 
 
+@documented(**ANNDATA_PARAMETERS, **DIAGNOSIS_PARAMETERS)
 def diagnose_anndata(
     adata: Any,
     basis: str = "umap",
@@ -107,7 +122,7 @@ def diagnose_anndata(
     metadata: Any = None,
     texts: Any = None,
     batch: Any = None,
-    **options: Any,
+    **options: Unpack[DiagnoseOptions],
 ) -> Diagnosis:
     """Diagnose a picture in an AnnData, and explain its gaps by `obs` and by the variables.
 
@@ -115,18 +130,15 @@ def diagnose_anndata(
     ----------
     adata
         Each cell's island, scores and finding go to its `obs`, and the claims and findings to its `uns[key_added]`.
-    basis, use_rep, n_pcs, dimensions, labels, key_added, neighbors_key
-        They are as for `analyze_anndata`. Of principal or diffusion components, the two that scanpy plots are taken.
-    k
-        The neighborhood size of the claim about neighbors and of the per-point scores.
+    dimensions
+        The columns of the picture to use, counting from 0. Of principal or diffusion components, the default is the two
+        that scanpy plots.
     metadata
         Some columns of `obs`, or a table with a row for each cell. By default it is all of `obs` but what corank wrote.
     texts
         A column of `obs`, or a text for each cell.
     batch
         A column of `obs`, or a batch for each cell. By default it is the column that BBKNN recorded. False is none.
-    **options
-        Those of `diagnose`.
 
     Returns
     -------
@@ -204,7 +216,7 @@ class CellsCall:
 
 
 def prepare_cells(
-    adata: Any, basis: str | None, choice: Choice, dimensions: Any, labels: Any, options: dict[str, Any]
+    adata: Any, basis: str | None, choice: Choice, dimensions: Any, labels: Any, options: Mapping[str, Any]
 ) -> CellsCall:
     """Without a basis, the request has the data alone."""
     key = "" if basis is None else find_basis(adata, basis)
@@ -217,7 +229,7 @@ def prepare_cells(
     elif key:
         ask_which_dimensions(adata, key, "dimensions=(0, 1)", "dimensions=range({})")
     reference = choose_reference(adata, key, choice)
-    checked = Options.of(options | {"labels": labels, "metric": reference.metric})
+    checked = Options.of({**options, "labels": labels, "metric": reference.metric})
     checked = with_recorded_graph(checked, adata, choice)
     sources = [source_of(adata, list(pictures), reference, choice, checked.scale), *(Source() for _ in pictures)]
     sources[0] = replace(sources[0], index=adata.obs_names)
@@ -251,8 +263,7 @@ def ask_which_dimensions(cells: Any, basis: str, for_two: str, for_all: str) -> 
 
 
 def described(analysis: Analysis, basis: str, reference: Reference, looks: dict[str, Any] | None = None) -> Analysis:
-    options = analysis.options | {"basis": basis, "representation": str(reference)} | (looks or {})
-    return replace(analysis, _origin=replace(analysis._origin, options=options))
+    return analysis._described_as(basis=basis, representation=str(reference), **(looks or {}))
 
 
 def _as_frame(embedding: Any, names: Any) -> Any:

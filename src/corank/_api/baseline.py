@@ -1,7 +1,6 @@
 """The plain PCA that any embedding ought to beat."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,13 +27,13 @@ def run_with_baseline(request: Request, names: Sequence[str], baseline: str | No
     check_baseline(baseline)
     if baseline is None:
         return dict(zip(names, read_out(run(plan(request))), strict=True))
-    *own, pca = read_out(run(plan(request.with_embeddings([_principal_components(request)]))))
+    *given, pca = read_out(run(plan(request.with_embeddings([_principal_components(request)]))))
     name = "pca"
     while name in names:
         name += " (baseline)"
     # The mark keeps a gate from judging it.
-    marked = replace(pca, _origin=replace(pca._origin, options=pca.options | {"baseline": "pca"}))
-    return dict(zip([*names, name], [*own, marked], strict=True))
+    marked = pca._described_as(baseline="pca")
+    return dict(zip([*names, name], [*given, marked], strict=True))
 
 
 def _principal_components(request: Request) -> Side:

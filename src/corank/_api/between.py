@@ -1,6 +1,6 @@
 """Whether two groups are apart in the data. That needs no picture."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -8,13 +8,24 @@ from corank._api.diagnose import diagnose
 from corank._api.inquiry import gap_between, graph_without_a_picture
 from corank._api.ranked_data import RankedData, neighbors_for
 from corank._api.stages.check import Request
+from corank._core.docstrings import documented
 from corank._core.errors import InputError
-from corank._core.options import Options
+from corank._core.options import Options, PairOptions, RunOptions, TieOptions
 from corank._core.selection import Selector
 from corank._results.gap import Gap
 
 
-def between(data: Any, a: Any, b: Any, labels: Any = None, embedding: Any = None, **options: Any) -> Gap:
+class BetweenOptions(PairOptions, TieOptions, RunOptions):
+    """Only these bear on a gap."""
+
+
+@documented(
+    embedding_metric="The metric of `embedding`, if that is given.",
+    client="A `dask.distributed.Client` to rank `embedding` and the data on, if `embedding` is given.",
+)
+def between(
+    data: Any, a: Any, b: Any, labels: Any = None, embedding: Any = None, **options: Unpack[BetweenOptions]
+) -> Gap:
     """Tell whether two groups are separate, touching or continuous in the data.
 
     Parameters
@@ -28,8 +39,6 @@ def between(data: Any, a: Any, b: Any, labels: Any = None, embedding: Any = None
         A class for each point, so that classes can be named.
     embedding
         A picture of the points, so that its islands can be named.
-    **options
-        Those of `diagnose`, such as `metric`.
 
     Returns
     -------

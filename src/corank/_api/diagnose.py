@@ -1,7 +1,7 @@
 """The front door of a diagnosis."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from corank._api.stages.read_out import read_out
 from corank._api.stages.run import run
 from corank._core.annotations import Annotations
 from corank._core.checks import as_several, check_whole
+from corank._core.docstrings import documented
 from corank._core.errors import InputError, noting_warnings
 from corank._core.inputs import Side
-from corank._core.options import Options
+from corank._core.options import GraphOptions, LandmarkOptions, MeasureOptions, Options, RankOptions
 from corank._core.sphere import unit_vectors
 from corank._diagnosis.examine import examine
 from corank._diagnosis.kinds import KINDS
@@ -31,6 +32,20 @@ FEWEST_POINTS = 30
 KINDS_OF_FINDING = tuple(KINDS)
 
 
+class DiagnoseOptions(MeasureOptions, RankOptions, GraphOptions, LandmarkOptions):
+    """A diagnosis is of a whole picture, so it takes no sample and no reference set."""
+
+
+DIAGNOSIS_PARAMETERS = {
+    "k": "The neighborhood size of the claim about neighbors and of the per-point scores. None means the smallest "
+    "`local_k`, or else the size that findings always look at: 20, or n // 4 if that is smaller.",
+    "local_k": "Further neighborhood sizes at which per-point values are kept.",
+    "max_k": "The largest k that the diagnosis's `analysis` scores. By default it is as small as will do, and passing "
+    "None keeps every k.",
+}
+
+
+@documented(**DIAGNOSIS_PARAMETERS)
 def diagnose(
     data: Any,
     embedding: Any,
@@ -40,26 +55,22 @@ def diagnose(
     metadata: Any = None,
     texts: Any = None,
     batch: Any = None,
-    **options: Any,
+    **options: Unpack[DiagnoseOptions],
 ) -> Diagnosis:
     """Say what may be read from a picture of two or three columns, and what is wrong with it.
 
     Parameters
     ----------
-    data, embedding
-        The points and their picture, one a row.
+    embedding
+        The picture, with a row for each point and two or three columns. It needs at least 30 points.
     labels
         A class for each point. Labels name the islands and add questions, and change no answer about the islands.
-    k
-        The neighborhood size of the claim about neighbors and of the per-point scores. Findings always look at 20.
     metadata
         A table with a row for each point. The diagnosis says which real gaps follow one of its columns.
     texts
         A text for each point, whose words name the islands and explain the gaps.
     batch
         A batch for each point, or a column of `metadata`. Groups that differ only by batch are meant to be mixed.
-    **options
-        Those of `analyze`, but for `n_queries` and `reference`. `max_k` is as small as will do, unless it is given.
 
     Returns
     -------
@@ -108,15 +119,15 @@ def looking_far_enough(request: Request, k: int | None, *, keeps_max_k: bool) ->
 def examined(work: Work, analysis: Analysis, k: int, annotations: Annotations | None = None) -> Diagnosis:
     """Diagnose one of the analyses that this work gave."""
     request = work.request
-    data, record, inputs = RankedData.of(request, work.job.spaces[0]), analysis._record, request.inputs
-    picture, nearest = analysis._origin.embedding, data.nearest_in(analysis)
+    data, inputs, readout = RankedData.of(request, work.job.spaces[0]), request.inputs, analysis._readout
+    picture, nearest = readout.coordinates, data.nearest_in(analysis)
     assert picture is not None
     if analysis.options["embedding_metric"] == "haversine":
         picture = unit_vectors(picture)
-    drawn = record.arrays["embedding.neighbors"][:, : nearest.neighbors.shape[1]]
+    drawn = readout.neighbor_lists.in_embedding[:, : nearest.neighbors.shape[1]]
     batches = annotations.batch.codes[inputs.kept] if annotations and annotations.batch else None
     with single_threaded_blas():
-        scene = Scene.of(data, nearest, picture, drawn, record.codes, batches)
+        scene = Scene.of(data, nearest, picture, drawn, readout.codes, batches)
         diagnosis = examine(analysis, k, scene, data.spread)
     inquiry = Inquiry(data, scene.graph, sources_of(data, inputs.labels, **_further_sources(annotations)))
     dominance = dominant_column(data.request.inputs.sides[0].points, request.options.metric, inputs.columns)

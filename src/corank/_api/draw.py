@@ -3,17 +3,28 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from corank._api.anndata import _check_can_store, prepare_cells
+from corank._api.anndata import ANNDATA_PARAMETERS, _check_can_store, prepare_cells
 from corank._api.candidates import Contest, Shared
-from corank._api.diagnose import FEWEST_POINTS, looking_far_enough
+from corank._api.diagnose import DIAGNOSIS_PARAMETERS, FEWEST_POINTS, looking_far_enough
 from corank._api.stages.check import Request
 from corank._api.stages.plan import plan_of
+from corank._core.docstrings import documented
 from corank._core.errors import InputError, import_extra
-from corank._core.options import Options
+from corank._core.options import (
+    DataOptions,
+    DeviceOptions,
+    GraphOptions,
+    LandmarkOptions,
+    MeasureOptions,
+    Options,
+    RunOptions,
+    ScaleOptions,
+    TieOptions,
+)
 from corank._engines.scheduling.progress import reporting
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.reference import recorded_batch
@@ -26,6 +37,22 @@ _NOT_OPTIONS = ("reference", "reference_labels", "n_queries")
 _MADE_BY = "corank.draw"
 
 
+class DrawOptions(MeasureOptions, DataOptions, RunOptions, TieOptions, DeviceOptions, GraphOptions, LandmarkOptions):
+    """A drawing is of all the points, on a plane. It takes no sample, no reference set and no `embedding_metric`."""
+
+
+class DrawAnnDataOptions(DrawOptions, ScaleOptions):
+    """`draw` takes `scale` by position too, and so has it apart from its options."""
+
+
+_PARAMETERS = {
+    "cache": "A folder that keeps finished fits, so that a second call need not repeat them.",
+    "seed": "The seed of the fits, and of all else that is random.",
+    "local_k": DIAGNOSIS_PARAMETERS["local_k"],
+    "max_k": "The largest k that each diagnosis's `analysis` scores. None means as small as will do.",
+}
+
+
 class _Default(str):
     """A name that the user did not type, and that may therefore be missing."""
 
@@ -33,6 +60,7 @@ class _Default(str):
 _UMAP_IF_ANY = _Default("umap")
 
 
+@documented(**_PARAMETERS)
 def draw(
     data: Any,
     labels: Any = None,
@@ -40,7 +68,7 @@ def draw(
     scale: str | None = None,
     *,
     cache: str | os.PathLike[str] | None = None,
-    **options: Any,
+    **options: Unpack[DrawOptions],
 ) -> Drawing:
     """Make a picture of the data, or mend one: fit a few candidates, diagnose each, and keep the most honest.
 
@@ -49,18 +77,10 @@ def draw(
 
     Parameters
     ----------
-    data
-        The points, one a row.
     labels
         A class for each point. They name the islands and are checked as groups, and no fit sees them.
     start
         Your own picture, in two columns. The new one is turned and scaled to lie over it.
-    scale
-        "standard" gives each column unit variance, and "none" says that the columns are meant as they are.
-    cache
-        A folder that keeps finished fits.
-    **options
-        Those of `analyze`, such as `metric`, `missing`, `seed` and `n_jobs`.
 
     Returns
     -------
@@ -80,6 +100,7 @@ def draw(
     return draw_request(request, cache)
 
 
+@documented(**ANNDATA_PARAMETERS, **_PARAMETERS)
 def draw_anndata(
     adata: Any,
     start: str | None = _UMAP_IF_ANY,
@@ -91,7 +112,7 @@ def draw_anndata(
     labels: Any = None,
     neighbors_key: str | None = None,
     cache: str | os.PathLike[str] | None = None,
-    **options: Any,
+    **options: Unpack[DrawAnnDataOptions],
 ) -> Drawing:
     """Draw the cells of an AnnData as `draw` does, and store the picture beside the others.
 
@@ -104,10 +125,6 @@ def draw_anndata(
     key_added
         The picture goes to `.obsm[key_added]`, and how it was made to `.uns[key_added]`. An entry that another
         function wrote is never overwritten.
-    use_rep, n_pcs, dimensions, labels, neighbors_key
-        As for `analyze_anndata`.
-    cache, **options
-        As for `draw`.
 
     Returns
     -------

@@ -142,10 +142,10 @@ def gap_in(diagnosis: Diagnosis, a: Any, b: Any, data: Any) -> Gap:
 
 
 def explanation_in(diagnosis: Diagnosis, a: Any, b: Any, features: Any, data: Any) -> Explanation:
-    selector, origin = _selector(diagnosis, a, b), diagnosis.analysis._origin
+    selector, readout = _selector(diagnosis, a, b), diagnosis.analysis._readout
     if b is None:
         one = selector.one(a, "the group")
-        other = Selection("all others", np.setdiff1d(np.arange(len(origin.kept)), one.points, assume_unique=True))
+        other = Selection("all others", np.setdiff1d(np.arange(len(readout.kept_rows)), one.points, assume_unique=True))
         if not len(other.points):
             raise InputError(f"All points are in {one.name}, so there is nothing to compare it with.")
     else:
@@ -153,7 +153,7 @@ def explanation_in(diagnosis: Diagnosis, a: Any, b: Any, features: Any, data: An
     gap, names = _known_gap(diagnosis, one, other), (one.name, other.name)
     if diagnosis._inquiry is None and data is None and gap:
         if features is not None:
-            sources = Sources(kept=origin.kept, n_rows=origin.n_rows, index=origin.index)
+            sources = Sources(kept=readout.kept_rows, n_rows=diagnosis.analysis.n, index=readout.index)
             return explain(sources, one.points, other.points, names, gap.verdict, gap.text, features)
         if stored := diagnosis._digest.explanations.get(gap.names):
             return stored
@@ -166,7 +166,7 @@ def explanation_in(diagnosis: Diagnosis, a: Any, b: Any, features: Any, data: An
 
 def _selector(diagnosis: Diagnosis, *groups: Any) -> Selector:
     """A name that an island and a class share means the class, unless two islands are asked about."""
-    origin, groupings = diagnosis.analysis._origin, diagnosis._groupings()
+    readout, groupings = diagnosis.analysis._readout, diagnosis._groupings()
     named = {
         kind: {name: (codes, code) for code, name in enumerate(names)} for kind, (codes, names) in groupings.items()
     }
@@ -176,9 +176,9 @@ def _selector(diagnosis: Diagnosis, *groups: Any) -> Selector:
     both = classes | islands if are_islands else islands | classes
     return Selector(
         both | {name: own for name, own in numbered.items() if name not in both},
-        origin.kept,
-        origin.n_rows,
-        origin.index,
+        readout.kept_rows,
+        diagnosis.analysis.n,
+        readout.index,
     )
 
 
@@ -209,20 +209,20 @@ def _inquiry(diagnosis: Diagnosis, given: Any) -> Inquiry:
             "A saved diagnosis holds no data, so it answers only for the gaps between its islands, and explains only "
             "the main ones. For these groups, pass data= with the data that was diagnosed."
         )
-    analysis, origin = diagnosis.analysis, diagnosis.analysis._origin
-    if origin.options["metric"].startswith("the function"):
+    analysis, readout = diagnosis.analysis, diagnosis.analysis._readout
+    if analysis.options["metric"].startswith("the function"):
         raise InputError("A saved diagnosis does not hold its metric's function. Call corank.between with that metric.")
-    options = {name: origin.options[name] for name in ("metric", "ties", "seed", "scale") if name in origin.options}
+    options = {name: analysis.options[name] for name in ("metric", "ties", "seed", "scale") if name in analysis.options}
     request = Request.check(given, {}, Options(**options, missing="drop"))
     inputs = request.inputs
-    is_same = inputs.n_rows == origin.n_rows and bool(np.isin(origin.kept, inputs.kept).all())
+    is_same = inputs.n_rows == diagnosis.analysis.n and bool(np.isin(readout.kept_rows, inputs.kept).all())
     if is_same:
-        data = RankedData.of(on_rows(request, inputs.kept.searchsorted(origin.kept)))
-        nearest, some = data.nearest_in(analysis), evenly(np.arange(len(origin.kept)), _ROWS_CHECKED)
+        data = RankedData.of(on_rows(request, inputs.kept.searchsorted(readout.kept_rows)))
+        nearest, some = data.nearest_in(analysis), evenly(np.arange(len(readout.kept_rows)), _ROWS_CHECKED)
         is_same = np.allclose(data.lengths(some, nearest.neighbors[some, 0]).diagonal(), nearest.first[some], rtol=1e-3)
     if not is_same:
         raise InputError("This is not the data that was diagnosed. Give the same rows and columns, in the same order.")
-    return Inquiry(data, graph_without_a_picture(data, nearest), sources_of(data, origin.labels(analysis._record)))
+    return Inquiry(data, graph_without_a_picture(data, nearest), sources_of(data, readout.row_labels))
 
 
 def sources_of(data: RankedData, labels: Labels | None, **more: Any) -> Sources:

@@ -92,7 +92,7 @@ def cite(*measures: str | Iterable[str]) -> str:
     by_source: dict[Source | None, list[str]] = {}
     for name in dict.fromkeys(names):
         by_source.setdefault(source_of(name), []).append(name)
-    return "\n".join(_entry(source, ", ".join(own)) for source, own in by_source.items())
+    return "\n".join(_entry(source, ", ".join(cited)) for source, cited in by_source.items())
 
 
 def _entry(source: Source | None, names: str) -> str:

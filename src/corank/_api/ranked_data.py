@@ -39,11 +39,13 @@ class RankedData:
     @classmethod
     def of(cls, request: Request, space: Space | None = None) -> Self:
         """`space` is the data's, if a pass has made it."""
-        own = request.options
+        given = request.options
         # It outlives the call, and so must not need the caller's cluster or device.
-        options = Options(metric=own.metric, ties=own.ties, seed=own.seed, engine=own.engine, n_jobs=own.n_jobs)
+        options = Options(
+            metric=given.metric, ties=given.ties, seed=given.seed, engine=given.engine, n_jobs=given.n_jobs
+        )
         inputs = on_host(replace(request.inputs, sides=request.inputs.sides[:1], labels=None))
-        alone = Request(replace(options, progress=own.progress), inputs, frozenset())
+        alone = Request(replace(options, progress=given.progress), inputs, frozenset())
         if space is None or request.place:
             space = _job(alone, 1, 0).spaces[0]
         return cls(alone, space)
@@ -66,9 +68,10 @@ class RankedData:
 
     def nearest_in(self, analysis: Analysis) -> Nearest:
         """Read the same from an analysis of this data."""
-        record, k = analysis._record, neighbors_for(analysis.n_ranked)
-        radii, first = record.arrays["data.radii"][:, record.plan.local_k.index(k)], record.arrays["data.nearest"]
-        return Nearest(record.arrays["data.neighbors"][:, :k], radii**self._power, first**self._power)
+        readout, k = analysis._readout, neighbors_for(analysis.n_ranked)
+        radii, first = readout.radii("data", k), readout.nearest_distances
+        assert first is not None
+        return Nearest(readout.neighbor_lists.in_data[:, :k], radii**self._power, first**self._power)
 
     def spread(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """Map a function over items, on the caller's threads if the work is worth them."""

@@ -4,31 +4,61 @@ import re
 import uuid
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from corank._api.analyze import analyze
 from corank._core.checks import DEFAULT_K, check_whole
 from corank._core.containers import as_numbers, is_from, is_sparse
+from corank._core.docstrings import documented
 from corank._core.errors import InputError
 from corank._core.metrics import check_metric
-from corank._core.options import Options
+from corank._core.options import ApproximateOptions, LandmarkOptions, Options, RankOptions, SampleOptions
 from corank._measures.table import MEASURES, find_measure
 
 _RELATIVE_NOISE = 1e-5
 _WHOLE_VOCABULARY = {"max_features": None, "min_df": 1, "max_df": 1.0}
 
 
-def scorer(name: str, *, k: int | None = None, vectorizer: Any = None, **options: Any) -> "Scorer":
-    """A measure for `scoring=`. Higher is always better: measures such as stress are negated.
+class ScorerOptions(RankOptions, SampleOptions, ApproximateOptions, LandmarkOptions):
+    """A scorer meets other rows at each call, so it takes no option that describes particular rows."""
 
-    The held-out rows are scored among themselves, so it cannot see where they land among the training rows: moving
-    them all far away changes nothing. For that, call `analyze` with `reference=`.
-    An estimator without `transform`, such as TSNE, is fitted afresh to the rows being scored.
-    Raw texts are judged by the vectors of `vectorizer`, or else of the pipeline's first step with its whole
-    vocabulary.
-    Label measures take their classes from `y`. Other options are `analyze`'s.
+
+@documented()
+def scorer(name: str, *, k: int | None = None, vectorizer: Any = None, **options: Unpack[ScorerOptions]) -> "Scorer":
+    """Make a scorer of one measure, for `scoring=` in scikit-learn's searches and cross-validation.
+
+    The held-out rows are scored among themselves, so the scorer cannot see where they land among the training rows.
+    For that, call `analyze` with `reference`. An estimator without `transform`, such as TSNE, is fitted afresh to
+    the rows being scored. Measures of classes take their labels from `y`.
+
+    Parameters
+    ----------
+    name
+        The name of a measure in `corank.MEASURES` for which higher or lower is better.
+    k
+        The neighborhood size, for a measure that takes one. None means 20, or half the rows if that is smaller.
+    vectorizer
+        What turns raw texts into the vectors that every candidate is judged against. None means the pipeline's first
+        step, with its whole vocabulary.
+    progress
+        True shows a bar, and a function is called with (done, total). Unless it is given, nothing is shown.
+
+    Returns
+    -------
+    callable
+        A function of (estimator, X, y) for which higher is always better. Measures such as stress are negated.
+
+    Examples
+    --------
+    >>> import corank
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.decomposition import PCA
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> search = GridSearchCV(PCA(), {"n_components": [1, 2]}, scoring=corank.scorer("qnx", k=5), cv=2)
+    >>> search.fit(load_iris().data).best_params_
+    {'n_components': 2}
     """
     # A search turns an error in scoring into NaN, so whatever can be checked is checked here.
     measure = find_measure(name)
@@ -37,7 +67,7 @@ def scorer(name: str, *, k: int | None = None, vectorizer: Any = None, **options
     if k is not None and not measure.takes_k:
         raise InputError(f"{name} takes no k; got {k!r}.")
     Options.of(options, labels=None, local_k=None, max_k=None, extra=()).checked()
-    return Scorer(name, None if k is None else check_whole(k, "k", 1), {"progress": False} | options, vectorizer)
+    return Scorer(name, None if k is None else check_whole(k, "k", 1), {"progress": False, **options}, vectorizer)
 
 
 @dataclass(frozen=True)
@@ -101,9 +131,9 @@ def _check_same_points(X: Any) -> None:
     """Cross-validation hands over the distances from held-out rows to training rows, which may look square."""
     if is_sparse(X) or (matrix := as_numbers(X, "X")).ndim != 2:
         return  # analyze has the message for these
-    own = matrix.diagonal()
+    diagonal = matrix.diagonal()
     noise = _RELATIVE_NOISE * matrix.max(where=np.isfinite(matrix), initial=0)
-    if len(matrix) != matrix.shape[1] or (np.isfinite(own) & (own > matrix.min(axis=1) + noise)).any():
+    if len(matrix) != matrix.shape[1] or (np.isfinite(diagonal) & (diagonal > matrix.min(axis=1) + noise)).any():
         raise InputError(
             "With precomputed distances, cross-validation gives the scorer those from held-out rows to training "
             "rows, and ranks need those among the held-out rows. Fit and score on all rows, with "

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 
@@ -17,10 +17,20 @@ from corank._api.stages.run import run
 from corank._core.arrays import as_points
 from corank._core.checks import check_whole
 from corank._core.containers import is_from
+from corank._core.docstrings import documented
 from corank._core.errors import InputError, counted, noting_warnings, warn
 from corank._core.inputs import Side, paired
 from corank._core.metrics import DEFAULT_METRIC, DefaultMetric
-from corank._core.options import Options
+from corank._core.options import (
+    AnalyzeOptions,
+    GraphOptions,
+    LabelOptions,
+    LandmarkOptions,
+    MeasureOptions,
+    Options,
+    RankOptions,
+    SampleOptions,
+)
 from corank._core.precomputed import DistanceMatrix
 from corank._core.types import Array
 from corank._measures.table import tallies_of
@@ -45,17 +55,18 @@ _NULL_METHOD = (
 _MOST_ROWS_LOST = 0.1  # by one fit. Every other run would lose them too
 
 
-def compare_runs(data: Any, runs: Mapping[str, Sequence[Any]], **options: Any) -> Runs:
+class SweepOptions(LabelOptions, MeasureOptions, RankOptions, SampleOptions, GraphOptions, LandmarkOptions):
+    """A sweep fits the data itself, so it takes no reference set."""
+
+
+@documented()
+def compare_runs(data: Any, runs: Mapping[str, Sequence[Any]], **options: Unpack[AnalyzeOptions]) -> Runs:
     """Score and diagnose embeddings that you made yourself, several for each setting, ranking the data once.
 
     Parameters
     ----------
-    data
-        The points, one a row.
     runs
         It maps the name of each setting to a list of its embeddings.
-    **options
-        Those of `analyze`.
 
     Returns
     -------
@@ -72,12 +83,12 @@ def compare_runs(data: Any, runs: Mapping[str, Sequence[Any]], **options: Any) -
     if (
         not isinstance(runs, Mapping)
         or not runs
-        or not all(isinstance(name, str) and _is_several(own) for name, own in runs.items())
+        or not all(isinstance(name, str) and _is_several(of_setting) for name, of_setting in runs.items())
     ):
         raise InputError(
             'runs must map names, as text, to lists of embeddings, as in {"a": [first, second], "b": [third]}.'
         )
-    names = [(setting, number) for setting, own in runs.items() for number in range(len(own))]
+    names = [(setting, number) for setting, of_setting in runs.items() for number in range(len(of_setting))]
     embeddings = {f"run {number} of {setting!r}": runs[setting][number] for setting, number in names}
     request = Request.check(data, embeddings, Options.of(options), names=[setting for setting, _ in names])
     return Runs(_scored(request, [(setting, None) for setting, _ in names]))
@@ -106,6 +117,13 @@ def _scored(request: Request, runs: Sequence[tuple[str, int | None]]) -> dict[st
     return found
 
 
+@documented(
+    metric="The metric of the data, as for `analyze`. Unless it is given, it is the method's.",
+    embedding_metric="The metric of the embeddings. Unless it is given, it is the one that the method draws in.",
+    seed="The first seed of the fits, and the seed of all else that is random.",
+    n_jobs="How many cores the fits and the scoring use, where -1 means all that the process may use.",
+    client="A `dask.distributed.Client` to run the fits and the scoring on.",
+)
 def sweep(
     method: Any,
     data: Any,
@@ -116,7 +134,7 @@ def sweep(
     *,
     cache_key: str | None = None,
     supervised: bool | None = None,
-    **options: Any,
+    **options: Unpack[SweepOptions],
 ) -> Runs:
     """Fit one method or several with every setting and seed, and score and diagnose the runs.
 
@@ -125,8 +143,6 @@ def sweep(
     method
         A scikit-learn style estimator, or a function `f(data, seed=..., **setting)`. Several are given as a dict by
         name, each alone or in a tuple with its own grid.
-    data
-        The points, one a row.
     grid
         It maps parameters to their values, or is a list of such maps.
     seeds
@@ -139,8 +155,6 @@ def sweep(
         The name of this version of your own code, which `cache` needs if the method holds any.
     supervised
         Whether the method is fitted with `labels`. Left out, it is not, and a method that needs them is refused.
-    **options
-        Those of `analyze`. `n_jobs` or `client` also run the fits, and `metric` is by default the method's own.
 
     Returns
     -------
@@ -170,7 +184,7 @@ def sweep(
 
 
 def _columns_read(frame: Any, request: Request) -> Any:
-    """Its own names of those that were not set aside, such as identifiers."""
+    """Give the frame's names for the columns that were not set aside, as identifiers are."""
     names = request.inputs.columns
     return frame.columns if names is None or len(names) == frame.shape[1] else names
 
@@ -199,10 +213,10 @@ class Sweep:
         return cls(fits, None if cache is None else FitCache(cache, key), supervised)
 
     def with_own_metrics(self, options: Options) -> Options:
-        """The method's own, in place of those that the user has not named."""
+        """Take the method's metrics in place of those that the user has not named."""
         for name, find in (("metric", metric_of), ("embedding_metric", embedding_metric_of)):
-            if isinstance(getattr(options, name), DefaultMetric) and (own := find(self.fits)) != DEFAULT_METRIC:
-                options = replace(options, **dict[str, Any]({name: own}))
+            if isinstance(getattr(options, name), DefaultMetric) and (metric := find(self.fits)) != DEFAULT_METRIC:
+                options = replace(options, **dict[str, Any]({name: metric}))
         return options
 
 
@@ -234,7 +248,7 @@ def sweep_request(request: Request, planned: Sweep, *, columns: Any = None, is_e
     quantiles = _null_quantiles(prepared(preparation, data[True]), baselines, request.options) if baselines else {}
     if preparation:
         space = f"the data after {listed(type(step).__name__ for step in preparation)}"
-        runs = {setting: tuple(each.against(space) for each in own) for setting, own in runs.items()}
+        runs = {setting: tuple(each.against(space) for each in of_setting) for setting, of_setting in runs.items()}
     fitting = Fitting(
         {fit.name: fit.method_name for fit in real if fit.method_name}, bool(fits[0].targets), _NULL_METHOD
     )
@@ -261,11 +275,11 @@ def _check_before_fitting(request: Request, null: bool) -> None:
 
 def _inputs_of_fits(request: Request, columns: Any, null: bool) -> dict[bool, Any]:
     """The real and the shuffled points as the method gets them, by `Fit.is_null`."""
-    own, options = on_host(request.inputs).sides[0].points, request.options
-    if isinstance(own, DistanceMatrix):
-        return {False: own.read(np.arange(own.n))}
-    points = {False: own} | ({True: shuffled(own, options.metric, options.seed)} if null else {})
-    if columns is None or not isinstance(own, np.ndarray):
+    real, options = on_host(request.inputs).sides[0].points, request.options
+    if isinstance(real, DistanceMatrix):
+        return {False: real.read(np.arange(real.n))}
+    points = {False: real} | ({True: shuffled(real, options.metric, options.seed)} if null else {})
+    if columns is None or not isinstance(real, np.ndarray):
         return points
     import pandas as pd
 
@@ -291,8 +305,8 @@ def _sorted_out(
     if all(fit.is_null for fit in made):
         raise InputError(f"Every fit failed. Under {failures[0].setting}: {failures[0].message}")
     for setting in dict.fromkeys(failure.setting for failure in failures):
-        own = [failure for failure in failures if failure.setting == setting]
-        warn(f"{counted(len(own), 'fit')} of {setting} failed. With seed {own[0].seed}: {own[0].message}")
+        failed = [failure for failure in failures if failure.setting == setting]
+        warn(f"{counted(len(failed), 'fit')} of {setting} failed. With seed {failed[0].seed}: {failed[0].message}")
     return made, tuple(failures)
 
 

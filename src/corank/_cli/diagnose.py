@@ -55,10 +55,10 @@ def run_diagnose(
         write_table(output.with_identifiers(diagnosis.points(), analysis), path)
 
     answers, refusal = _answers(diagnosis, questions)
-    more = {name: [each.to_dict() for each in own] for name, own in answers.items() if own}
+    more = {name: [each.to_dict() for each in of_kind] for name, of_kind in answers.items() if of_kind}
     instead = output.diagnosis_as_json(diagnosis, read.accounts, more) if outputs.as_json else None
     deliver(diagnosis, outputs, [(outputs.points, write_points), (plot, lambda path: draw(diagnosis, path))], instead)
-    for answer in () if outputs.as_json else (each for own in answers.values() for each in own):
+    for answer in () if outputs.as_json else (each for of_kind in answers.values() for each in of_kind):
         print(f"\n{answer}")
     if refusal:
         raise refusal
@@ -85,6 +85,6 @@ def _answers(
 ) -> tuple[dict[str, list[Any]], InputError | None]:
     """An island's name is known only after the long work, which a wrong name must not cost."""
     try:
-        return {name: [getattr(diagnosis, name)(*each) for each in own] for name, own in questions.items()}, None
+        return {name: [getattr(diagnosis, name)(*each) for each in groups] for name, groups in questions.items()}, None
     except InputError as error:
         return {}, error

@@ -24,7 +24,7 @@ def run_draw(
     read = sources.read(options, needs_embedding=False)
     drawing = draw_request(read.request, cache)
     drawing = drawing._with(
-        lambda own: read.described({"the drawing": own})["the drawing"],
+        lambda analysis: read.described({"the drawing": analysis})["the drawing"],
         lambda start: read.described({read.names[0]: start})[read.names[0]],
     )
     diagnosis = drawing.diagnosis

@@ -19,9 +19,9 @@ def flags_of(group: Any) -> dict[str, tuple[Flag, Any]]:
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Errors end as one message. `given`, if the command takes it, is the names of the options that were given."""
-    own = dict(inspect.signature(command).parameters)
-    wants_given = own.pop("given", None)
-    groups = {name: own.pop(name).annotation for name in list(own) if is_dataclass(own[name].annotation)}
+    plain = dict(inspect.signature(command).parameters)
+    wants_given = plain.pop("given", None)
+    groups = {name: plain.pop(name).annotation for name in list(plain) if is_dataclass(plain[name].annotation)}
     flags = {name: declared for group in groups.values() for name, declared in flags_of(group).items()}
 
     @wraps(command)
@@ -33,7 +33,7 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
                 arguments[name] = group(**{field: given[field] for field in flags_of(group) if field in given})
             command(**arguments, **({"given": set(given)} if wants_given else {}))
 
-    parameters = [*own.values(), *(_parameter(name, *declared) for name, declared in flags.items())]
+    parameters = [*plain.values(), *(_parameter(name, *declared) for name, declared in flags.items())]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

@@ -42,10 +42,10 @@ def with_reference(
     arrays, others = list(new.arrays), [None] * len(metrics)
     for place, points, account, source in zip(wanted, old.arrays, old.accounts, old.sources, strict=False):
         sources[place] = replace(source, rows=sources[place].rows)
-        own, others[place] = new.accounts[place], points
-        if all(own.used.values()) and all(account.used.values()):
+        of_new, others[place] = new.accounts[place], points
+        if all(of_new.used.values()) and all(account.used.values()):
             arrays[place] = in_column_order(
-                arrays[place], list(own.used.values()), list(account.used.values()), own.file
+                arrays[place], list(of_new.used.values()), list(account.used.values()), of_new.file
             )
     accounts = [replace(account, purpose=f"reference {account.purpose}") for account in old.accounts]
     options = replace(

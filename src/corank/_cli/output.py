@@ -76,7 +76,7 @@ def as_json(
         | ({"recall": _recall_rows(analysis, candidates)} if candidates else {})
         for name, analysis in comparison.items()
     }
-    metrics = {name: own["embedding_metric"] for name, own in embeddings.items()}
+    metrics = {name: scored["embedding_metric"] for name, scored in embeddings.items()}
     if len(set(metrics.values())) > 1:
         rest = {"options": comparison._any.options | {"embedding_metric": metrics}} | rest
     return _document(comparison._any, accounts, {"embeddings": embeddings} | rest)
@@ -93,7 +93,8 @@ def _novelty(analysis: Analysis) -> dict[str, Any]:
     if (found := analysis._readout.novelty) is None:
         return {}
     return {
-        "novelty": {"n_far": len(found.far)} | {name: own for name, own in vars(found).items() if name != "per_point"}
+        "novelty": {"n_far": len(found.far)}
+        | {name: value for name, value in vars(found).items() if name != "per_point"}
     }
 
 

@@ -179,8 +179,8 @@ def _embedding_metrics(given: Any, names: Sequence[str]) -> Any:
         return given
     parts = [each.rpartition("=") for each in as_several(given)]
     usual = [DefaultMetric("euclidean"), *(metric for _, equals, metric in parts if not equals)][-1]
-    own = {name: metric for name, equals, metric in parts if equals}
-    return dict.fromkeys(names, usual) | own if own else usual
+    by_name = {name: metric for name, equals, metric in parts if equals}
+    return dict.fromkeys(names, usual) | by_name if by_name else usual
 
 
 def _names(embeddings: Sequence[Location]) -> list[str]:

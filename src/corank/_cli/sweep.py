@@ -68,7 +68,7 @@ def _with_grids(estimators: dict[str, Any], grid: dict[str, list[Any]]) -> dict[
     return {
         method: (
             estimator,
-            {name: own for name, own in grid.items() if name in estimator.get_params() or name not in known},
+            {name: values for name, values in grid.items() if name in estimator.get_params() or name not in known},
         )
         for method, estimator in estimators.items()
     }

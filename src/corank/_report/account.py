@@ -40,7 +40,7 @@ def account_of(subject: Subject) -> Account:
         )
     analyses, failures = subject.analyses, []
     if runs:
-        analyses = [run.analysis for own in runs._runs.values() for run in own]
+        analyses = [run.analysis for of_setting in runs._runs.values() for run in of_setting]
         scope = f"{counted(len(analyses), 'run')} of {counted(len(runs.settings), 'setting')}. {scope}"
         drawn += " Each picture is the best run of its setting."
         failures = [f"{each.setting} failed with seed {each.seed}: {each.message}" for each in runs.failures]

@@ -90,16 +90,16 @@ def _bar(subject: Subject, name: str, k: int, is_best: bool) -> Bar:
 
 def seeds_sentence(runs: Runs, setting: str) -> str:
     """Whether the picture of this setting holds with another seed."""
-    own, of_it = runs._runs[setting], f"of {setting}" if len(runs.settings) > 1 else "of it"
-    if len(own) == 1:
+    fits, of_it = runs._runs[setting], f"of {setting}" if len(runs.settings) > 1 else "of it"
+    if len(fits) == 1:
         return f"Unknown, since there is only one run {of_it}."
     stability = float(np.nanmean(runs.stability(setting)))
     if stability == 1:
         return f"All runs {of_it} draw the same neighbors, so the seed changes nothing here."
     sentence = f"Two runs {of_it} share {min(stability, 0.99):.0%} of a point's drawn neighbors"
-    if not all(run.diagnosis for run in own):
+    if not all(run.diagnosis for run in fits):
         return sentence + "."
-    every = "both" if len(own) == 2 else f"all {len(own)}"
+    every = "both" if len(fits) == 2 else f"all {len(fits)}"
     shares = runs.findings(setting)["share"]
     if not len(shares):
         return f"{sentence}, and no run has a fault."

@@ -52,7 +52,10 @@ def by_measure(subject: Subject, most_bytes: float) -> tuple[dict[str, Any], lis
         )
         error = max((errors.get(measure.name, 0) for errors in errors_at(k or subject.k)), default=0)
         values = _values(subject, measure, k)
-        worst = [_worst(measure, own, subject, tiebreak) for own, tiebreak in zip(values, tiebreaks, strict=True)]
+        worst = [
+            _worst(measure, of_picture, subject, tiebreak)
+            for of_picture, tiebreak in zip(values, tiebreaks, strict=True)
+        ]
         scale["columns"][k or 0] = _column(measure, values, rounding.decimals_for(error)) | {"worst": worst}
     return scales, left_out
 
@@ -72,15 +75,15 @@ def _values(subject: Subject, measure: Measure, k: int | None) -> list[Floats]:
 
 def _column(measure: Measure, values: list[Floats], decimals: int) -> dict[str, Any]:
     if decimals < rounding.EXACT:
-        values = [own.round(decimals) for own in values]
-    finite = np.concatenate([own[np.isfinite(own)] for own in values])
+        values = [of_picture.round(decimals) for of_picture in values]
+    finite = np.concatenate([of_picture[np.isfinite(of_picture)] for of_picture in values])
     fitted = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
     low, high = display.color_range(measure)
     if not math.isfinite(high - low):
         high = max(np.abs(fitted))
         low = -high if low < 0 else 0
     return {
-        "values": [pack_scores(own) for own in values],
+        "values": [pack_scores(of_picture) for of_picture in values],
         "decimals": decimals,
         "limits": in_units(np.array([low, max(high, fitted[1])])).tolist(),
         "fitted": in_units(np.array(fitted)).tolist(),
@@ -109,9 +112,9 @@ def _least(rows: Array, values: Floats) -> tuple[Array, Array]:
     """Of these rows, those with less than the last value that would be listed, and those with just that."""
     if len(rows) <= _WORST_LISTED:
         return rows, rows[:0]
-    own = values[rows]
-    last = np.partition(own, _WORST_LISTED - 1)[_WORST_LISTED - 1]
-    return rows[own < last], rows[own == last]
+    of_rows = values[rows]
+    last = np.partition(of_rows, _WORST_LISTED - 1)[_WORST_LISTED - 1]
+    return rows[of_rows < last], rows[of_rows == last]
 
 
 def _tiebreaker(subject: Subject, measure: Measure) -> Measure | None:

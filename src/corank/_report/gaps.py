@@ -111,7 +111,7 @@ def _tables(explanation: Explanation) -> Iterator[dict[str, Any]]:
     ]
     yield table("Columns that differ most", ["Column", "Higher in", "By standard deviations"], 2, features)
     sides = (examples[examples["side"] == side] for side in names)
-    typical = itertools.zip_longest(*(map(example_text, own.get("text", own.index)) for own in sides), fillvalue="")
+    typical = itertools.zip_longest(*(map(example_text, rows.get("text", rows.index)) for rows in sides), fillvalue="")
     yield table("Typical points", [*names], 2, list(map(list, typical)))
 
 

@@ -82,7 +82,9 @@ def class_table(subject: Subject) -> ClassTable | None:
         return ClassRow(int(codes[place]) + 1, label, sizes[place], scored[place], is_small, scores)
 
     is_candidate = scored >= _FEWEST_TO_BE_WORST
-    places = [int(np.where(is_candidate, own, np.inf).argmin()) for own in columns[0].T] * int(is_candidate.sum() > 1)
+    places = [int(np.where(is_candidate, means, np.inf).argmin()) for means in columns[0].T] * int(
+        is_candidate.sum() > 1
+    )
     worst = {name: row(place) for name, place in zip(subject.pictures, places, strict=False)}
     listed = sorted({*np.argsort(-sizes, kind="stable")[:_MOST_CLASSES_LISTED].tolist(), *places})
     fewest = 0 if is_candidate.all() else _FEWEST_TO_BE_WORST
@@ -136,7 +138,7 @@ def settings_table(runs: Runs) -> list[dict[str, Any]]:
         {
             "setting": setting,
             **runs._overview(setting),
-            "faults": runs.findings(setting).to_dict("records") if all(run.diagnosis for run in own) else [],
+            "faults": runs.findings(setting).to_dict("records") if all(run.diagnosis for run in of_setting) else [],
         }
-        for setting, own in runs._runs.items()
+        for setting, of_setting in runs._runs.items()
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -142,6 +142,10 @@ class Analysis:
     @property
     def _readout(self) -> Readout:
         return Readout(self._record, self._origin)
+
+    def _described_as(self, **descriptions: Any) -> Analysis:
+        """Record among the options what the embedding and the data are, such as their keys in an AnnData."""
+        return replace(self, _origin=replace(self._origin, options=self.options | descriptions))
 
     @property
     def _is_a_picture(self) -> bool:

@@ -200,7 +200,7 @@ class Diagnosis:
             columns["findings"] = [
                 ", ".join(
                     dict.fromkeys(
-                        kind for kind, own, rows in found if own[group] > min(sizes[group], len(rows) / 2) / 2
+                        kind for kind, members, rows in found if members[group] > min(sizes[group], len(rows) / 2) / 2
                     )
                 )
                 for group in range(count)
@@ -216,7 +216,7 @@ class Diagnosis:
                 verdicts[island].append(gap.verdict)
         titles, examples = self._digest.titles or [""] * len(names), self._digest.examples or [()] * len(names)
         return {
-            "verdict": [min(own, key=order.index, default="unknown") for own in verdicts],
+            "verdict": [min(of_island, key=order.index, default="unknown") for of_island in verdicts],
             "neighbors_kept": self._arrays.get("neighbors_kept", np.nan),
             "name": [title or name for name, title in zip(names, titles, strict=True)],
             "examples": list(examples),

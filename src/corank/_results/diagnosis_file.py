@@ -43,9 +43,9 @@ def annex(fields: Mapping[str, Any], digest: Digest) -> tuple[dict[str, Any], di
         entry |= {"marks": [[mark.name, len(mark.rows)] for mark in finding.marks], "links_mean": finding.links_mean}
         arrays[f"rows.{number}"], arrays[f"links.{number}"] = entry.pop("rows"), finding.links
         arrays[f"marks.{number}"] = np.concatenate([mark.rows for mark in finding.marks])
-    positions = [own for gap in fields["_gaps"] for own in gap.positions]
+    positions = [side for gap in fields["_gaps"] for side in gap.positions]
     arrays["positions"] = np.concatenate([np.zeros(0, np.float32), *positions])
-    arrays["position_counts"] = np.array([len(own) for own in positions], np.int64)
+    arrays["position_counts"] = np.array([len(side) for side in positions], np.int64)
     return header | {"islands": fields["_island_names"], "digest": digested}, {**fields["_arrays"], **arrays}
 
 
@@ -57,8 +57,8 @@ def restored(analysis: Analysis, header: dict[str, Any], arrays: dict[str, Array
     for number, entry in enumerate(header["findings"]):
         names, sizes = zip(*entry["marks"], strict=True)
         marks = tuple(map(Mark, names, np.split(arrays.pop(f"marks.{number}"), np.cumsum(sizes)[:-1])))
-        own = {"rows": arrays.pop(f"rows.{number}"), "links": arrays.pop(f"links.{number}"), "marks": marks}
-        findings.append(Finding(**entry | own | {"groups": tuple(entry["groups"])}))
+        as_arrays = {"rows": arrays.pop(f"rows.{number}"), "links": arrays.pop(f"links.{number}"), "marks": marks}
+        findings.append(Finding(**entry | as_arrays | {"groups": tuple(entry["groups"])}))
     positions = np.split(arrays.pop("positions"), arrays.pop("position_counts").cumsum())
     return {
         "k": header["k"],

@@ -20,9 +20,9 @@ def write(
 
     entries, results, arrays = [], {}, dict[str, Array]()
     for number, (analysis, diagnosis, more) in enumerate(runs):
-        entry, own = diagnosis._annex() if diagnosis else (None, {})
+        entry, of_run = diagnosis._annex() if diagnosis else (None, {})
         entries.append(more | {"diagnosis": entry})
-        arrays |= {f"{number}/{name}": array for name, array in own.items()}
+        arrays |= {f"{number}/{name}": array for name, array in of_run.items()}
         results[str(number)] = analysis._record, analysis._origin
     saved.write(kind, results, path, saved.Annex({"runs": entries} | described, arrays))
 
@@ -32,6 +32,6 @@ def restored(
 ) -> list[Diagnosis | None]:
     diagnoses = []
     for (number, analysis), entry in zip(analyses.items(), described["runs"], strict=True):
-        own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{number}/")}
-        diagnoses.append(entry["diagnosis"] and Diagnosis._restored(analysis, entry["diagnosis"], own))
+        of_run = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{number}/")}
+        diagnoses.append(entry["diagnosis"] and Diagnosis._restored(analysis, entry["diagnosis"], of_run))
     return diagnoses

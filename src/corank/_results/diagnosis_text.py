@@ -80,11 +80,11 @@ def _finding_lines(findings: Sequence[Finding]) -> list[str]:
     advised = {""}
     for number, finding in enumerate(findings, 1):
         start = f"  {number} {finding.kind:<10}"
-        own = _wrapped(start, finding.text)
-        own += [] if finding.remedy in advised else _wrapped(" " * len(start), f"Remedy: {finding.remedy}")
-        if lines and len(lines + own) > _LINES_OF_FINDINGS:
+        entry = _wrapped(start, finding.text)
+        entry += [] if finding.remedy in advised else _wrapped(" " * len(start), f"Remedy: {finding.remedy}")
+        if lines and len(lines + entry) > _LINES_OF_FINDINGS:
             return [*lines, f"  ... and {len(findings) - number + 1:,} milder."]
-        lines += own
+        lines += entry
         advised.add(finding.remedy)
     return lines
 

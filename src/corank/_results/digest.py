@@ -20,9 +20,9 @@ class Digest:
         arrays = {f"metadata.{number}": labels.codes for number, labels in enumerate(self.metadata.values())}
         explanations = []
         for number, explanation in enumerate(self.explanations.values()):
-            described, own = explanation._annex()
+            described, tables = explanation._annex()
             explanations.append(described)
-            arrays |= {f"explanation.{number}.{key}": array for key, array in own.items()}
+            arrays |= {f"explanation.{number}.{key}": array for key, array in tables.items()}
         metadata = {name: list(labels.classes) for name, labels in self.metadata.items()}
         described = {"titles": self.titles, "examples": self.examples}
         return described | {"explanations": explanations, "metadata": metadata}, arrays
@@ -33,8 +33,8 @@ class Digest:
         explanations = {}
         for number, each in enumerate(described["explanations"]):
             prefix = f"explanation.{number}."
-            own = {key.removeprefix(prefix): arrays.pop(key) for key in list(arrays) if key.startswith(prefix)}
-            explanations[tuple(each["names"])] = Explanation._restored(each, own)
+            tables = {key.removeprefix(prefix): arrays.pop(key) for key in list(arrays) if key.startswith(prefix)}
+            explanations[tuple(each["names"])] = Explanation._restored(each, tables)
         metadata = {
             name: Labels(arrays.pop(f"metadata.{number}"), tuple(values))
             for number, (name, values) in enumerate(described["metadata"].items())

@@ -23,7 +23,7 @@ _COLUMNS = {
     "words": ["side", "strength", "share_a", "share_b"],
     "examples": ["side", "row"],
 }
-_OF_THE_OTHER_SIDE = {start + own: start + other for start in ("", "mean_", "share_") for own, other in ("ab", "ba")}
+_OF_THE_OTHER_SIDE = {start + one: start + other for start in ("", "mean_", "share_") for one, other in ("ab", "ba")}
 _OPENINGS = {
     "separate": "The gap is real.",
     "touching": "The gap is real, though the groups touch.",

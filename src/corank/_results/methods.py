@@ -167,9 +167,9 @@ def _measures(columns: Sequence[Column]) -> str:
         sizes.setdefault(name, []).extend([] if k is None else [k])
     in_both = [name for name in sizes if MEASURES[name]._in_data in sizes]
     by_size: dict[tuple[int, ...], dict[Source | None, list[str]]] = {}
-    for name, own in sizes.items():
+    for name, sizes_of_measure in sizes.items():
         if not (MEASURES[name]._is_of_data and name.removesuffix("_data") in in_both):
-            by_size.setdefault(tuple(own), {}).setdefault(source_of(name), []).append(name)
+            by_size.setdefault(tuple(sizes_of_measure), {}).setdefault(source_of(name), []).append(name)
     sentences: list[str] = []
     for at, by_source in sorted(by_size.items(), key=lambda each: not each[0]):
         cited = [listed(names) + (f" ({source.in_text})" if source else "") for source, names in by_source.items()]

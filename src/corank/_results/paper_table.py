@@ -154,11 +154,11 @@ class Table:
             shown = [rows[0], *(row._replace(data=None) for row in rows[1:])]
             groups.append(
                 [
-                    ([getattr(row, level) or "" for level in levels], self._cells(row, own, best, digits))
-                    for row, own in zip(shown, scores, strict=True)
+                    ([getattr(row, level) or "" for level in levels], self._cells(row, of_row, best, digits))
+                    for row, of_row in zip(shown, scores, strict=True)
                 ]
             )
-        cells = [cell for group in groups for _, own in group for cell in own if not math.isnan(cell.value)]
+        cells = [cell for group in groups for _, of_row in group for cell in of_row if not math.isnan(cell.value)]
         return markup.Grid(
             [level.capitalize() for level in levels],
             [markup.Heading(name, k, MEASURES[name].direction) for name, k in self._columns],

@@ -63,6 +63,11 @@ class Readout:
         """Give the rows that can be neighbors. For new points, those are rows of the reference set."""
         return self._record.arrays.get("reference.kept", self.kept_rows)
 
+    @property
+    def coordinates(self) -> Floats | None:
+        """Give each point's place in the embedding, if that has coordinates."""
+        return self._origin.embedding
+
     def on_rows(self, values: Array, blank: Any = np.nan) -> Array:
         """Spread the points' values over the input's rows, with `blank` in those that were dropped."""
         return self._origin.spread(values, blank=blank)

@@ -98,8 +98,7 @@ class Run:
 
     def against(self, space: str) -> Run:
         """Name the space that the run was scored against."""
-        options = self.analysis.options | {"basis": "each run", "representation": space}
-        analysis = replace(self.analysis, _origin=replace(self.analysis._origin, options=options))
+        analysis = self.analysis._described_as(basis="each run", representation=space)
         return Run(analysis, self.diagnosis and replace(self.diagnosis, analysis=analysis), self.seed)
 
 

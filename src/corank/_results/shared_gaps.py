@@ -56,7 +56,7 @@ def real_gaps_in(new: Diagnosis, old: Diagnosis) -> tuple[int, int]:
         return one_way + one_way.T
 
     shares, lists = _shares(groups, new), new.analysis._readout.neighbor_lists
-    are_joined = np.triu([_are_joined(own, shares) for own in shares], 1)
+    are_joined = np.triu([_are_joined(share, shares) for share in shares], 1)
     # One stray point has k links, and about as many lead to it.
     are_mixed = links(lists.in_embedding) > 2 * (links(lists.in_data) + new.k)
     return int(np.sum(are_joined & ~are_mixed)), int(np.sum(are_joined & are_mixed))
@@ -68,8 +68,8 @@ def disagreements(pictures: Mapping[str, Diagnosis]) -> pd.DataFrame:
 
     rows: list[tuple[Any, ...]] = []
     seen: list[list[Array]] = []
-    for own in pictures.values():
-        (islands, names), gaps, earlier = own._groupings()["island"], own.gaps(), list(seen)
+    for picture in pictures.values():
+        (islands, names), gaps, earlier = picture._groupings()["island"], picture.gaps(), list(seen)
         shares = {name: _shares(islands, other) for name, other in pictures.items()}
         for gap in gaps[gaps["is_adjacent"] | (gaps["verdict"] != "separate")].itertuples():
             first, second = names.index(gap.first), names.index(gap.second)

@@ -78,13 +78,15 @@ def metrics(origins: Mapping[str, Origin]) -> str:
     """How distances were measured, for embeddings by name."""
     pairs = {name: (origin.options["metric"], origin.options["embedding_metric"]) for name, origin in origins.items()}
     if len(of_data := {data for data, _ in pairs.values()}) == 1 and len(set(pairs.values())) > 1:
-        each = (f"{own} for {name}" for name, (_, own) in pairs.items())
+        each = (f"{metric} for {name}" for name, (_, metric) in pairs.items())
         return printable(f"Distances: {of_data.pop()} in the data; {', '.join(each)}.")
     if len(set(pairs.values())) > 1:
-        each = (f"for {name}, {data} in the data and {own} in the embedding" for name, (data, own) in pairs.items())
+        each = (
+            f"for {name}, {data} in the data and {metric} in the embedding" for name, (data, metric) in pairs.items()
+        )
         return printable(f"Distances differ: {'; '.join(each)}.")
-    data, own = next(iter(pairs.values()))
-    return printable(f"Distances: {data} in the data, {own} in the embedding{'s' * (len(pairs) > 1)}.")
+    data, metric = next(iter(pairs.values()))
+    return printable(f"Distances: {data} in the data, {metric} in the embedding{'s' * (len(pairs) > 1)}.")
 
 
 def kept_sentence(record: Record, k: int) -> str:

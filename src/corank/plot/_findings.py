@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from functools import partial
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from corank.plot._side_by_side import side_by_side
 
 _MOST_FINDINGS, _MOST_ISLANDS_NAMED, _LEGEND_WIDTH = 6, 16, 88
 _FEW_POINTS = 0.03  # A finding of a smaller share is drawn in crosses, to be seen.
+_SPARE_COLORS = ("#e377c2", "#2ca02c", "#1a237e", "#000000")
 _GAP_STYLES: dict[str, tuple[str, str, str, Any]] = {
     "false": ("false gap", "#bd1f01", "X", "-"),
     "unknown": ("undecided gap", "0.35", "$?$", ":"),
@@ -75,9 +76,10 @@ def findings(
     ]
     ax = one_axes(ax, (6.4, 5.6 + 0.17 * sum(map(len, texts))))
     draw_dots(ax, plane[kept], analysis.n, color=display.BACKGROUND)
-    palette = cycle(COLORS)
     taken: list[Floats] = []
-    colors = [next(palette) for _ in shown]
+    colors = list(islice(cycle(COLORS), len(shown)))
+    # Further groups get colors that no finding has.
+    palette = cycle([*COLORS[len(shown) :], *_SPARE_COLORS])
     # The narrowest is drawn last, and so stays in sight.
     for finding, color in sorted(zip(shown, colors, strict=True), key=lambda each: -len(each[0].rows)):
         _draw_finding(ax, d, finding, plane, color, palette)

@@ -31,8 +31,8 @@ def add_legend(
 
     def draw(**options: Any) -> Any:
         drawn = ax.legend(handles, ["-"] * len(lines), **{"fontsize": "small", "frameon": False} | options | style)
-        for text, own in zip(drawn.get_texts(), lines, strict=True):
-            as_typed(text, *own)
+        for text, entry in zip(drawn.get_texts(), lines, strict=True):
+            as_typed(text, *entry)
         return drawn
 
     chosen = usual if place == "auto" else place
@@ -58,8 +58,8 @@ def add_legend(
 
 def _label(ax: Any, handles: Sequence[Any], lines: list[list[object]]) -> None:
     """So that a later `ax.legend()` has the same entries. It would typeset math, and hide a leading underscore."""
-    for handle, own in zip(handles, lines, strict=True):
-        text = "\n".join(map(printable, own)).replace("$", r"\$")
+    for handle, entry in zip(handles, lines, strict=True):
+        text = "\n".join(map(printable, entry)).replace("$", r"\$")
         handle.set_label(_ZERO_WIDTH_SPACE * text.startswith("_") + text)
         if handle.axes is None:
             ax.add_artist(handle).set_in_layout(False)

@@ -138,7 +138,7 @@ def by_label(
     ----------
     name
         The name of a measure that has per-point values. None means `roc_auc`, or `neighborhood_hit` if `k` is given
-        or `max_k` was.
+        or the analysis does not have every k.
     k
         One of `local_k`, for a measure that takes a k. None means the smallest.
 

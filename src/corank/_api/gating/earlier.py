@@ -49,8 +49,8 @@ class Earlier:
         is_file = isinstance(against, str | os.PathLike)
         name = os.fspath(against) if is_file else "The earlier result"
         saved, embeddings = analyses_of(load(against) if is_file else against, name), list(embeddings)
-        if len(own := without_baseline(saved)) == 1:
-            return dict.fromkeys(embeddings, cls(own.popitem()[1], name))
+        if len(judged := without_baseline(saved)) == 1:
+            return dict.fromkeys(embeddings, cls(judged.popitem()[1], name))
         if lacking := [each for each in embeddings if each not in saved]:
             raise InputError(f"{name} has no embedding named {first_few(lacking)}. It has {first_few(saved, 12)}.")
         return {each: cls(saved[each], name) for each in embeddings}

@@ -44,8 +44,8 @@ def _checks(name: str, analysis: Analysis, limits: Limits, earlier: Analysis | N
     classes, unlabeled = _classes(analysis) if limits.per_label else ([], np.arange(0))
     # Measures of classes have no value for an unlabeled row. If there is no other limit, such rows fail those.
     has_other_limits = any("labels" not in limit.needs for limit in limits.on_scores)
-    for option, own in (("fail_under", limits.floors), ("max_drop", limits.drops)):
-        for limit in own:
+    for option, of_option in (("fail_under", limits.floors), ("max_drop", limits.drops)):
+        for limit in of_option:
             groups: list[tuple[Any, str, Array | None]] = [(None, "", None)]
             groups += [(label, f" of the class {label}", rows) for label, rows in classes]
             if len(unlabeled) and not ("labels" in limit.needs and has_other_limits):
@@ -83,7 +83,7 @@ def _classes(analysis: Analysis) -> tuple[list[tuple[Any, Array]], Array]:
     unlabeled, *rows = np.split(readout.kept_rows[order], starts)
     # A class that lost all its rows has no score, and so fails. One that only the reference set has is not judged.
     classes = zip(readout.classes, rows, strict=True)
-    return [(label, own) for label, own in classes if len(own) or not analysis.n_reference], unlabeled
+    return [(label, members) for label, members in classes if len(members) or not analysis.n_reference], unlabeled
 
 
 def _as_loss(change: Estimate, limit: Limit) -> Estimate:
