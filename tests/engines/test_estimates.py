@@ -46,11 +46,11 @@ def exact(**options):
     return corank.analyze(data, embedding, labels=labels, local_k=(5, 20), max_k=20, **options)
 
 
-def assert_close(estimate, truth, least_correlation=0.99):
+def assert_close(estimate, truth):
     for column, values in truth.points().items():
         own = estimate.points()[column]
         assert own.mean() == pytest.approx(values.mean(), abs=0.002), column
-        assert values.std() < 0.005 or np.corrcoef(own, values)[0, 1] > least_correlation, column
+        assert values.std() < 0.005 or np.corrcoef(own, values)[0, 1] > 0.99, column
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
