@@ -1,7 +1,11 @@
+import gc
+
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
 
+# By default, the garbage collector would walk the many objects of the libraries and tests again and again.
+gc.set_threshold(100_000)
 pytest.register_assert_rewrite("command", "support")
 matplotlib.use("Agg")
 settings.register_profile(
@@ -17,6 +21,17 @@ def scratch_folder(tmp_path, monkeypatch):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "engines(*names): run with each of these as the default engine")
+    config.addinivalue_line("markers", "pool: uses joblib's pool of processes, which is slow to start")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The first worker starts with the report, which needs no kernel, and so loads those that the second compiles.
+
+    Tests that use the pool of processes follow each other, and so share it.
+    """
+    items.sort(key=lambda item: (item.path.parent.name != "report", item.get_closest_marker("pool") is None))
+    gc.freeze()
 
 
 def pytest_generate_tests(metafunc):

@@ -17,15 +17,15 @@ def test_intervals_cover_the_exact_value():
     options = {"labels": LABELS, "extra": "stress"}
     exact = corank.compare(DATA, {"two": EMBEDDING, "other": DATA[:, 1:3]}, **options)
     names = ("trustworthiness", "qnx", "auc_log_rnx", "roc_auc", "stress", "density_preservation")
+    truths = [*map(exact["two"].score, names), exact.difference("two", "other", "qnx").value, exact["two"].rnx(100)]
     hits = []
     for seed in range(500):
         sample = corank.compare(
             DATA, {"two": EMBEDDING, "other": DATA[:, 1:3]}, n_queries=120, seed=seed, n_jobs=1, **options
         )
-        pairs = [(sample["two"].confidence_interval(name), exact["two"].score(name)) for name in names]
-        pairs.append((sample.difference("two", "other", "qnx"), exact.difference("two", "other", "qnx").value))
-        pairs.append((sample["two"].confidence_interval("rnx", 100), exact["two"].rnx(100)))
-        hits.append([interval.low <= value <= interval.high for interval, value in pairs])
+        intervals = [sample["two"].confidence_interval(name) for name in names]
+        intervals += [sample.difference("two", "other", "qnx"), sample["two"].confidence_interval("rnx", 100)]
+        hits.append([each.low <= truth <= each.high for each, truth in zip(intervals, truths, strict=True)])
     coverage = np.mean(hits, axis=0)
     assert ((coverage >= 0.92) & (coverage <= 0.98)).all(), coverage
 

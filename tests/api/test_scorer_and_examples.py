@@ -19,6 +19,7 @@ from support import ROOT, allow_ties, blobs
 DATA, EMBEDDING, LABELS = blobs(90, 12)
 
 
+@pytest.mark.pool
 def test_a_search_over_tsne_ranks_finite_scores():
     tsne = TSNE(max_iter=300, random_state=0)
     search = GridSearchCV(

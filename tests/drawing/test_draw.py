@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.optimize import brentq
 from scipy.spatial.distance import cdist, pdist
-from scipy.stats import entropy
+from scipy.special import entr
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 
@@ -64,10 +64,10 @@ def slow_affinities(distances, perplexity):
         near = np.argsort(own)[1 : 1 + round(3 * perplexity)]
 
         def weights(log_precision, squares=own[near] ** 2):
-            return np.exp(-np.exp(log_precision) * (squares - squares.min()))
+            found = np.exp(-np.exp(log_precision) * (squares - squares.min()))
+            return found / found.sum()
 
-        found = weights(brentq(lambda each: entropy(weights(each)) - np.log(perplexity), -20, 20))
-        rows[point, near] = found / found.sum()
+        rows[point, near] = weights(brentq(lambda each: entr(weights(each)).sum() - np.log(perplexity), -20, 20))
     return (rows + rows.T) / (2 * len(rows))
 
 
@@ -188,6 +188,7 @@ def test_wrong_sizes_call_up_a_fit_that_keeps_density():
     assert 3 < wide / narrow < 12
 
 
+@pytest.mark.pool
 def test_the_seed_alone_decides_and_a_cache_repeats_it(monkeypatch):
     data = np.vstack([np.full(6, np.nan), BLOBS, *[BLOBS[0]] * 100])
     first = corank.draw(data, missing="drop", cache="fits", n_jobs=1)

@@ -3,15 +3,19 @@
 import subprocess
 import sys
 import time
+from unittest.mock import patch
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from scipy import sparse
 
 import corank
-from support import PASS_EXTRAS, assert_identical, blobs
+from corank._engines.compiled.ranking import in_cells
+from support import PASS_EXTRAS, assert_identical, awkward, blobs
 
 DATA, EMBEDDING, LABELS = blobs(3000, 20)
+FEWER = DATA[:1000]
 PATIENCE = 300  # in seconds, which only a failure uses up
 
 
@@ -58,19 +62,28 @@ def client(running_client, workers):
 @pytest.mark.parametrize(
     ("data", "options"),
     [
-        (DATA, {"extra": "stress", "n_queries": 200, "engine": "array"}),
-        (DATA, {"extra": (*PASS_EXTRAS, "topological_h0")}),
+        (FEWER, {"extra": "stress", "n_queries": 200, "engine": "array"}),
+        (FEWER, {"extra": (*PASS_EXTRAS, "topological_h0")}),
         (DATA, {"max_k": 20, "ties": "random"}),
         (DATA, {"approximate": True}),
         (sparse.csr_array(DATA), {"metric": "cosine", "n_queries": 300}),
-        (DATA, {"metric": lambda a, b: abs(a - b).max(), "n_queries": 20}),
+        (FEWER, {"metric": lambda a, b: abs(a - b).max(), "n_queries": 20}),
     ],
 )
 def test_results_equal_those_of_threads(client, data, options):
-    embeddings = {"a": EMBEDDING, "b": DATA[:, :9]}
-    there, here = (corank.compare(data, embeddings, labels=LABELS, client=where, **options) for where in (client, None))
+    n = data.shape[0]
+    embeddings, labels = {"a": EMBEDDING[:n], "b": DATA[:n, :9]}, LABELS[:n]
+    there, here = (corank.compare(data, embeddings, labels=labels, client=where, **options) for where in (client, None))
     for name in embeddings:
         assert_identical(there[name], here[name])
+
+
+def test_cells_are_skipped_on_the_cluster_too(client):
+    data = awkward("clean", 6000, 20, 0) + 10 * awkward("clean", 30, 20, 1)[np.arange(6000) % 30]
+    with patch.object(in_cells, "visit", wraps=in_cells.visit) as visits:
+        here = corank.analyze(data, data[:, :2], max_k=10)
+    assert visits.called
+    assert_identical(corank.analyze(data, data[:, :2], max_k=10, client=client), here)
 
 
 def test_an_interrupted_run_leaves_the_client_usable(client):

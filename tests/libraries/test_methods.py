@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import corank
-from support import blobs
+from support import ROOT, blobs
 
 DATA = blobs(300)[0]
 
@@ -20,6 +20,7 @@ def test_umap(tmp_path):
     assert runs.best("qnx") == ("n_neighbors=15",)
 
 
+@pytest.mark.pool
 @pytest.mark.parametrize("module", ["openTSNE", "openTSNE.sklearn"])
 def test_opentsne(module, tmp_path):
     make = pytest.importorskip(module).TSNE
@@ -33,7 +34,7 @@ def test_opentsne(module, tmp_path):
 @pytest.mark.usefixtures("scratch_folder")
 def test_the_answer_to_a_reviewer(capsys):
     pytest.importorskip("scanpy")
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "answer_a_reviewer.py"), run_name="__main__")
+    runpy.run_path(str(ROOT / "examples" / "answer_a_reviewer.py"), run_name="__main__")
     assert "For neighbors, choose" in capsys.readouterr().out
     assert Path("settings.pdf").exists()
 

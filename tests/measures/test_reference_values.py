@@ -1,5 +1,6 @@
 """Agreement with the output of other packages."""
 
+import os
 from functools import cache
 
 import numpy as np
@@ -21,11 +22,15 @@ SICKLE, ZADU, SNEER = "sickle_0.2.0", "zadu_0.5.4", "sneer_0.0.0.9028_prroc_1.4"
 SICKLE_FILES = ROOT.parent / "shared" / "reference" / "public"
 
 
-@cache
 def analysis_of(name):
+    return _analysis_of(name, os.environ["CORANK_ENGINE"])
+
+
+@cache
+def _analysis_of(name, engine):
     data, embedding, labels = load_case(DATA / "cases", name)
     extra = ("triplet_accuracy", "stress", "scale_normalized_stress", "topological_h0")
-    return corank.analyze(data, embedding, labels=labels, extra=extra, ties="index")
+    return corank.analyze(data, embedding, labels=labels, extra=extra, ties="index", engine=engine)
 
 
 def assert_scores(name, expected, measures):
@@ -108,6 +113,7 @@ def test_gallery_against_sickle(name):
         assert corank.density_preservation(data, embedding, k=20, method=method) == approx(value, abs=1e-9)
 
 
+@pytest.mark.engines("compiled")  # An engine only finds the neighbors, and test_released.py has both give one score.
 @pytest.mark.parametrize("name", GALLERY)
 def test_gallery_against_zadu(name):
     data, embedding, _ = load_case(DATA / "gallery", name)

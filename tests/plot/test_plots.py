@@ -78,6 +78,12 @@ def test_other_scripts_find_a_font():
         assert any("CJK" in family for text in ax.figure.findobj(plt.Text) for family in text.get_fontfamily())
 
 
+def test_a_diagnosis_is_drawn_as_its_analysis():
+    diagnosis = corank.diagnose(DATA, EMBEDDING)
+    assert_array_equal(*(plot.curves(each).lines[0].get_ydata() for each in (diagnosis, diagnosis.analysis)))
+    assert_array_equal(*(plot.scatter(each).collections[0].get_offsets() for each in (diagnosis, diagnosis.analysis)))
+
+
 def test_curves_run_from_chance_to_perfect():
     ax = plot.curves(comparison())
     assert ax.get_xscale() == "log"

@@ -12,7 +12,10 @@ import corank
 
 from .reader import BROWSER, Reader
 
-PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox", "firefox-esr")}
+PROGRAMS = {
+    "chromium": ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox", "firefox-esr"),
+}
 DESKTOP = {"viewport": {"width": 1200, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": BROWSER == "chromium"}
 NUMBERS = itertools.count()
@@ -28,7 +31,7 @@ def browser(downloads):
     program = next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)
     if program is None:
         (pytest.fail if os.environ.get("CORANK_REQUIRE_BROWSER") else pytest.skip)(f"{BROWSER} is not on the PATH")
-    options = {"args": ["--disable-3d-apis"]}
+    options = {"args": ["--disable-3d-apis", "--disable-gpu"]}
     if BROWSER == "firefox":
         preferences = {
             "webgl.disabled": True,

@@ -202,6 +202,12 @@ def test_methods_say_what_was_done():
     )
 
 
+def test_methods_say_that_columns_were_standardized():
+    paragraph = corank.analyze(*blobs()[:2], scale="standard").methods()
+    assert "with each column standardized" in paragraph
+    assert "as given" not in paragraph
+
+
 def test_methods_tell_apart_what_differs_and_name_the_baseline():
     mixed = corank.Comparison(
         {"a": compared(ties="index")["good"], "b": compared(metric="euclidean", ties="random")["good"]}

@@ -80,7 +80,7 @@ def test_extra_keywords_are_kept_and_unknown_names_refused():
             sweep(method, DATA, {name: [5]})
 
 
-@pytest.mark.parametrize("where", ["processes", "dask"])
+@pytest.mark.parametrize("where", [pytest.param("processes", marks=pytest.mark.pool), "dask"])
 def test_each_seed_reaches_its_fit_wherever_that_runs(where):
     def pipeline(**options):
         return make_pipeline(StandardScaler(), GaussianRandomProjection(**options))

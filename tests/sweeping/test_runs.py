@@ -154,6 +154,7 @@ def test_the_null_keeps_each_column_and_sparse_data_sparse():
     assert (seen[1] != data).nnz > data.nnz / 2
 
 
+@pytest.mark.pool
 def test_a_fit_that_fails_or_crashes_loses_no_other():
     def fragile(data, seed, fault):
         if seed == 1 and fault == "crash":
