@@ -17,9 +17,10 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_google_docstring = False
 napoleon_custom_sections = [("Attributes", "params_style")]
+napoleon_use_param = False  # It would repeat an entry such as "a, b" for each name.
 napoleon_use_rtype = False
 napoleon_attr_annotations = False  # They would name private modules.
-maximum_signature_line_length = 100
+toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_static_path = ["static"]

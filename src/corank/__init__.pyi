@@ -60,5 +60,6 @@ from ._results.values import Histogram as Histogram
 from ._results.values import Interval as Interval
 from ._results.values import LabelScore as LabelScore
 from ._results.values import Neighbors as Neighbors
+from ._results.values import Novelty as Novelty
 from ._results.values import Persistence as Persistence
 from ._version import __version__ as __version__
