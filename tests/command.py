@@ -3,8 +3,9 @@
 import json
 import re
 import shlex
+from functools import cache
 
-from typer.testing import CliRunner
+from typer import testing
 
 from corank._cli.app import app
 from support import DATA
@@ -13,9 +14,12 @@ FILES = DATA / "files"
 CLEAN = {"trustworthiness": 0.838181818182, "continuity": 0.890303030303}
 CLEAN_ROC_AUC = 0.723703703704
 
+# Typer would build the command anew for each call, which takes longer than most of them.
+testing._get_command = cache(testing._get_command)
+
 
 def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)))
+    return testing.CliRunner().invoke(app, list(map(str, arguments)))
 
 
 def scores(*arguments):

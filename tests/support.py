@@ -85,13 +85,14 @@ def awkward(kind, n, columns, seed):
 
 
 def assert_matches_twin(analysis, data_distances, embedding_distances):
-    r, s = twin.ranks(data_distances), twin.ranks(embedding_distances)
-    for k in analysis.local_k:
-        for name in RANK_MEASURES:
-            if k <= corank.max_k(name, len(r)):
-                expected = twin.local(name, r, s, k)
-                assert_allclose(analysis.local(name, k), expected, rtol=0, atol=1e-12, err_msg=f"{name} at {k}")
-                assert analysis.score(name, k) == pytest.approx(expected.mean(), abs=1e-12)
+    n = len(data_distances)
+    # The narrowest type makes the twin's sums over whole tables fast.
+    r, s = (twin.ranks(each).astype(np.min_scalar_type(-n - 1)) for each in (data_distances, embedding_distances))
+    cases = [(name, k) for k in analysis.local_k for name in RANK_MEASURES if k <= corank.max_k(name, n)]
+    expected = np.array([twin.local(name, r, s, k) for name, k in cases])
+    close = {"rtol": 0, "atol": 1e-12, "err_msg": f"The rows are {cases}.", "equal_nan": False}
+    assert_allclose([analysis.local(*case) for case in cases], expected, **close)
+    assert_allclose([analysis.score(*case) for case in cases], expected.mean(axis=1), **close)
 
 
 def assert_identical(first, second):

@@ -208,7 +208,7 @@ def test_a_diagnosis_and_a_sweep():
     truth = corank.diagnose(SMALL, SMALL_MAP, SMALL_LABELS)
     assert "from approximate neighbors" in " ".join(str(found).split())
     assert [claim.verdict for claim in found.claims.values()] == [claim.verdict for claim in truth.claims.values()]
-    runs = corank.sweep(PCA(), SMALL, {"n_components": [1, 2]}, seeds=2, approximate=True)
+    runs = corank.sweep(PCA(), SMALL, {"n_components": [1, 2]}, seeds=2, approximate=True, n_jobs=1)
     assert runs.best("qnx") == ("n_components=2",)
     assert "Approximate scores" in str(runs)
 

@@ -1,6 +1,6 @@
 """Every fast path gives the ranks of the plain loop."""
 
-from functools import partial
+from functools import cache, lru_cache, partial
 from unittest.mock import patch
 
 import numpy as np
@@ -25,6 +25,8 @@ analyze = partial(corank.analyze, ties="index")  # as the twin has them
 kinds, seeds = st.sampled_from(KINDS), st.integers(0, 1000)
 # 1 forces the matrix product, whatever it has to repair; -1 forces the direct loop.
 repair_limits = st.sampled_from([1, -1, dense._MOST_REPAIRS])
+# The one-number functions of each family ask for the same ranks.
+OF_ONE_PASS = ("trustworthiness", "mrre_false"), ("continuity", "mrre_missing"), ("qnx", "rnx", "lcmc")
 
 
 @on_both_engines
@@ -38,8 +40,9 @@ def test_every_k_matches_the_twin(data_kind, embedding_kind, n, columns, seed, r
     assert_matches_twin(analysis, d, e)
     r, s = twin.ranks(d), twin.ranks(e)
     for name in ("auc_log_rnx", "triplet_accuracy"):
-        assert_allclose(analysis.local(name), twin.local(name, r, s), rtol=0, atol=1e-12)
-    assert analysis.auc_log_rnx() == pytest.approx(twin.local("auc_log_rnx", r, s).mean(), abs=1e-12)
+        expected = twin.local(name, r, s)
+        assert_allclose(analysis.local(name), expected, rtol=0, atol=1e-12)
+        assert analysis.score(name) == pytest.approx(expected.mean(), abs=1e-12)
     assert (analysis.score("q_local"), analysis.score("q_global")) == pytest.approx(twin.q_local_and_global(r, s))
 
 
@@ -84,12 +87,17 @@ def plain_order(points, query):
     return np.argsort(squares, kind="stable")
 
 
+@lru_cache(1)
+def long_rows(kind, n):
+    points, queries = awkward(kind, n, 8, 3), np.array([0, 7, n - 1])
+    return points, queries, np.array([plain_order(points, query) for query in queries])
+
+
+@pytest.mark.parametrize("repair_limit", [1, -1])
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("n", [32_768, 32_769, 120_001])  # positions take another bit; the buckets outgrow the cache
-@pytest.mark.parametrize("repair_limit", [1, -1])
 def test_long_rows(kind, n, repair_limit):
-    points, queries = awkward(kind, n, 8, 3), np.array([0, 7, n - 1])
-    expected = np.array([plain_order(points, query) for query in queries])
+    points, queries, expected = long_rows(kind, n)
     ranker = Ranker(Workspace(), "data", Ties())
     with patch.object(dense, "_MOST_REPAIRS", repair_limit):
         whole, picking = (dense.dense_space(points, "euclidean", nearest) for nearest in (None, 30))
@@ -159,17 +167,20 @@ def test_max_k_equals_the_full_pass(data_kind, embedding_kind, n, columns, ties,
     max_k = 1 + seed % min(n // 2, 25)
     options = {"local_k": {1, max_k}, "ties": ties, "labels": np.arange(n) % 2}
     full = analyze(data, embedding, **options)
+    names = [family[seed % len(family)] for family in OF_ONE_PASS]
     with (
         patch.object(dense, "_MOST_REPAIRS", repair_limit),
         patch.object(select, "_ROW_LENGTH_PER_NEIGHBOR", 1),
     ):
         fast = analyze(data, embedding, max_k=max_k, **options)
-        alone = {name: getattr(corank, name)(data, embedding, k=max_k, ties=ties) for name in RANK_MEASURES[:-1]}
+        alone = {name: getattr(corank, name)(data, embedding, k=max_k, ties=ties) for name in names}
     assert alone == {name: full.score(name, max_k) for name in alone}
-    assert fast.points().equals(full.points()[fast.points().columns])
+    points = fast.points()
+    assert points.equals(full.points()[points.columns])
     for name in (*RANK_MEASURES, "neighborhood_hit"):
-        assert_array_equal(fast.curve(name).values[: max_k + 1], full.curve(name).values[: max_k + 1])
-        assert np.isnan(fast.curve(name).values[max_k + 1 :]).all()
+        values = fast.curve(name).values
+        assert_array_equal(values[: max_k + 1], full.curve(name).values[: max_k + 1])
+        assert np.isnan(values[max_k + 1 :]).all()
     assert_array_equal(fast.score("density_preservation"), full.score("density_preservation"))
     assert_array_equal(fast.neighbors(n - 1, max_k).false, full.neighbors(n - 1, max_k).false)
 
@@ -189,7 +200,13 @@ def test_dense_and_sparse_rows_match_the_twin(kind, metric, n, seed, repair_limi
     assert_matches_twin(analysis, twin.distances(data, metric), twin.distances(embedding))
     assert_identical(analysis, analyze(sparse.csr_array(data), embedding, **options))
     assert_identical(fast, analyze(sparse.csr_array(data), embedding, max_k=2, **options))
-    assert fast.points().equals(analysis.points()[fast.points().columns])
+    points = fast.points()
+    assert points.equals(analysis.points()[points.columns])
+
+
+@cache
+def exact_distances(kind, metric):
+    return twin.distances(awkward(kind, 200, 300, 1), metric)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -199,7 +216,7 @@ def test_rounding_stays_inside_its_bound(kind, metric, nearest):
     points = awkward(kind, 200, 300, 1)
     with patch.object(dense, "_MOST_REPAIRS", 1):
         space = dense.dense_space(points, metric, nearest)
-    exact = twin.distances(points, metric)
+    exact = exact_distances(kind, metric)
     distances = space.distances(np.arange(200), Workspace())
     for row, truth, gap in zip(distances.values.astype(float), exact, distances.absolute_gaps, strict=True):
         order = np.argsort(row)[1:]

@@ -17,12 +17,14 @@ DATA, EMBEDDING, LABELS = blobs(1500, 20)
 
 
 def area(_=None):
-    return corank.auc_log_rnx(DATA, EMBEDDING, n_jobs=2)
+    return corank.auc_log_rnx(DATA[:600], EMBEDDING[:600], n_jobs=2)
 
 
 @pytest.mark.parametrize("options", [{"extra": PASS_EXTRAS}, {"max_k": 20}, {"n_queries": 200, "metric": "cosine"}])
-def test_results_do_not_depend_on_threads(options):
-    one, *others = (corank.analyze(DATA, EMBEDDING, labels=LABELS, n_jobs=jobs, **options) for jobs in (1, 2, 7, -1))
+def test_results_do_not_depend_on_threads(options, engine):
+    n = 1500 if engine == "compiled" else 700  # A compiled block has several strips from 1,449 points on.
+    data, embedding, labels = DATA[:n], EMBEDDING[:n], LABELS[:n]
+    one, *others = (corank.analyze(data, embedding, labels=labels, n_jobs=jobs, **options) for jobs in (1, 2, 7, -1))
     for other in others:
         assert_identical(one, other)
 

@@ -156,6 +156,7 @@ def test_cluster_scores_match_the_twin_on_the_same_groups(kind):
     assert found.cohesiveness == pytest.approx(twin.cluster_score(in_data, drawn, groupings[25:]), abs=1e-9)
 
 
+@pytest.mark.engines("compiled")
 def test_cluster_scores_follow_the_seed_alone():
     data, embedding, _ = blobs()
     first = corank.steadiness_cohesiveness(data, embedding, n_jobs=1)

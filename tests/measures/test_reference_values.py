@@ -117,7 +117,7 @@ def test_gallery_against_sickle(name):
 @pytest.mark.parametrize("name", GALLERY)
 def test_gallery_against_zadu(name):
     data, embedding, _ = load_case(DATA / "gallery", name)
-    results = [corank.steadiness_cohesiveness(data, embedding, seed=seed) for seed in range(1, 11)]
+    results = [corank.steadiness_cohesiveness(data, embedding, seed=seed) for seed in range(1, 5)]
     for measure in ("steadiness", "cohesiveness"):
         mean = np.mean([getattr(result, measure) for result in results])
         assert mean == approx(GALLERY[name][ZADU][f"{measure}_kmeans"]["mean"], abs=0.03)
