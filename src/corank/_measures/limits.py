@@ -1,12 +1,14 @@
 """Which measures a plan rules out, and why. It all follows from what their tallies need."""
 
+from functools import cache
+
 from corank._core.plan import Depth, Needs, Plan
 from corank._measures.table import MEASURES, tallies_of
 
 
 def ruled_out(name: str, plan: Plan) -> str | None:
-    """For a measure or a diagram."""
-    needs = Needs.union(each.needs for each in tallies_of([name]))
+    """Give the reason that a measure or a diagram cannot be had, or None."""
+    needs = _needs_of(name)
     formula = MEASURES[name]._formula if name in MEASURES else None
     has_survey = bool(formula and formula.survey)
     if plan.n_new and (has_survey or (formula and formula.is_of_whole_set)):
@@ -22,6 +24,11 @@ def ruled_out(name: str, plan: Plan) -> str | None:
             "n_queries=1000 instead."
         )
     return None
+
+
+@cache
+def _needs_of(name: str) -> Needs:
+    return Needs.union(tally.needs for tally in tallies_of([name]))
 
 
 def _is_local(name: str) -> bool:
