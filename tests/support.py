@@ -102,8 +102,9 @@ def assert_identical(first, second):
     for name in RANK_MEASURES:
         assert_array_equal(first.curve(name).values, second.curve(name).values)
     for point in first.queries[:: max(1, len(first.queries) // 5)]:
+        one, other = first.neighbors(point), second.neighbors(point)
         for field in ("kept", "false", "missing", "false_data_ranks", "missing_embedding_ranks"):
-            assert_array_equal(getattr(first.neighbors(point), field), getattr(second.neighbors(point), field))
+            assert getattr(one, field).tolist() == getattr(other, field).tolist(), (point, field)
 
 
 @contextmanager

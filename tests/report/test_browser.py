@@ -200,7 +200,7 @@ def test_after_back_the_controls_and_plots_agree(read, tmp_path):
     before = reader.pixels()
     (tmp_path / "elsewhere.html").write_text("<!doctype html><meta charset=utf-8>Elsewhere")
     reader.page.goto((tmp_path / "elsewhere.html").as_uri())
-    reader.page.evaluate("history.back()")
+    reader.page.evaluate("setTimeout(() => history.back())")  # so that the page can answer before it leaves
     reader.wait()
     assert [reader.page.input_value(menu) for menu in ("#coloring", "#k", "#curve")] == ["continuity", "20", "qnx"]
     assert (reader.pixels() == before).all()
