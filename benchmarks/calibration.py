@@ -20,7 +20,7 @@ import corank
 import planted
 import shapes
 
-FIRST_SEED = {"tuning": 0, "held-out": 900_000}
+FIRST_SEED = {"tuning": 0, "held-out": 2_000_000}
 
 
 def show(title, diagnosis):
@@ -122,15 +122,16 @@ def of_planted(which, count, largest, only):
     for number, kind in enumerate(planted.KINDS):
         if only and kind not in only:
             continue
-        found = alone = 0
+        found = alone = with_yes = 0
         for seed in range(start := FIRST_SEED[which] + 10_000 * number, start + count):
             case = planted.planted(kind, seed, largest)
             diagnosis = diagnosed(case, seed)
             is_found = any(each.kind == kind and planted.is_located(case, each) for each in diagnosis.findings)
             found, alone = found + is_found, alone + (is_found and len(diagnosis.findings) == 1)
             if not is_found:
+                with_yes += not diagnosis.findings and diagnosis.claims["clusters"].verdict == "yes"
                 show(f"{kind} missed, seed {seed}, {case.about}", diagnosis)
-        rates[kind] = f"{found} of {count} found and located, {alone} as the only finding"
+        rates[kind] = f"{found} of {count} found and located, {alone} as the only finding, {with_yes} missed with yes"
     alarms = 0
     for seed in range(start := FIRST_SEED[which] + 100_000, start + 2 * count):
         case = planted.honest(seed, largest=largest)

@@ -239,6 +239,17 @@ def test_many_small_tight_groups_are_groups_and_no_replicates():
     assert (len(diagnosis.groups()), verdicts(diagnosis)["clusters"]) == (30, "yes")
 
 
+def test_layers_whose_border_is_undecided_are_a_fold():
+    diagnosis = calibration.diagnosed(planted.planted("fold", 960_064), 0)
+    assert (kinds(diagnosis), verdicts(diagnosis)["clusters"]) == (["fold"], "no")
+
+
+def test_an_island_in_which_separate_groups_meet_gets_no_yes_even_if_their_path_is_too_thin_for_a_bridge():
+    claim = calibration.diagnosed(planted.planted("bridge", 950_066), 0).claims["clusters"]
+    assert claim.verdict == "partly"
+    assert claim.text.endswith("But groups that are separate in the data meet in island 2.")
+
+
 @pytest.mark.parametrize("n", [35, 70, 150])
 def test_a_picture_that_is_the_data_has_no_fault(n):
     for seed in range(4):

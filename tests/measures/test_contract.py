@@ -191,6 +191,7 @@ def test_an_unmet_need_names_its_option(measure):
         assert corank.analyze(data, embedding, max_k=7).score(measure.name) == scored().score(measure.name, 7)
 
 
+@pytest.mark.engines("compiled")
 def test_chance_levels_are_what_random_embeddings_score():
     data, _, labels = blobs(40)
     random = np.random.default_rng(0)

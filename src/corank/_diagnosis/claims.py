@@ -8,7 +8,7 @@ import numpy as np
 from corank._core.errors import counted
 from corank._diagnosis.evidence import Evidence
 from corank._diagnosis.layout import Layout
-from corank._diagnosis.names import listed, percent, times
+from corank._diagnosis.names import in_a_list, listed, percent, times
 from corank._diagnosis.thresholds import FEWEST_GROUPS, MOSTLY, NEARLY_ALL, NEARLY_RIGHT, SEVERE, TRUSTWORTHY
 from corank._results.analysis import Analysis
 from corank._results.findings import Claim, Finding
@@ -62,6 +62,9 @@ def clusters_claim(findings: Sequence[Finding], evidence: Evidence, strays: int)
             counts = [f"{gaps[name]:,} {word}" for name, word in words.items() if gaps[name]]
             text = f"{gaps.total():,} gaps: {listed(counts)}"
         text = f"It has {islands:,} islands, and {text}."
+        if verdict == "yes" and not findings and (shared := evidence.shared_islands):
+            where = in_a_list([evidence.names.islands[island] for island in shared])
+            verdict, text = "partly", f"{text} But groups that are separate in the data meet in {where}."
     if others := [finding for finding in findings if finding.kind != "split" or not gaps["false"]]:
         share = len(np.unique(np.concatenate([finding.rows for finding in others]))) / n
         titles = listed(list(dict.fromkeys(finding.title.lower() for finding in others))[:2])

@@ -95,9 +95,27 @@ class Evidence:
         return Contacts.of(self.scene, self.pieces)
 
     @cached_property
+    def shared_islands(self) -> list[int]:
+        """The islands in which two groups meet that are separate in the data."""
+        contacts, members, graph = self.piece_contacts, self.piece_members, self.scene.graph
+        # Only pairs that the picture links far more than the data does are worth the test.
+        is_drawn_closer = contacts.links_in_picture > 3 * contacts.links_in_data
+        found = set()
+        for a, b in zip(contacts.a[is_drawn_closer], contacts.b[is_drawn_closer], strict=True):
+            one, other = members[a], members[b]
+            is_shared = self.islands[one[0]] == self.islands[other[0]] and min(len(one), len(other)) >= graph.k
+            if is_shared and border_between(graph, one, other).verdict == "separate":
+                found.add(int(self.islands[one[0]]))
+        return sorted(found)
+
+    @cached_property
     def layers(self) -> Layers:
-        batches = self.scene.batches
-        keys = np.unique(self.pieces * np.int64(batches.max() + 2) + batches + 1, return_inverse=True)[1]
+        """Two pieces that lie on each other, and may be one in the data, are probed as one."""
+        batches, contacts, members = self.scene.batches, self.piece_contacts, self.piece_members
+        pairs = np.column_stack([contacts.a, contacts.b])[contacts.overlap]
+        pairs = pairs[np.array([self._may_be_one(members[a][0], members[b][0]) for a, b in pairs], bool)]
+        groups = np.append(joined(len(members), *pairs.T), NO_GROUP)[self.pieces]
+        keys = np.unique(groups * np.int64(batches.max() + 2) + batches + 1, return_inverse=True)[1]
         return find_layers(self.scene, np.where(self.pieces == NO_GROUP, NO_GROUP, keys), self.spread)
 
     @cached_property
