@@ -12,7 +12,7 @@ from scipy import sparse
 import corank
 from command import saved
 from corank._api.stages.check import Request
-from corank._cli.reading import Sources
+from corank._cli.reading import InputFiles
 from corank._core.options import Options
 from corank._io.anndata.choice import Choice
 from corank._io.files.hints import AnnotationFlags, Hints
@@ -91,7 +91,7 @@ def table(frame, name, **options):
 
 
 def read(*files, bases=(), hints=None, **flags):
-    sources = Sources(files, bases, Choice(), hints or Hints(), annotations=AnnotationFlags(**flags))
+    sources = InputFiles(files, bases, Choice(), hints or Hints(), annotations=AnnotationFlags(**flags))
     return sources.read(Options())
 
 

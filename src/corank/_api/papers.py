@@ -6,7 +6,7 @@ from typing import Any
 from corank._core.checks import as_several, check_choice
 from corank._core.errors import InputError
 from corank._measures.diagrams import DIAGRAMS
-from corank._measures.sources import METHODS, Source, source_of
+from corank._measures.sources import METHODS, Citation, source_of
 from corank._measures.table import MEASURES
 from corank._results.analysis import Analysis
 from corank._results.comparison import Comparison
@@ -89,13 +89,13 @@ def cite(*measures: str | Iterable[str]) -> str:
     ]
     if not names:
         raise InputError('Name the measures to cite, as in cite("trustworthiness", "qnx").')
-    by_source: dict[Source | None, list[str]] = {}
+    by_source: dict[Citation | None, list[str]] = {}
     for name in dict.fromkeys(names):
         by_source.setdefault(source_of(name), []).append(name)
     return "\n".join(_entry(source, ", ".join(cited)) for source, cited in by_source.items())
 
 
-def _entry(source: Source | None, names: str) -> str:
+def _entry(source: Citation | None, names: str) -> str:
     if source is None:
         return f"% {names}: no source on record\n"
     return f"% {names}{'' if source.is_original else ', as the library ZADU defines it'}\n{source.bibtex}"

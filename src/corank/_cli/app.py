@@ -88,10 +88,10 @@ def diagnose(
       corank diagnose data.npy tsne.npy --json --fail-on split,merged
     """
     from corank._cli.diagnose import run_diagnose
-    from corank._cli.reading import Sources
+    from corank._cli.reading import InputFiles
 
     choice = replace(choice, metric=options.metric if "metric" in given else None)
-    sources = Sources([data, *filter(None, [embedding])], basis or (), choice, hints, annotations=annotations)
+    sources = InputFiles([data, *filter(None, [embedding])], basis or (), choice, hints, annotations=annotations)
     if not run_diagnose(sources, options, outputs, flags, scheduler=scheduler):
         raise typer.Exit(1)
 
@@ -126,10 +126,10 @@ def draw(
       corank draw cells.h5ad --basis umap --labels leiden -o mended.csv
     """
     from corank._cli.draw import run_draw
-    from corank._cli.reading import Sources
+    from corank._cli.reading import InputFiles
 
     choice = replace(choice, metric=options.metric if "metric" in given else None)
-    sources = Sources([data, *filter(None, [start])], [basis] if basis else (), choice, hints)
+    sources = InputFiles([data, *filter(None, [start])], [basis] if basis else (), choice, hints)
     run_draw(sources, options, outputs, output, plot, cache)
 
 
@@ -178,11 +178,11 @@ def score(
       corank score data.csv umap.csv --fail-under trustworthiness=0.9 --max-dropped 0.01
       corank score data.npy e.npy --against last.corank --max-drop qnx@10=0.02
     """
-    from corank._cli.reading import Sources
+    from corank._cli.reading import InputFiles
     from corank._cli.score import run_score
 
     choice = replace(choice, metric=options.metric if "metric" in given else None)
-    sources = Sources([data, *(embeddings or ())], basis or (), choice, hints, reference)
+    sources = InputFiles([data, *(embeddings or ())], basis or (), choice, hints, reference)
     if not run_score(
         sources,
         options,
@@ -217,10 +217,10 @@ def sweep(
       corank sweep cells.h5ad:X_pca --method umap --set n_neighbors=5,15,50 --null --cache runs
       corank sweep data.csv --method umap --method tsne --set perplexity=10,50 -o map.csv
     """
-    from corank._cli.reading import Sources
+    from corank._cli.reading import InputFiles
     from corank._cli.sweep import run_sweep
 
-    run_sweep(Sources([data], (), Choice(), hints), options, outputs, flags, output, scheduler)
+    run_sweep(InputFiles([data], (), Choice(), hints), options, outputs, flags, output, scheduler)
 
 
 @app.command()

@@ -11,7 +11,7 @@ from corank._core.source import Source
 from corank._io.anndata.choice import Choice
 from corank._io.anndata.reference import Reference, choose_reference, find_basis, recorded_batch
 from corank._io.files.hints import Hints
-from corank._io.files.table import Table
+from corank._io.files.table import InputTable
 from corank._io.readings.cells import source_of
 
 
@@ -21,7 +21,7 @@ class Followed:
 
     keys: list[str]  # of the pictures
     reference: Reference
-    table: Table
+    table: InputTable
     source: Source
     options: Options
     batch: str | None  # that BBKNN mixed
@@ -39,6 +39,6 @@ def follow_record(cells: Any, bases: Sequence[str], choice: Choice, hints: Hints
     for key in () if hints.embedding_columns else keys:
         ask_which_dimensions(cells, key, "--embedding-columns 1-2", "--embedding-columns 1-{}")
     source = source_of(cells, keys, reference, choice, options.scale)
-    table = Table([cells.names], array=reference.read(cells), array_names=list(map(str, source.columns.values())))
+    table = InputTable([cells.names], array=reference.read(cells), array_names=list(map(str, source.columns.values())))
     options = with_recorded_graph(replace(options, metric=reference.metric), cells, choice)
     return Followed(keys, reference, table, source, options, recorded_batch(cells, keys[0], choice.neighbors_key))

@@ -13,7 +13,7 @@ from corank._cli.console import note
 from corank._cli.delivery import deliver, image_writer, on_cluster
 from corank._cli.diagnose_flags import DiagnoseFlags
 from corank._cli.outputs import Outputs
-from corank._cli.reading import Sources
+from corank._cli.reading import InputFiles
 from corank._core.checks import check_choice
 from corank._core.errors import InputError
 from corank._core.options import Options
@@ -22,7 +22,7 @@ from corank._results.diagnosis import Diagnosis
 
 
 def run_diagnose(
-    sources: Sources,
+    sources: InputFiles,
     options: Options,
     outputs: Outputs,
     flags: DiagnoseFlags,

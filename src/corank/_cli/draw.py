@@ -7,7 +7,7 @@ from corank._cli import output
 from corank._cli.console import note
 from corank._cli.delivery import deliver, image_writer
 from corank._cli.outputs import Outputs
-from corank._cli.reading import Sources
+from corank._cli.reading import InputFiles
 from corank._core.errors import InputError
 from corank._core.options import Options
 from corank._io.files.writers import check_outputs, write_table
@@ -15,7 +15,7 @@ from corank._results.analysis import Analysis
 
 
 def run_draw(
-    sources: Sources, options: Options, outputs: Outputs, picture: Path | None, plot: Path | None, cache: Path | None
+    sources: InputFiles, options: Options, outputs: Outputs, picture: Path | None, plot: Path | None, cache: Path | None
 ) -> None:
     if len(sources.files) + len(sources.bases) > 2:
         raise InputError("A drawing starts from one picture. Give --start or --basis, not both.")

@@ -30,7 +30,7 @@ from corank._results.analysis import Analysis
 
 
 @dataclass(frozen=True)
-class Reading:
+class CommandInput:
     request: Request
     names: list[str]  # of the embeddings
     accounts: list[Account]
@@ -58,7 +58,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Sources:
+class InputFiles:
     files: Sequence[str]  # the data, then embeddings
     bases: Sequence[str]
     choice: Choice
@@ -75,12 +75,12 @@ class Sources:
         ]
         return [file for path in found for file in (path.iterdir() if path.is_dir() else [path]) if file.exists()]
 
-    def read(self, options: Options, *, needs_embedding: bool = True) -> Reading:
+    def read(self, options: Options, *, needs_embedding: bool = True) -> CommandInput:
         with noting_warnings() as of_files:
             read = self._located(options, needs_embedding)
         return replace(read, request=replace(read.request, warnings=(*of_files, *read.request.warnings)))
 
-    def _located(self, options: Options, needs_embedding: bool) -> Reading:
+    def _located(self, options: Options, needs_embedding: bool) -> CommandInput:
         data, *embeddings = map(locate, self.files)
         bases = list(self.bases)
         if not (bases or data.key or self.hints.columns) and embeddings and all(_is_basis(e, data) for e in embeddings):
@@ -116,7 +116,7 @@ class Sources:
         options: Options,
         needs_embedding: bool,
         followed: Followed | None = None,
-    ) -> Reading:
+    ) -> CommandInput:
         table = followed.table if followed else None
         if needs_embedding and not embeddings:
             raise InputError(
@@ -149,7 +149,7 @@ class Sources:
         request = Request.check(found.arrays[0], arrays, options, f"the data {data_name}", names, sources)
         annotations = _annotations(request, found, data) if self.annotations else None
         request = replace(request, inputs=replace(request.inputs, index=found.ids))
-        return Reading(request, names, found.accounts, followed.reference if followed else None, annotations)
+        return CommandInput(request, names, found.accounts, followed.reference if followed else None, annotations)
 
 
 def _annotations(request: Request, found: Gathered, data: Location) -> Annotations:

@@ -13,7 +13,7 @@ from corank._cli.gate import CommandGate, described
 from corank._cli.gate_flags import GateFlags
 from corank._cli.outputs import Outputs
 from corank._cli.paper_flags import PaperFlags
-from corank._cli.reading import Sources
+from corank._cli.reading import InputFiles
 from corank._core.checks import check_whole
 from corank._core.errors import InputError
 from corank._core.options import Options
@@ -24,7 +24,7 @@ from corank._results.comparison import Comparison
 
 
 def run_score(
-    sources: Sources,
+    sources: InputFiles,
     options: Options,
     outputs: Outputs,
     gate_flags: GateFlags,

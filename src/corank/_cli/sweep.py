@@ -10,7 +10,7 @@ from corank._cli import output
 from corank._cli.delivery import deliver, image_writer, on_cluster
 from corank._cli.draw import write_picture
 from corank._cli.outputs import Outputs
-from corank._cli.reading import Sources
+from corank._cli.reading import InputFiles
 from corank._cli.sweep_flags import SweepFlags
 from corank._core.checks import check_choice
 from corank._core.errors import InputError, import_extra
@@ -22,7 +22,7 @@ _METHODS = ("pca", "tsne", "umap")
 
 
 def run_sweep(
-    sources: Sources,
+    sources: InputFiles,
     options: Options,
     outputs: Outputs,
     flags: SweepFlags,

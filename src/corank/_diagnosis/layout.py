@@ -18,7 +18,7 @@ _Z = 1.96
 
 
 @dataclass(frozen=True)
-class Tally:
+class Cases:
     """In how many of the cases that the picture shows clearly the data agrees."""
 
     holding: int
@@ -83,11 +83,11 @@ class Layout:
         return factors
 
     @property
-    def size_tally(self) -> Tally:
+    def size_tally(self) -> Cases:
         """Of the pairs in which one group is drawn clearly larger."""
         data, picture = self.spreads
         is_larger = picture[:, None] > CLEARLY * picture
-        return Tally(int((is_larger & (data[:, None] > _AT_ALL * data)).sum()), int(is_larger.sum()))
+        return Cases(int((is_larger & (data[:, None] > _AT_ALL * data)).sum()), int(is_larger.sum()))
 
     def distances(self, errors: float = 0) -> Floats:
         """Give the distances between the groups' centers, moved by so many standard errors."""
@@ -103,8 +103,8 @@ class Layout:
         return np.nan_to_num(far / np.where(near > 0, near, np.nan))
 
     @property
-    def distance_tally(self) -> Tally:
+    def distance_tally(self) -> Cases:
         """Of the cases in which one group is drawn clearly nearer to a second than to a third."""
         data, picture = self.distances()
         is_nearer = picture[:, None, :] > CLEARLY * picture[:, :, None]
-        return Tally(int((is_nearer & (data[:, None, :] > _AT_ALL * data[:, :, None])).sum()), int(is_nearer.sum()))
+        return Cases(int((is_nearer & (data[:, None, :] > _AT_ALL * data[:, :, None])).sum()), int(is_nearer.sum()))

@@ -15,7 +15,7 @@ _USUAL_BANDS, _FEWEST_ENTRIES, _MOST_ENTRIES = 8, 1 << 20, 1 << 25
 _ENTRIES_PER_READ = 1 << 22
 
 
-class Band(NamedTuple):
+class ColumnBand(NamedTuple):
     """Column j has `values[starts[j] : starts[j + 1]]`, and `zeros[j]` more rows that are 0. Nothing is missing."""
 
     values: Array
@@ -23,7 +23,7 @@ class Band(NamedTuple):
     zeros: Array
 
 
-def bands(matrix: Any, a: Array, b: Array) -> Iterator[tuple[Band, Band]]:
+def bands(matrix: Any, a: Array, b: Array) -> Iterator[tuple[ColumnBand, ColumnBand]]:
     """The same columns of the rows `a` and of the rows `b`, from the first column to the last."""
     n_rows, sides = matrix.shape[0], (np.sort(a), np.sort(b))
     entries = _entries_by_column(matrix).cumsum()
@@ -57,7 +57,7 @@ def _entries_by_column(matrix: Any) -> Array:
     return counts
 
 
-def _band(parts: list[Any]) -> Band:
+def _band(parts: list[Any]) -> ColumnBand:
     """The parts are copies, and are let go of here, before the band is worked on."""
     if sparse.issparse(parts[0]):
         block = sparse.vstack(parts)
@@ -72,4 +72,4 @@ def _band(parts: list[Any]) -> Band:
     zeros = block.shape[0] - np.diff(starts).astype(np.int64)
     if len(missing := np.flatnonzero(~np.isfinite(values))):
         values, starts = np.delete(values, missing), starts - missing.searchsorted(starts)
-    return Band(values, starts, zeros)
+    return ColumnBand(values, starts, zeros)

@@ -11,7 +11,7 @@ from corank._core.alignment import align, index_of
 from corank._core.containers import as_numbers, columns_of, is_from, is_sparse, unwrapped
 from corank._core.errors import InputError
 from corank._core.types import Array, Floats
-from corank._explaining.bands import Band, bands
+from corank._explaining.bands import ColumnBand, bands
 from corank._explaining.chance import FALSE_ALARMS
 from corank._explaining.sources import Sources
 
@@ -113,7 +113,7 @@ def any_stands_out(table: pd.DataFrame, n_a: int, n_b: int) -> bool:
     return bool(((known["auc"] - 0.5).abs() >= by_chance).any())
 
 
-def _compared(a: Band, b: Band) -> Floats:
+def _compared(a: ColumnBand, b: ColumnBand) -> Floats:
     (n_a, mean_a, sd_a), (n_b, mean_b, sd_b) = _moments(a), _moments(b)
     # The sides count alike, whatever their sizes. A side of one row takes the other's spread.
     spread = np.hypot(np.where(n_a > 1, sd_a, sd_b), np.where(n_b > 1, sd_b, sd_a)) / np.sqrt(2)
@@ -131,7 +131,7 @@ def _by_column(reduction: np.ufunc, values: Array, starts: Array) -> Floats:
     return reduced
 
 
-def _moments(band: Band) -> tuple[Array, Floats, Floats]:
+def _moments(band: ColumnBand) -> tuple[Array, Floats, Floats]:
     """Each column's count, mean and standard deviation."""
     stored = np.diff(band.starts)
     counts = stored + band.zeros
@@ -146,7 +146,7 @@ def _moments(band: Band) -> tuple[Array, Floats, Floats]:
         return counts, mean * unit, np.sqrt(squares / (counts - 1)) * unit
 
 
-def _wins(a: Band, b: Band) -> Floats:
+def _wins(a: ColumnBand, b: ColumnBand) -> Floats:
     """In how many pairs of a row of each side the first is higher, where a tie counts half. It sorts the bands."""
     stored_a, stored_b = np.diff(a.starts).astype(np.int64), np.diff(b.starts).astype(np.int64)
     signs_a, signs_b = (

@@ -13,7 +13,7 @@ from corank._core.printable import printable
 from corank._core.record import Record
 from corank._measures import readout
 from corank._measures.measure import Measure
-from corank._measures.sources import Source, source_of
+from corank._measures.sources import Citation, source_of
 from corank._measures.table import MEASURES, find_measure
 
 Column = tuple[str, int | None]  # a measure and its k
@@ -166,7 +166,7 @@ def _measures(columns: Sequence[Column]) -> str:
     for name, k in columns:
         sizes.setdefault(name, []).extend([] if k is None else [k])
     in_both = [name for name in sizes if MEASURES[name]._in_data in sizes]
-    by_size: dict[tuple[int, ...], dict[Source | None, list[str]]] = {}
+    by_size: dict[tuple[int, ...], dict[Citation | None, list[str]]] = {}
     for name, sizes_of_measure in sizes.items():
         if not (MEASURES[name]._is_of_data and name.removesuffix("_data") in in_both):
             by_size.setdefault(tuple(sizes_of_measure), {}).setdefault(source_of(name), []).append(name)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from corank._api.gating.limits import MAX_DROPPED, Limit, Limits
-from corank._api.gating.scores import Estimate, Scores
+from corank._api.gating.scores import GatedScore, Scores
 from corank._core.errors import InputError
 from corank._core.labels import UNLABELED
 from corank._core.types import Array
@@ -86,11 +86,11 @@ def _classes(analysis: Analysis) -> tuple[list[tuple[Any, Array]], Array]:
     return [(label, members) for label, members in classes if len(members) or not analysis.n_reference], unlabeled
 
 
-def _as_loss(change: Estimate, limit: Limit) -> Estimate:
-    return Estimate(-change.value, -change.high, -change.low) if limit.sign > 0 else change
+def _as_loss(change: GatedScore, limit: Limit) -> GatedScore:
+    return GatedScore(-change.value, -change.high, -change.low) if limit.sign > 0 else change
 
 
-def _over_floor(score: Estimate, limit: Limit) -> tuple[bool, str]:
+def _over_floor(score: GatedScore, limit: Limit) -> tuple[bool, str]:
     """Whatever is NaN fails, here and under a ceiling."""
     worst = score.low if limit.sign > 0 else score.high
     passed, seems_to_pass = (limit.sign * each >= limit.sign * limit.value for each in (worst, score.value))
@@ -101,7 +101,7 @@ def _over_floor(score: Estimate, limit: Limit) -> tuple[bool, str]:
     return passed, f"is {score.value:.6g}, {'no ' * passed}worse than {limit.value:g}"
 
 
-def _under_ceiling(loss: Estimate, limit: Limit, went: str) -> tuple[bool, str]:
+def _under_ceiling(loss: GatedScore, limit: Limit, went: str) -> tuple[bool, str]:
     passed = loss.high <= limit.value
     if math.isnan(loss.value):
         return False, "is undefined, now or in the earlier result"
@@ -110,7 +110,7 @@ def _under_ceiling(loss: Estimate, limit: Limit, went: str) -> tuple[bool, str]:
     return passed, f"{went}, {'no ' * passed}more than {limit.value:g} worse"
 
 
-def _doubt(estimate: Estimate, of_what: str = "") -> str:
+def _doubt(estimate: GatedScore, of_what: str = "") -> str:
     if math.isnan(estimate.low):
         return "this estimate has no interval. Score more points exactly"
     return f"the 95% interval{of_what} is {estimate.low:z.4g} to {estimate.high:z.4g}. Score more points exactly"

@@ -21,7 +21,7 @@ from corank._results.tables import CONFIDENCE_LEVEL
 _FEWEST_AUDITED = 10  # points of a class, for it to have an interval from its own errors
 
 
-class Estimate(NamedTuple):
+class GatedScore(NamedTuple):
     """An exact value has an interval of no width, and an estimate without one has NaN."""
 
     value: float
@@ -29,8 +29,8 @@ class Estimate(NamedTuple):
     high: float
 
 
-def _around(value: float, margins: tuple[float, float]) -> Estimate:
-    return Estimate(value, value - margins[0], value + margins[1])
+def _around(value: float, margins: tuple[float, float]) -> GatedScore:
+    return GatedScore(value, value - margins[0], value + margins[1])
 
 
 @dataclass(frozen=True)
@@ -40,17 +40,17 @@ class Scores:
     analysis: Analysis
     limit: Limit
 
-    def of(self, rows: Array | None = None) -> Estimate:
+    def of(self, rows: Array | None = None) -> GatedScore:
         value = self.overall if rows is None else float(class_means(self.per_row[rows], np.zeros_like(rows), 1)[0])
         if not self.readout.is_estimate(self.measure):
-            return Estimate(value, value, value)
+            return GatedScore(value, value, value)
         below, above = self._margins(rows)
         if below == 0 and self.measure.per_point:
             below = self._unseen_loss(value, rows)
         low, high = np.clip([value - below, value + above], *self.measure.range)
-        return Estimate(value, float(low), float(high))
+        return GatedScore(value, float(low), float(high))
 
-    def change_since(self, earlier: "Scores", rows: Array | None = None) -> Estimate:
+    def change_since(self, earlier: "Scores", rows: Array | None = None) -> GatedScore:
         """This score minus the earlier one. Samples are paired row by row, which cancels most of their noise."""
         now, then = self.of(rows), earlier.of(rows)
         change = now.value - then.value

@@ -16,11 +16,11 @@ from corank._io.files.hints import AnnotationFlags, Hints
 from corank._io.files.labels import column_of_labels, label_values, with_header
 from corank._io.files.location import Location
 from corank._io.files.names import ALWAYS_IDENTIFIERS, OFTEN_IDENTIFIERS
-from corank._io.files.numbers import MISSING, Kind, is_number, is_text, parse_columns, without
+from corank._io.files.numbers import MISSING, ColumnKind, is_number, is_text, parse_columns, without
 from corank._io.files.readers import read
 from corank._io.files.roles import Roles, names_of
 from corank._io.files.selection import listed, select
-from corank._io.files.table import Column, Table, columns_of
+from corank._io.files.table import Column, InputTable, columns_of
 
 _MOST_CATEGORIES = 20
 
@@ -55,7 +55,7 @@ def find_annotations(
     return found
 
 
-def _read(location: Location, key: str | None, flag: str, hints: Hints, n_points: int) -> Table:
+def _read(location: Location, key: str | None, flag: str, hints: Hints, n_points: int) -> InputTable:
     if location.ending == ".h5ad":
         return read_obs(location.path)
     if flag == "texts" and location.ending == ".txt" and not key:
@@ -63,10 +63,12 @@ def _read(location: Location, key: str | None, flag: str, hints: Hints, n_points
         lines = lines[hints.first_row == "header" and len(lines) > n_points :]
         while len(lines) > n_points and not lines[-1].strip():
             lines.pop()
-        return Table([Column("text", 1, pa.array(lines), typed=True)])
+        return InputTable([Column("text", 1, pa.array(lines), typed=True)])
     table = read(location, hints, for_labels=True)
     if table.array is not None:
-        return Table(columns_of(pd.DataFrame(table.array).rename(columns=lambda place: f"{location.stem} {place + 1}")))
+        return InputTable(
+            columns_of(pd.DataFrame(table.array).rename(columns=lambda place: f"{location.stem} {place + 1}"))
+        )
     try:
         return with_header(table, key, replace(hints, labels=key), n_points)
     except InputError as error:
@@ -106,7 +108,7 @@ def columns_meant(wanted: Wanted) -> Sequence[Column]:
         return others
     if wanted.flag == "batch":
         return [column_of_labels(roles)]
-    if len(texts := [each for each in others if each.kind is Kind.TEXT] or others) != 1:
+    if len(texts := [each for each in others if each.kind is ColumnKind.TEXT] or others) != 1:
         raise InputError(f"choose the column of texts, as FILE:COLUMN, from: {listed(names_of(roles.table.columns))}.")
     return texts
 
@@ -131,7 +133,7 @@ def _values(wanted: Wanted, column: Column, hints: Hints) -> Any:
         return np.array(column.texts(), object)
     if wanted.flag == "batch":
         return label_values(column, hints, wanted.roles.name)
-    values = column.cells.unique().drop_null().to_pylist() if column.kind is Kind.FAULTY else []
+    values = column.cells.unique().drop_null().to_pylist() if column.kind is ColumnKind.FAULTY else []
     strays = tuple(each for each in values if not is_number(each))
     # Many numbers and a stray word or two, such as #DIV/0!, are measurements with missing values.
     if len(values) > _MOST_CATEGORIES and len(strays) <= len(values) // 10:
@@ -139,7 +141,7 @@ def _values(wanted: Wanted, column: Column, hints: Hints) -> Any:
     is_coded = (
         is_text(column.cells) and pc.any(pc.match_substring_regex(column.cells, r"(?i)^(0\d|true|false)")).as_py()
     )
-    if column.kind in (Kind.WHOLE, Kind.FRACTIONS) and not is_coded:
+    if column.kind in (ColumnKind.WHOLE, ColumnKind.FRACTIONS) and not is_coded:
         [numbers] = parse_columns([column.cells], [column.numbers], hints.decimal, wanted.roles.table.separator)
         return numbers
     return without(column.cells, tuple(set(MISSING) - set(hints.keep_labels))).to_pandas()

@@ -15,7 +15,7 @@ from corank._core.errors import InputError, counted
 from corank._io.files.hints import Hints
 from corank._io.files.layout import ROWS_TO_INSPECT, find_layout, lower_half, table_from, usual_width
 from corank._io.files.numbers import DECIMAL_ADVICE, is_integer, is_number
-from corank._io.files.table import Table
+from corank._io.files.table import InputTable
 
 _BYTES_PER_BLOCK = 16 << 20
 _USUAL = ("utf-8", "windows-1252", "latin-1")  # tried in this order, unless a byte-order mark decides
@@ -23,7 +23,7 @@ _SHARE_OF_REGULAR_ROWS = 0.8
 _NO_SEPARATOR = "\x1f"  # for a single column
 
 
-def read_delimited(path: Path, hints: Hints, for_labels: bool) -> Table:
+def read_delimited(path: Path, hints: Hints, for_labels: bool) -> InputTable:
     lines = read_text(path, hints).replace("\r\n", "\n").replace("\r", "\n").split("\n", ROWS_TO_INSPECT)
     rest = lines.pop() if len(lines) > ROWS_TO_INSPECT else ""
     head = "\n".join(lines) + "\n" * (len(lines) == ROWS_TO_INSPECT and bool(rest))

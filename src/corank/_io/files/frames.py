@@ -24,7 +24,7 @@ from corank._io.files.matching import Key, Rows, in_one_order
 from corank._io.files.names import ALWAYS_IDENTIFIERS, OFTEN_IDENTIFIERS
 from corank._io.files.roles import Roles
 from corank._io.files.rows import keys_of
-from corank._io.files.table import Column, Table
+from corank._io.files.table import Column, InputTable
 
 _log = logging.getLogger("corank")
 
@@ -107,7 +107,7 @@ def _read(
     return _in_one_order(read, frames, has_labels)
 
 
-def _table_of(frame: Any, names: Sequence[str | None], shared: set[str | None] | None) -> Table:
+def _table_of(frame: Any, names: Sequence[str | None], shared: set[str | None] | None) -> InputTable:
     """Data may be wide, so its plain numbers are left out unless their names or places could give them a role."""
     columns, kinds = [], frame.dtypes if hasattr(frame, "dtypes") else frame.schema.types
     for place, (name, kind) in enumerate(zip(names, map(str, kinds), strict=True)):
@@ -115,7 +115,7 @@ def _table_of(frame: Any, names: Sequence[str | None], shared: set[str | None] |
         may_have_a_role = shared is None or place < 3 or may_identify or name in shared
         if (may_have_a_role or not _PLAIN_NUMBERS.match(kind)) and not _NOT_IN_ARROW.match(kind):
             columns.append(Column(name, place + 1, _cells(frame, place), typed=True))
-    return Table(columns)
+    return InputTable(columns)
 
 
 def _cells(frame: Any, place: int) -> Any:

@@ -17,12 +17,12 @@ from corank._io.files.h5ad import places_in
 from corank._io.files.hints import NO_ID_COLUMN, AnnotationFlags, Hints
 from corank._io.files.location import Location, told_apart
 from corank._io.files.matching import Rows, in_one_order
-from corank._io.files.numbers import Kind
+from corank._io.files.numbers import ColumnKind
 from corank._io.files.readers import read
 from corank._io.files.roles import Roles, names_of
 from corank._io.files.rows import keys_of, rows_of, witnesses_of
 from corank._io.files.selection import Names, listed, select
-from corank._io.files.table import Table
+from corank._io.files.table import InputTable
 
 _MOST_SET_ASIDE_SHOWN = 8
 
@@ -72,7 +72,7 @@ def gather(
     locations: Sequence[Location],
     metrics: Sequence[object],
     hints: Hints,
-    data: Table | None = None,
+    data: InputTable | None = None,
     fewest_rows: int = 2,
     annotations: AnnotationFlags | None = None,
 ) -> Gathered:
@@ -85,7 +85,7 @@ def gather(
     ]
     for roles in files:
         table = roles.table
-        is_header = table.n_rows == 1 and all(column.kind is Kind.TEXT for column in table.columns)
+        is_header = table.n_rows == 1 and all(column.kind is ColumnKind.TEXT for column in table.columns)
         if table.array is None and (table.n_rows < fewest_rows or is_header):
             raise InputError(
                 f"Cannot read {roles.name}: it has no rows of data, or only one. Check that it is the right file."

@@ -11,7 +11,7 @@ import pandas as pd
 from corank._core.errors import InputError, import_extra
 from corank._io.anndata.habits import own_columns
 from corank._io.files.location import choose_key
-from corank._io.files.table import Table, columns_of, row_names
+from corank._io.files.table import InputTable, columns_of, row_names
 
 _PARTS = ("obsm", "layers", "obsp", "obs")
 
@@ -41,21 +41,21 @@ def place_of(path: Path, key: str) -> str:
     return places.get(key) or places.get(f"X_{key}") or places[choose_key(key, places, "array")]
 
 
-def read_h5ad(path: Path, key: str) -> Table:
+def read_h5ad(path: Path, key: str) -> InputTable:
     place = place_of(path, key)
     with import_extra("h5py", "anndata").File(path) as file:
         values, cells = _read(file[place]), row_names(_names(file["obs"]))
         genes = _names(file["var"]) if place == "X" or place.startswith("layers/") else None
     if isinstance(values, pd.DataFrame):
-        return Table([cells, *columns_of(values.reset_index(drop=True))])
-    return Table([cells], array=values, array_names=genes)
+        return InputTable([cells, *columns_of(values.reset_index(drop=True))])
+    return InputTable([cells], array=values, array_names=genes)
 
 
-def read_obs(path: Path) -> Table:
+def read_obs(path: Path) -> InputTable:
     """Without the columns that corank wrote."""
     with opened(path) as cells:
         obs = cells.obs.drop(columns=own_columns(cells.obs, cells.uns))
-        return Table([cells.names, *columns_of(obs.reset_index(drop=True))])
+        return InputTable([cells.names, *columns_of(obs.reset_index(drop=True))])
 
 
 class _Group(Mapping[str, Any]):

@@ -8,9 +8,9 @@ import pyarrow as pa
 from corank._core.errors import InputError
 from corank._io.files.hints import NO_ID_COLUMN, Hints
 from corank._io.files.names import ALWAYS_IDENTIFIERS, OFTEN_IDENTIFIERS
-from corank._io.files.numbers import Kind, all_match
+from corank._io.files.numbers import ColumnKind, all_match
 from corank._io.files.selection import select
-from corank._io.files.table import Column, Table
+from corank._io.files.table import Column, InputTable
 
 _CODE = r"^\d+([.,]\d\d?)?$"  # such as 100.1
 _CELLS_TO_GLANCE_AT = 20
@@ -18,10 +18,10 @@ _CELLS_TO_GLANCE_AT = 20
 
 def is_code(column: Column) -> bool:
     """Whether it holds numbers that could stand for names: whole, or nearly so, and all different."""
-    if column.kind is Kind.FRACTIONS:
+    if column.kind is ColumnKind.FRACTIONS:
         parts = (column.cells[:_CELLS_TO_GLANCE_AT], column.cells)
         return all(all_match(part.cast(pa.string()), _CODE) for part in parts) and column.all_differ
-    return column.kind is Kind.WHOLE and column.all_differ
+    return column.kind is ColumnKind.WHOLE and column.all_differ
 
 
 def joined(columns: Sequence[Column]) -> Column:
@@ -30,7 +30,7 @@ def joined(columns: Sequence[Column]) -> Column:
     return Column(" ".join(column.name or "" for column in columns).strip(), 0, pa.array(cells), names_rows=True)
 
 
-def chosen_identifiers(table: Table, hints: Hints, taken: Collection[Column]) -> dict[str, Column]:
+def chosen_identifiers(table: InputTable, hints: Hints, taken: Collection[Column]) -> dict[str, Column]:
     """What each --id-column means in this table, if anything.
 
     A number fits any table, so it holds only where it picks out names or codes that tell the rows apart.
@@ -41,7 +41,7 @@ def chosen_identifiers(table: Table, hints: Hints, taken: Collection[Column]) ->
     chosen = {item: by_number[numbers[0]] for item, numbers in found.items() if numbers}
     numbered = [column for item, column in chosen.items() if item.isdecimal()]
     if numbered and (
-        any(column in taken or (column.kind is Kind.FRACTIONS and not is_code(column)) for column in numbered)
+        any(column in taken or (column.kind is ColumnKind.FRACTIONS and not is_code(column)) for column in numbered)
         or (table.array is None and len(numbered) == len(table.columns))
         or not joined(list(chosen.values())).all_differ
     ):
@@ -49,18 +49,18 @@ def chosen_identifiers(table: Table, hints: Hints, taken: Collection[Column]) ->
     return chosen
 
 
-def identifies_by_itself(column: Column, table: Table) -> bool:
+def identifies_by_itself(column: Column, table: InputTable) -> bool:
     """By its format, its name or its text."""
     is_first = column is table.columns[0]
     if column.names_rows or (is_first and column.name == ""):
         return True
     if column.name is not None and ALWAYS_IDENTIFIERS.fullmatch(column.name):
-        return column.kind is not Kind.FRACTIONS or is_code(column) or column.name.casefold() == "id"
-    if column.kind is Kind.TEXT:
+        return column.kind is not ColumnKind.FRACTIONS or is_code(column) or column.name.casefold() == "id"
+    if column.kind is ColumnKind.TEXT:
         return column.all_differ
     if column.name is None:
         return is_first and column.counts_rows
-    return bool(OFTEN_IDENTIFIERS.fullmatch(column.name)) and column.kind is Kind.WHOLE and column.all_differ
+    return bool(OFTEN_IDENTIFIERS.fullmatch(column.name)) and column.kind is ColumnKind.WHOLE and column.all_differ
 
 
 def is_repeated(column: Column, elsewhere: Sequence[Column]) -> bool:

@@ -17,12 +17,12 @@ from corank._io.files.names import best_header
 from corank._io.files.numbers import MISSING, is_integer, is_number
 from corank._io.files.roles import Roles, names_of
 from corank._io.files.selection import listed
-from corank._io.files.table import Column, Table
+from corank._io.files.table import Column, InputTable
 
 _HEADERS_OF_LABELS = re.compile(r"(?i)0|x|v1|y|labels?|class|target|cluster")
 
 
-def with_header(table: Table, key: str | None, hints: Hints, n_points: int) -> Table:
+def with_header(table: InputTable, key: str | None, hints: Hints, n_points: int) -> InputTable:
     """A file of labels may hold nothing but text, so the number of points has a say in where its header ends."""
     if table.has_header and not (
         table.n_rows == n_points + 1 and all(_stands_alone(each, 0) for each in table.columns)
@@ -51,7 +51,7 @@ def _stands_alone(column: Column, row: int) -> bool:
     )
 
 
-def _is_header(table: Table, row: int, key: str | None, hints: Hints, n_points: int) -> bool:
+def _is_header(table: InputTable, row: int, key: str | None, hints: Hints, n_points: int) -> bool:
     if hints.first_row or (key and not key.isdecimal()):
         return hints.first_row != "data"
     last, below = table.columns[-1], table.n_rows - row - 1
@@ -82,7 +82,7 @@ def _filled(column: Column) -> int:
     return len(column.cells) - column.cells.null_count
 
 
-def named_column(table: Table, name: str) -> Column:
+def named_column(table: InputTable, name: str) -> Column:
     """By its name or, failing that, its number."""
     numbered = [column for column in table.columns if str(column.position) == name]
     if (column := table.find(name) or next(iter(numbered), None)) is None:
@@ -90,7 +90,7 @@ def named_column(table: Table, name: str) -> Column:
     return column
 
 
-def _no_such_column(table: Table) -> InputError:
+def _no_such_column(table: InputTable) -> InputError:
     return InputError(f"choose the column of labels, as FILE:COLUMN, from: {listed(names_of(table.columns))}.")
 
 

@@ -11,7 +11,7 @@ from corank._core.errors import InputError, counted
 from corank._io.files.hints import Hints
 from corank._io.files.names import best_header
 from corank._io.files.numbers import MISSING, is_integer, is_number, without
-from corank._io.files.table import Column, Table
+from corank._io.files.table import Column, InputTable
 
 ROWS_TO_INSPECT = 200
 FIRST_ROW_ADVICE = "Say which with --first-row header or --first-row data."
@@ -20,7 +20,7 @@ _FEWEST_COLUMNS_OF_A_SURE_COUNT = 4
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     width: int
     first_row: int
     names: list[str] | None
@@ -37,7 +37,7 @@ def usual_width(rows: list[list[str]]) -> int:
     return Counter(map(len, lower_half(rows))).most_common(1)[0][0]
 
 
-def find_layout(rows: list[list[str]], hints: Hints, for_labels: bool) -> Layout:
+def find_layout(rows: list[list[str]], hints: Hints, for_labels: bool) -> FileLayout:
     """Cells come trimmed. A header that only the number of rows can reveal, as over labels, is left in."""
     if not lower_half(rows):
         raise InputError("it is empty. Check that it is the right file.")
@@ -69,15 +69,15 @@ def find_layout(rows: list[list[str]], hints: Hints, for_labels: bool) -> Layout
     if first == len(rows):
         raise InputError(f"its first {len(rows)} rows hold no row of data. Remove what stands above the table.")
     if above and len(above[-1]) == 2 < width and above[-1][0].isdecimal() and above[-1][1] == str(width - 1):
-        return Layout(width, first, None, starts_with_names=True)  # word2vec's count of rows and columns
+        return FileLayout(width, first, None, starts_with_names=True)  # word2vec's count of rows and columns
     names = None if width == 1 and not numeric else _header_among(above, width, body, hints)
     has_full_header = names is not None and sum(map(bool, names)) >= max(2, len(filled) - 1)
     may_be_title = first > 1 and _is_set_off(rows, first - 2)
     if (may_be_title or not has_full_header) and _first_row_is_header(
         rows[first], rows[first + 1 :], numeric, hints, for_labels
     ):
-        return Layout(width, first + 1, rows[first])
-    return Layout(width, first, names)
+        return FileLayout(width, first + 1, rows[first])
+    return FileLayout(width, first, names)
 
 
 def _is_set_off(rows: list[list[str]], place: int) -> bool:
@@ -140,7 +140,7 @@ def _first_row_is_header(
     )
 
 
-def table_from(cells: list[Any], layout: Layout, separator: str | None = None) -> Table:
+def table_from(cells: list[Any], layout: FileLayout, separator: str | None = None) -> InputTable:
     """`cells` has an Arrow array of trimmed text for each column, from the first row of data on."""
     empty = np.ones(len(cells[0]), bool)
     for column in cells:
@@ -153,4 +153,4 @@ def table_from(cells: list[Any], layout: Layout, separator: str | None = None) -
     columns = [
         Column(names[i], i + 1, without(cells[i], ("",)), names_rows=layout.starts_with_names and i == 0) for i in kept
     ]
-    return Table(columns, np.cumsum(~empty)[empty], layout.names is not None, separator)
+    return InputTable(columns, np.cumsum(~empty)[empty], layout.names is not None, separator)

@@ -36,7 +36,7 @@ _AMOUNT = (
 )
 
 
-class Kind(Enum):
+class ColumnKind(Enum):
     WHOLE = auto()
     FRACTIONS = auto()
     FAULTY = auto()  # numbers for the most part
@@ -82,18 +82,24 @@ def plain_numbers(cells: Any) -> Floats | None:
     return _cast(pc.equal(pc.utf8_lower(cells), "true") if all_match(cells, _TRUTH) else cells)
 
 
-def kind_of(cells: Any, numbers: Floats | None) -> Kind:
+def kind_of(cells: Any, numbers: Floats | None) -> ColumnKind:
     if numbers is not None:
         known = numbers[~np.isnan(numbers)]
-        return Kind.EMPTY if not len(known) else Kind.WHOLE if (known == np.rint(known)).all() else Kind.FRACTIONS
+        return (
+            ColumnKind.EMPTY
+            if not len(known)
+            else ColumnKind.WHOLE
+            if (known == np.rint(known)).all()
+            else ColumnKind.FRACTIONS
+        )
     if not is_text(cells):
-        return Kind.FAULTY if pa.types.is_nested(cells.type) else Kind.TEXT
+        return ColumnKind.FAULTY if pa.types.is_nested(cells.type) else ColumnKind.TEXT
     cells = without(cells).drop_null()
     if all_match(cells, _NUMBER):
-        return Kind.FRACTIONS
+        return ColumnKind.FRACTIONS
     # By distinct values, since a column of measurements may say "n.d." in most of its rows.
     numeric = pc.match_substring_regex(cells.unique(), f"{_NUMBER}|{_TRUTH}|{_AMOUNT}")
-    return Kind.FAULTY if 2 * pc.sum(numeric).as_py() >= len(numeric) else Kind.TEXT
+    return ColumnKind.FAULTY if 2 * pc.sum(numeric).as_py() >= len(numeric) else ColumnKind.TEXT
 
 
 def parse_columns(

@@ -17,7 +17,7 @@ from corank._io.files.hints import Hints
 from corank._io.files.layout import ROWS_TO_INSPECT, find_layout, table_from
 from corank._io.files.location import Location, choose_key
 from corank._io.files.numbers import is_number
-from corank._io.files.table import Table, cell_text, columns_of
+from corank._io.files.table import InputTable, cell_text, columns_of
 
 _FROM_R = (
     'it is a file of R objects. In R, write what you need as CSV, as with write.csv(Embeddings(object, "pca"), '
@@ -35,7 +35,7 @@ _NOT_READ = {
 }
 
 
-def read(location: Location, hints: Hints, for_labels: bool = False) -> Table:
+def read(location: Location, hints: Hints, for_labels: bool = False) -> InputTable:
     try:
         table = _read(location, hints, for_labels)
     except (ValueError, OSError, EOFError, KeyError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
@@ -45,7 +45,7 @@ def read(location: Location, hints: Hints, for_labels: bool = False) -> Table:
     return table
 
 
-def _read(location: Location, hints: Hints, for_labels: bool) -> Table:
+def _read(location: Location, hints: Hints, for_labels: bool) -> InputTable:
     path, key = location.path, location.key
     for endings, advice in _NOT_READ.items():
         if location.ending in endings.split():
@@ -54,15 +54,15 @@ def _read(location: Location, hints: Hints, for_labels: bool) -> Table:
         return _read_matrix_market(_matrix_in(path), hints)
     match location.ending:
         case ".npz":
-            return Table(array=_read_npz(path, key))
+            return InputTable(array=_read_npz(path, key))
         case ".mat":
-            return Table(array=_read_matlab(path, key))
+            return InputTable(array=_read_matlab(path, key))
         case ".h5ad":
             return read_h5ad(path, key or "X")
         case ".xlsx" | ".xlsm":
             return _read_workbook(path, key, hints, for_labels)
         case ".npy" if key is None:
-            return Table(array=np.lib.format.open_memmap(path, mode="r"))
+            return InputTable(array=np.lib.format.open_memmap(path, mode="r"))
         case ".mtx" if key is None:
             return _read_matrix_market(path, hints)
         case ".parquet" | ".pq":
@@ -109,15 +109,15 @@ def _matrix_in(folder: Path) -> Path:
     return found[0]
 
 
-def _read_matrix_market(path: Path, hints: Hints) -> Table:
+def _read_matrix_market(path: Path, hints: Hints) -> InputTable:
     """Cell Ranger puts the names of the columns in a file beside it."""
     from scipy.io import mmread
 
     matrix, prefix = mmread(path), path.name.rpartition("matrix.")[0]
     for beside in (path.with_name(f"{prefix}barcodes.tsv{ending}") for ending in (".gz", "")):
         if beside.exists() and len(barcodes := read_text(beside, hints).split()) == matrix.shape[1]:
-            return Table(array=matrix, array_names=barcodes)
-    return Table(array=matrix)
+            return InputTable(array=matrix, array_names=barcodes)
+    return InputTable(array=matrix)
 
 
 def _likely_sheets(book: pd.ExcelFile, for_labels: bool) -> list[str]:
@@ -133,7 +133,7 @@ def _holds_notes(sheet: pd.DataFrame) -> bool:
     return cells.shape[1] == 1 and all(isinstance(cell, str) and not is_number(cell.strip()) for cell in cells[:, 0])
 
 
-def _read_workbook(path: Path, key: str | None, hints: Hints, for_labels: bool) -> Table:
+def _read_workbook(path: Path, key: str | None, hints: Hints, for_labels: bool) -> InputTable:
     import_extra("openpyxl", "excel")
     with pd.ExcelFile(path, engine="openpyxl") as book:
         names = book.sheet_names if key else _likely_sheets(book, for_labels)
@@ -144,10 +144,10 @@ def _read_workbook(path: Path, key: str | None, hints: Hints, for_labels: bool) 
     return table_from([pa.array(texts[name].iloc[layout.first_row :], pa.string()) for name in texts], layout)
 
 
-def _from_frame(frame: pd.DataFrame, key: str | None) -> Table:
+def _from_frame(frame: pd.DataFrame, key: str | None) -> InputTable:
     """`key` names a column that holds a vector in each row."""
     frame = frame.rename(columns=str)
     if key is None:
-        return Table(columns_of(frame))
+        return InputTable(columns_of(frame))
     key = choose_key(key, frame.columns, "column")
-    return Table(columns_of(frame.drop(columns=key)), array=np.array(frame[key].tolist()))
+    return InputTable(columns_of(frame.drop(columns=key)), array=np.array(frame[key].tolist()))

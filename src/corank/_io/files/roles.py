@@ -15,11 +15,11 @@ from corank._io.files.identifiers import (
     unclear_identifier,
 )
 from corank._io.files.names import PLACEHOLDERS, families_of_axes
-from corank._io.files.numbers import MISSING, Kind, is_number
+from corank._io.files.numbers import MISSING, ColumnKind, is_number
 from corank._io.files.selection import Names, as_ranges, is_pattern, listed, select
-from corank._io.files.table import Column, Table
+from corank._io.files.table import Column, InputTable
 
-_NUMERIC = (Kind.WHOLE, Kind.FRACTIONS, Kind.FAULTY)
+_NUMERIC = (ColumnKind.WHOLE, ColumnKind.FRACTIONS, ColumnKind.FAULTY)
 
 
 def names_of(columns: Iterable[Column]) -> Names:
@@ -31,7 +31,7 @@ class Roles:
     """One file's columns. Roles are settled from the surest evidence to the least sure."""
 
     name: str
-    table: Table
+    table: InputTable
     purpose: Literal["data", "embedding", "labels", "metadata"]
     is_square: bool = False
     is_transposed: bool = False
@@ -99,7 +99,7 @@ class Roles:
         is_decided = bool(self.scored) or self.table.array is not None or self.purpose in ("labels", "metadata")
         left = sum(column.kind in _NUMERIC for column in self.open) - len(repeated)
         for column in repeated:
-            if not is_decided and (column.kind is not Kind.WHOLE or left < 2):
+            if not is_decided and (column.kind is not ColumnKind.WHOLE or left < 2):
                 raise unclear_identifier(column, "holds numbers that all differ, and another file repeats them")
         self.identifiers += repeated
 
@@ -110,7 +110,7 @@ class Roles:
     def settle_the_rest(self) -> None:
         """Any numbers may be a feature. Whether doubtful ones matter shows once they have been read."""
         if self.table.array is None and not self.scored:
-            self.scored = [column for column in self.open if column.kind is not Kind.TEXT]
+            self.scored = [column for column in self.open if column.kind is not ColumnKind.TEXT]
 
     def is_axis(self, column: Column) -> bool:
         return any(column in family for family in self._families())
@@ -120,7 +120,9 @@ class Roles:
             return []
         # An axis that is not numbers is a fault to report, unless its name means nothing.
         columns = [
-            each for each in self.open if each.kind is not Kind.TEXT or not PLACEHOLDERS.fullmatch(each.name or "")
+            each
+            for each in self.open
+            if each.kind is not ColumnKind.TEXT or not PLACEHOLDERS.fullmatch(each.name or "")
         ]
         found = [[columns[place] for place in places] for places in families_of_axes([each.name for each in columns])]
         return [family for family in found if any(column.kind in _NUMERIC for column in family)]
@@ -145,8 +147,10 @@ class Roles:
                 "right file, with one row a point."
             )
         for column in self.scored:
-            if column.kind not in (Kind.WHOLE, Kind.FRACTIONS):
-                rest = as_ranges(each.position for each in self.scored if each.kind in (Kind.WHOLE, Kind.FRACTIONS))
+            if column.kind not in (ColumnKind.WHOLE, ColumnKind.FRACTIONS):
+                rest = as_ranges(
+                    each.position for each in self.scored if each.kind in (ColumnKind.WHOLE, ColumnKind.FRACTIONS)
+                )
                 leave_out = f", or leave it out with {self.flag} {rest}" if rest else ""
                 raise InputError(f"{column.title} {_fault_of(column)}{leave_out}.")
 
@@ -156,16 +160,16 @@ class Roles:
         reasons = {column: "identifier" for column in self.identifiers if column.position and column is not self.labels}
         reasons |= {self.labels: "labels"} if self.labels and self.purpose != "labels" else {}
         reasons |= self.annotations
-        reasons |= {column: "text" if column.kind is Kind.TEXT else other for column in self.open}
+        reasons |= {column: "text" if column.kind is ColumnKind.TEXT else other for column in self.open}
         return [f"{column.title} ({reason})" for column, reason in reasons.items()]
 
 
 def _with_fractions(columns: Iterable[Column]) -> list[Column]:
-    return [column for column in columns if column.kind in (Kind.FRACTIONS, Kind.FAULTY)]
+    return [column for column in columns if column.kind in (ColumnKind.FRACTIONS, ColumnKind.FAULTY)]
 
 
 def _fault_of(column: Column) -> str:
-    if column.kind is Kind.EMPTY:
+    if column.kind is ColumnKind.EMPTY:
         return "has no values. Fill it in"
     if re.match("(large_|fixed_size_)?list", str(column.cells.type)):
         return f"holds a vector in each row. Score those as FILE:{column.name}"

@@ -14,7 +14,7 @@ from corank._io.files.hints import Hints
 from corank._io.files.identifiers import joined
 from corank._io.files.layout import FIRST_ROW_ADVICE
 from corank._io.files.matching import Key, Rows
-from corank._io.files.numbers import Kind, all_match, is_text, parse_columns
+from corank._io.files.numbers import ColumnKind, all_match, is_text, parse_columns
 from corank._io.files.roles import Roles, names_of
 from corank._io.files.table import Column, row_names
 
@@ -43,7 +43,11 @@ def _parsed(roles: Roles, metric: object, hints: Hints) -> Floats:
     cells, plain = [column.cells for column in roles.scored], [column.numbers for column in roles.scored]
     numbers = parse_columns(cells, plain, hints.decimal, roles.table.separator)
     for place, column in enumerate(roles.scored):
-        if column.kind is Kind.WHOLE and np.abs(numbers[place]).max() > LARGEST_EXACT and not roles.is_plain_matrix:
+        if (
+            column.kind is ColumnKind.WHOLE
+            and np.abs(numbers[place]).max() > LARGEST_EXACT
+            and not roles.is_plain_matrix
+        ):
             numbers[place] = shifted_to_fit(_integers(column), numbers[place], metric, roles.name)
     return np.array(numbers).T
 
@@ -93,7 +97,7 @@ def _transposed(rows: Rows, roles: Roles, hints: Hints) -> Rows:
         raise InputError("--transpose needs rows and columns. Leave it out.")
     if not roles.table.has_header and not hints.first_row:
         first = Column(None, 0, pa.array(rows.values[0]))
-        if first.kind is Kind.WHOLE and first.all_differ:
+        if first.kind is ColumnKind.WHOLE and first.all_differ:
             raise InputError(f"its first row could number the points, or be a feature. {FIRST_ROW_ADVICE}")
     points = list(rows.columns.values())
     features = rows.keys[0].column.texts() if rows.keys else [None] * rows.count

@@ -12,7 +12,7 @@ import pyarrow as pa
 from corank._core.errors import InputError
 from corank._core.integers import LARGEST_EXACT
 from corank._core.types import Array, Floats
-from corank._io.files.numbers import Kind, kind_of, plain_numbers
+from corank._io.files.numbers import ColumnKind, kind_of, plain_numbers
 
 _CELLS_TO_GLANCE_AT = 64
 
@@ -35,7 +35,7 @@ class Column:
         return plain_numbers(self.cells)
 
     @cached_property
-    def kind(self) -> Kind:
+    def kind(self) -> ColumnKind:
         return kind_of(self.cells, self.numbers)
 
     @cached_property
@@ -47,7 +47,7 @@ class Column:
     @cached_property
     def counts_rows(self) -> bool:
         """Whether it holds 0..n-1 or 1..n, in some order."""
-        if self.kind is not Kind.WHOLE or self.numbers is None or not self.all_differ:
+        if self.kind is not ColumnKind.WHOLE or self.numbers is None or not self.all_differ:
             return False
         return bool(self.numbers.min() in (0, 1) and np.ptp(self.numbers) == len(self.numbers) - 1)
 
@@ -90,7 +90,7 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     columns: list[Column] = field(default_factory=list)  # without the empty rows
     empty_rows: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # how many rows precede each
     has_header: bool = True
