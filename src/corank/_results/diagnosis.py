@@ -312,9 +312,6 @@ class Diagnosis:
     def _restored(cls, analysis: Analysis, described: dict[str, Any], arrays: dict[str, Array]) -> Diagnosis:
         return cls(analysis, **diagnosis_file.restored(analysis, described, arrays))
 
-    def _heading(self) -> str:
-        return diagnosis_text.heading(self.analysis)
-
     def __repr__(self) -> str:
         titles = dict(zip(self._island_names, self._saved_digest.titles, strict=False))
         return diagnosis_text.printed(self.analysis, self.claims, titles, self._gaps, self.findings, self.notes)

@@ -170,7 +170,7 @@ class Runs:
         least = _ENOUGH_OF_THE_BEST * max(each.area for each in standings.values())
         return most_honest({name: each for name, each in standings.items() if each.area >= least or least < 0})
 
-    @property
+    @cached_property
     def _best_runs(self) -> dict[str, Run]:
         return {setting: most_honest({run: run.standing for run in runs}) for setting, runs in self._runs.items()}
 
