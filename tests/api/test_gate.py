@@ -360,6 +360,16 @@ def test_an_earlier_result_without_coordinates_is_taken_as_it_is():
     assert "taken as they are" in gate["warnings"][0]
 
 
+def test_an_earlier_result_without_coordinates_is_refused_if_row_order_decided_its_scores():
+    data = tagged()[0]
+    np.save("tags.npy", data)
+    np.save("blank.npy", blank := np.zeros((len(data), 4), np.uint8))
+    with pytest.warns(corank.TiesWarning):
+        corank.analyze(data, blank, embedding_metric="bits", ties="index").save("last")
+    flags = "--embedding-metric=bits", "--against=last", "--max-drop=qnx=0.05"
+    assert "decided part of its scores" in refusal("score", "tags.npy", "blank.npy", *flags)
+
+
 @pytest.mark.parametrize("local_k", [10, 7])
 def test_tied_data_is_the_same_data_under_another_picture_or_unit(local_k):
     data, picture = tagged()

@@ -70,7 +70,7 @@ class CommandGate:
             elif again := each.scored_again(request, side, analyses[name]):
                 earlier[name] = again
             else:
-                earlier[name] = each.analysis
+                earlier[name] = each.beside(analyses[name])
                 warning = (
                     f"{each.name} gave ties to the lower row number, and lacks the coordinates to be scored again. "
                     "Its scores were taken as they are. Save a new result to compare with."

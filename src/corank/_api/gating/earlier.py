@@ -86,9 +86,13 @@ class Earlier:
         agreement.check(self.name)
         was_warned = any(warning.startswith("Equal distances") for warning in self.analysis.warnings)
         if self.has_ties_by_index(analysis.options["ties"]) and (was_warned or not agreement.has_same_neighbors):
+            remedy = (
+                "Score the earlier embedding again, and save that to compare with."
+                if self.analysis.embedding is None
+                else "Score its embedding again, and pass that: against=corank.analyze(data, earlier.embedding)."
+            )
             raise InputError(
-                f"{self.name} gave ties to the lower row number, which decided part of its scores. Score its "
-                "embedding again, and pass that: against=corank.analyze(data, earlier.embedding)."
+                f"{self.name} gave ties to the lower row number, which decided part of its scores. {remedy}"
             )
         return self.analysis
 
