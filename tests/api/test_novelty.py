@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import cdist
 
 import corank
 from corank._cli.output import as_json
+from corank._measures.novelty import _redrawn
 from support import DATA, allow_ties, awkward, blobs, on_both_engines
 
 pytestmark = allow_ties
@@ -69,13 +71,41 @@ def test_a_rim_that_the_data_lacks_is_said_of_the_picture_that_has_it():
     assert "far from every" not in repr(comparison)
 
 
-@pytest.mark.parametrize("columns", [2, 10])
-def test_a_rim_that_the_data_has_is_no_fault(columns):
+@pytest.mark.parametrize(
+    ("columns", "form", "metric"),
+    [
+        (2, np.asarray, "euclidean"),
+        (10, np.asarray, "euclidean"),
+        (200, np.asarray, "euclidean"),
+        (100, sparse.csr_array, "cosine"),
+        (50, np.asarray, "cityblock"),
+    ],
+)
+@pytest.mark.parametrize("is_ring", [True, False])
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_rim_that_the_data_has_is_no_fault(columns, form, metric, is_ring, copies):
     data = np.random.default_rng(0).normal(size=(400, columns))
-    data[300:, :2] *= 2.3 / np.linalg.norm(data[300:, :2], axis=1, keepdims=True)
-    found = scored(data, data[:, :2], 300).novelty()
-    assert found.on_rim_in_picture > 0.8
+    if is_ring:
+        data[300:, :2] *= 2.3 / np.linalg.norm(data[300:, :2], axis=1, keepdims=True)
+    else:
+        data[300:, 0] += 2.3
+    data = data[[*range(300)] * copies + [*range(300, 400)]]
+    found = scored(form(data), data[:, :2], 300 * copies, metric=metric, max_k=20).novelty()
+    assert found.on_rim_in_picture > 0.5
     assert not found.has_false_rim
+
+
+def test_points_are_redrawn_as_scipy_interpolates_them_each_landmark_without_itself():
+    random = np.random.default_rng(0)
+    data, places = random.normal(size=(40, 5)), random.normal(size=(30, 2))
+    lengths = cdist(data, data[:30])
+
+    def interpolated(rows, at):
+        return RBFInterpolator(data[rows], places[rows], kernel="linear", smoothing=0.01 * lengths.mean())(data[at])
+
+    new, own = _redrawn(places, lengths)
+    assert_allclose(new, interpolated(range(30), range(30, 40)))
+    assert_allclose(own, [interpolated(np.delete(range(30), row), [row])[0] for row in range(30)])
 
 
 @pytest.mark.parametrize("copies", [1, 10])

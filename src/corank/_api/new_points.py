@@ -1,6 +1,7 @@
 """What a reference set adds to the record of new points: its own arrays, and how novel each new point is."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from corank._core.types import Array, Floats
 from corank._engines.scheduling.blas import single_threaded_blas
 from corank._engines.scheduling.workspace import Workspace
 from corank._engines.spaces.base import Space
+from corank._engines.spaces.lengths import lengths_between
 from corank._measures import novelty
 
 # The sample is as large as about a second allows.
@@ -62,6 +64,12 @@ def _with_novelty(records: list[Record], sides: list[Side], data: Space, random:
     # Far points are counted already, and would hide what happens to the others.
     new = random.permutation(np.flatnonzero(of_new <= limit))[:_MOST_SAMPLED_FOR_A_RIM]
 
+    @cache
+    def landmarks() -> novelty.Landmarks:
+        rows = np.concatenate([sample, n + records[0].queries[new]])
+        with single_threaded_blas():
+            return novelty.Landmarks(sample, lengths_between(data, rows, sample, may_round=True) / spacing).distinct()
+
     def with_rim(record: Record, side: Side) -> Record:
         arrays = record.arrays | {"data.novelty": of_new, "data.novelty_limit": np.array(limit)}
         if len(new) and {"reference.coordinates", "data.neighbors"} <= arrays.keys():
@@ -71,6 +79,7 @@ def _with_novelty(records: list[Record], sides: list[Side], data: Space, random:
                 picture,
                 novelty.Points(drawn, of_new[new], arrays["data.neighbors"][new, :most]),
                 novelty.Points(picture[sample[old]], radii[old] / spacing, [neighbors[row][:most] for row in old]),
+                landmarks,
             )
         return replace(record, arrays=arrays)
 

@@ -4,7 +4,7 @@ These compare new points with a sample of the reference set's own points, so the
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,11 @@ import numpy as np
 from corank._core.types import Array, Floats
 
 OUTER_SHARE = 0.2  # of the reference points, which are said to be on the rim
-_FEWEST_FOR_A_LIMIT = 20
+_FEWEST_FOR_A_LIMIT = _FEWEST_LANDMARKS = 20
 _LEAST_LIMIT = 1.25  # On a grid, every reference point has nearly the same radius.
 _DRAWN_AROUND = 50
+_SMOOTHING = 0.01  # of the mean distance. Without it, the interpolation can be singular, as under cosine.
+_NEARLY_A_COPY = 0.1  # of the reference set's spacing
 # A rim is false if the picture has so many more new points on it, and the data accounts for little of that.
 _EXCESS_ON_THE_RIM, _STANDARD_ERRORS, _MOST_ACCOUNTED_FOR = 0.3, 3, 0.25
 
@@ -27,6 +29,22 @@ class Points(NamedTuple):
     neighbors: Sequence[Array] | Array  # in the data, among the reference points
 
 
+class Landmarks(NamedTuple):
+    """Some reference points, and the distances to them in the data."""
+
+    rows: Array
+    lengths: Floats  # a row for each of them, and then one for each new point, in units of the spacing
+
+    def distinct(self) -> "Landmarks":
+        """Keep one of each set of copies, since a copy gives away the place of a landmark that is left out."""
+        copies = np.flatnonzero(np.tril(self.lengths[: len(self.rows)] < _NEARLY_A_COPY, -1).any(axis=1))
+        return Landmarks(np.delete(self.rows, copies), np.delete(np.delete(self.lengths, copies, 0), copies, 1))
+
+    @property
+    def are_usable(self) -> bool:
+        return len(self.rows) >= _FEWEST_LANDMARKS and bool(np.isfinite(self.lengths).all())
+
+
 def novelty_limit(own: Floats) -> float:
     """Past this a point is far: three times as far above the reference's median of 1 as its 99th percentile is."""
     if len(own) < _FEWEST_FOR_A_LIMIT:
@@ -34,33 +52,61 @@ def novelty_limit(own: Floats) -> float:
     return max(1 + 3 * (float(np.quantile(own, 0.99)) - 1), _LEAST_LIMIT)
 
 
-def rim(picture: Floats, new: Points, own: Points) -> Floats:
+def rim(picture: Floats, new: Points, own: Points, landmarks: Callable[[], Landmarks]) -> Floats:
     """The share of the new points that is on a rim in the picture, that in the data, and the sizes of both samples.
 
-    The data puts a point on a rim if it is rather far from its neighbors, or if those are drawn on a rim themselves.
+    The data puts a point on a rim if it is rather far from its neighbors, if those are drawn on a rim themselves, or
+    if it lands on one when old and new points are redrawn alike.
     """
-    from scipy.spatial import KDTree
-
     unit = max(np.abs(picture).max(), np.abs(new.drawn).max()) or 1
-    tree, k = KDTree(picture / unit, balanced_tree=False), min(_DRAWN_AROUND, len(picture) - 1)
-
-    def lopsidedness(places: Floats, is_own: bool) -> Floats:
-        """0 where the nearest reference points surround a place, and 1 where all of them lie one way."""
-        lengths, found = tree.query(places / unit, np.arange(1, k + 1) + is_own)
-        steps = tree.data[found] - places[:, None] / unit
-        return np.linalg.norm(steps.sum(axis=1), axis=1) / lengths.sum(axis=1).clip(np.finfo(float).tiny)
+    lopsidedness = _lopsidedness_among(picture / unit)
 
     def figures(points: Points) -> tuple[Floats, Floats, Floats]:
         sizes = np.array(list(map(len, points.neighbors)))
         others, places = np.unique(np.concatenate(points.neighbors), return_inverse=True)
-        of_neighbors = np.add.reduceat(lopsidedness(picture[others], True)[places], sizes.cumsum() - sizes) / sizes
-        return lopsidedness(points.drawn, points is own), points.novelty, of_neighbors
+        of_neighbors = np.add.reduceat(lopsidedness(picture[others] / unit, True)[places], sizes.cumsum() - sizes)
+        return lopsidedness(points.drawn / unit, points is own), points.novelty, of_neighbors / sizes
 
-    in_picture, *in_data = (
-        np.mean(of_new > np.quantile(of_own, 1 - OUTER_SHARE))
-        for of_new, of_own in zip(figures(new), figures(own), strict=True)
-    )
+    in_picture, *in_data = map(_share_outside, figures(new), figures(own))
+    # Redrawing can take as long as the scores, and only a crowded rim needs accounting for.
+    if in_picture - OUTER_SHARE >= _EXCESS_ON_THE_RIM and landmarks().are_usable:
+        new_places, own_places = _redrawn(picture[landmarks().rows] / unit, landmarks().lengths)
+        when_redrawn = _lopsidedness_among(own_places)
+        in_data.append(_share_outside(when_redrawn(new_places, False), when_redrawn(own_places, True)))
     return np.array([in_picture, max(in_data), len(new.drawn), len(own.drawn)])
+
+
+def _share_outside(of_new: Floats, of_own: Floats) -> float:
+    return float(np.mean(of_new > np.quantile(of_own, 1 - OUTER_SHARE)))
+
+
+def _lopsidedness_among(picture: Floats) -> Callable[[Floats, bool], Floats]:
+    """It is 0 where the picture's nearest points surround a place, and 1 where all of them lie one way."""
+    from scipy.spatial import KDTree
+
+    tree, k = KDTree(picture, balanced_tree=False), min(_DRAWN_AROUND, len(picture) - 1)
+
+    def lopsidedness(places: Floats, is_own: bool) -> Floats:
+        lengths, found = tree.query(places, np.arange(1, k + 1) + is_own)
+        steps = picture[found] - places[:, None]
+        return np.linalg.norm(steps.sum(axis=1), axis=1) / lengths.sum(axis=1).clip(np.finfo(float).tiny)
+
+    return lopsidedness
+
+
+def _redrawn(places: Floats, lengths: Floats) -> tuple[Floats, Floats]:
+    """Interpolate the places of the new points from the landmarks', and that of each landmark from the others'.
+
+    A shift along a few of many columns hardly changes who is near. This learns which directions the picture shows.
+    """
+    from_own, from_new = np.split(lengths / lengths.mean(), [len(places)])
+    system = np.pad(from_own - _SMOOTHING * np.eye(len(places)), (0, 1), constant_values=1)
+    system[-1, -1] = 0
+    inverse = np.linalg.inv(system)
+    weights = inverse[:, :-1] @ places
+    # A weight over its diagonal entry is the error that a fit without that landmark would make there.
+    left_out = places - weights[:-1] / inverse.diagonal()[:-1, None]
+    return from_new @ weights[:-1] + weights[-1], left_out
 
 
 def is_false_rim(figures: Floats) -> bool:

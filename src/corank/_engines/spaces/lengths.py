@@ -15,15 +15,16 @@ from corank._measures.length_bins import edges_of
 
 _NEVER_TRUSTED = 2.0**200
 _NEW_POINTS_FOR_A_UNIT = 8
-_WHOLE_ROWS_PAY = 4  # once one column in this many is wanted
+_WHOLE_ROWS_PAY, _ROUNDED_ROWS_PAY = 4, 64  # once one column in this many is wanted
 
 
-def lengths_between(space: Space, rows: Array, columns: Array) -> Floats:
-    """Exact distances, short of the space's power of two. A point's own is 0."""
+def lengths_between(space: Space, rows: Array, columns: Array, may_round: bool = False) -> Floats:
+    """Distances, short of the space's power of two. A point's own is 0."""
     height, found = space.block_height(len(rows)), []
+    rows_pay = _ROUNDED_ROWS_PAY if may_round else _WHOLE_ROWS_PAY * space.is_exact
     for start in range(0, len(rows), height):
         queries = rows[start : start + height]
-        if space.is_exact and len(columns) * _WHOLE_ROWS_PAY > space.n:
+        if len(columns) * rows_pay > space.n:
             values = shim.to_host(space.distances(queries, Workspace()).values)[:, columns]
         else:
             values = space.between(queries, columns)
