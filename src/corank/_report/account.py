@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from corank._core.errors import counted
 from corank._report.subject import Subject
 from corank._results.analysis import Analysis
-from corank._results.runs import _SUPERVISED
+from corank._results.runs_text import SUPERVISED
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def account_of(subject: Subject) -> Account:
         scope = f"{counted(len(analyses), 'run')} of {counted(len(runs.settings), 'setting')}. {scope}"
         drawn += " Each picture is the best run of its setting."
         failures = [f"{each.setting} failed with seed {each.seed}: {each.message}" for each in runs.failures]
-    cautions = [_SUPERVISED] * bool(runs and runs._fitting.is_supervised)
+    cautions = [SUPERVISED] * bool(runs and runs._fitting.is_supervised)
     warnings = [message for analysis in analyses for message in analysis.warnings]
     method = [ranking, subject.pictures._metrics(), *subject.pictures._notes()]
     if subject.drawing:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,17 +13,17 @@ import numpy as np
 
 from corank._core.checks import check_choice, check_whole
 from corank._core.docstrings import documented
-from corank._core.errors import InputError, counted
+from corank._core.errors import InputError
 from corank._core.printable import printable
 from corank._core.types import Array, Floats
 from corank._measures import readout
-from corank._results import diagnosis_set, tables, text
+from corank._results import diagnosis_set, runs_text, tables, text
 from corank._results.analysis import Analysis
 from corank._results.choice import Standing, most_honest
 from corank._results.comparison import Comparison
 from corank._results.diagnosis import Diagnosis
 from corank._results.findings import Finding
-from corank._results.methods import listed, methods_of
+from corank._results.methods import methods_of
 from corank._results.seed_noise import is_surely_higher
 from corank._results.shared_gaps import disagreements, is_mostly_shared
 
@@ -34,14 +33,7 @@ if TYPE_CHECKING:
 RELIABILITIES = ("dubious", "intermediate", "reliable")
 
 _ENOUGH_OF_THE_BEST = 0.75  # of its area. A picture that shows less has few faults for that reason alone
-_MOST_GAPS_NAMED = 3
 _NORMAL_QUANTILE = 1.96
-_KEY = (
-    "Kept is the share of a point's nearest in the data that are drawn nearest. "
-    "Stability is the share of its drawn neighbors that two runs have in common."
-)
-_SUPERVISED = "The fits were given the labels, so a gap between classes is no evidence that the data has one."
-_NULL_KEY = "Dubious and reliable are the shares of points below and above what shuffled data gets."
 
 _documented = documented(
     setting="The name of a setting, as `settings` lists it.",
@@ -377,29 +369,14 @@ class Runs:
         """
         counts = {setting: len(runs) for setting, runs in self._runs.items()}
         seeds = sorted({run.seed for runs in self._runs.values() for run in runs if run.seed is not None})
-        sentences = [f"We compared {counted(len(counts), 'setting')} ({'; '.join(counts)})"]
-        sentences[0] += f", fitted with seed{'s' * (len(seeds) > 1)} {listed(seeds)}." if seeds else "."
-        if self._fitting.is_supervised:
-            sentences.append(_SUPERVISED)
-        if self.failures:
-            sentences.append(f"We left out {counted(len(self.failures), 'fit')} that failed.")
+        sentences = runs_text.what_was_fitted(self.settings, seeds, len(self.failures), self._fitting.is_supervised)
         if measures is None and k is None:
             k = list(self._aims().values())
         sentences.append(methods_of(self._first, "qnx" if measures is None else measures, k, counts))
         if len(counts) > 1:
-            aims = listed(f"at k = {size:,} for {aim}" for aim, size in self._aims().items())
-            test = (
-                ", and told apart from the best by the Games-Howell test over their runs, at the 5% level."
-                if max(counts.values()) > 1
-                else ". With one run of each, no difference was tested."
-            )
-            sentences.append(f"Settings were ranked by their mean qnx, {aims}{test}")
+            sentences.append(runs_text.how_ranked(self._aims(), max(counts.values()) > 1))
         if self._recommendation():
-            sentences.append(
-                f"We chose {self.choice}: of the settings that scored at least {_ENOUGH_OF_THE_BEST:.0%} of the best "
-                "one's R_NX (its area, where every k was scored), its diagnoses had the fewest false gaps, then the "
-                "mildest findings, then the best such score."
-            )
+            sentences.append(runs_text.how_chosen(self.choice, _ENOUGH_OF_THE_BEST))
         if self._null:
             sentences.append(self._fitting.null_method)
         return printable(" ".join(sentences))
@@ -464,34 +441,17 @@ class Runs:
         runs = self._of(self.choice)
         if len(self.settings) == 1 or not runs[0].diagnosis:
             return []
-        kinds = dict.fromkeys(finding.kind for finding in self.diagnosis().findings)
-        seed = self._run(None, None).seed
-        faults = f"Its findings: {listed(kinds)}." if kinds else "It has no finding."
-        run = f" with seed {seed}" * (seed is not None and len(runs) > 1)
-        lines = [f"Weighing findings and scores together, use {self.choice}{run}. {faults}"]
-        gaps = self.disagreements()[:_MOST_GAPS_NAMED].itertuples() if self._fitting.methods else ()
-        return lines + [
-            f"Methods disagree on the gap {gap.first} | {gap.second}: it is in {listed(gap.apart_in)}, but not in "
-            f"{listed(gap.joined_in)}. In the data the two are {gap.verdict.replace('unknown', 'hard to judge')}."
-            for gap in gaps
-        ]
+        seed = self._run(None, None).seed if len(runs) > 1 else None
+        gaps = runs_text.disagreement_lines(self.disagreements()) if self._fitting.methods else []
+        return [runs_text.recommendation(self.choice, seed, self.diagnosis().findings), *gaps]
 
-    def _advice(self) -> list[str]:
-        lines = self._recommendation()
-        for aim, k in self._aims().items():
-            best, *level = self.best("qnx", k)
-            kept = f"it keeps {self.scores(best, 'qnx', k).mean():.0%} of each point's {k:,} nearest"
-            named = "any other" if 1 < len(level) == len(self.settings) - 1 else "; or ".join(level)
-            rivals = f" Seed noise cannot tell it from {named}." if level else " No other is within seed noise."
-            lines.append(f"For {aim}, choose {best}: {kept}." + rivals * (len(self.settings) > 1))
-        counts = [len(runs) for runs in self._runs.values()]
-        if max(counts) == 1:
-            lines.append("With one run of each setting, seed noise is unknown. Give several seeds.")
-        elif all(np.nanmin(self.stability(setting)) == 1 for setting, runs in self._runs.items() if len(runs) > 1):
-            lines.append(
-                "The seed changes nothing here, so any difference counts. t-SNE uses it only with a random init."
+    def _rankings(self) -> list[runs_text.Ranking]:
+        return [
+            runs_text.Ranking(
+                aim, k, {setting: self.scores(setting, "qnx", k) for setting in self.settings}, self.best("qnx", k)
             )
-        return lines
+            for aim, k in self._aims().items()
+        ]
 
     @_documented
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -515,32 +475,14 @@ class Runs:
         return cls(runs, failures, null, Fitting(**described.get("fitting", {})))
 
     def __repr__(self) -> str:
-        def share(value: float) -> str:
-            return "-" if np.isnan(value) else f"{value:.0%}"
-
-        first, aims, shares = self._first, self._aims(), ["stability", *["dubious", "reliable"] * bool(self._null)]
-        table = [["setting", "runs", *(f"kept of {k:,}" for k in aims.values()), "findings", *shares]]
-        for setting in self.settings:
-            overview, kept = self._overview(setting), [self.scores(setting, "qnx", k) for k in aims.values()]
-            cells = [
-                f"{scores.mean():.3f}" + (f" sd {scores.std(ddof=1):.3f}" if len(scores) > 1 else "") for scores in kept
-            ]
-            findings = "-" if np.isnan(overview["findings"]) else f"{overview['findings']:.1f}"
-            figures = [share(overview.get(name, np.nan)) for name in shares]
-            table.append([printable(setting), str(overview["runs"]), *cells, findings, *figures])
-        count = sum(map(len, self._runs.values()))
-        scope = text.scope(first._any._record, first._any._origin)
-        opening = f"{counted(count, 'run')} of {counted(len(self.settings), 'setting')}. {scope}"
-        opening += f" {_SUPERVISED}" * self._fitting.is_supervised
-        key = f"{_KEY} {_NULL_KEY}" if self._null else _KEY
-        warnings = dict.fromkeys(
-            message for runs in self._runs.values() for run in runs for message in run.analysis.warnings
+        return runs_text.printed(
+            self._first,
+            {setting: self._overview(setting) for setting in self.settings},
+            self._rankings(),
+            self._recommendation(),
+            (message for runs in self._runs.values() for run in runs for message in run.analysis.warnings),
+            self._fitting.is_supervised,
         )
-        wrapped = [
-            textwrap.fill(printable(line), text.LINE_WIDTH) for line in (opening, first._metrics(), *self._advice())
-        ]
-        closing = [textwrap.fill(key, text.LINE_WIDTH), *(f"Warning: {printable(message)}" for message in warnings)]
-        return "\n".join([*wrapped, "", *text.aligned(table), "", *closing])
 
     def _repr_html_(self) -> str:
         return text.as_html(repr(self))
