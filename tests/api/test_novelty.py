@@ -90,8 +90,8 @@ def test_a_rim_that_the_data_has_is_no_fault(columns, form, metric, is_ring, cop
     else:
         data[300:, 0] += 2.3
     data = data[[*range(300)] * copies + [*range(300, 400)]]
-    found = scored(form(data), data[:, :2], 300 * copies, metric=metric, max_k=20).novelty()
-    assert found.on_rim_in_picture > 0.5
+    found = scored(form(data), data[:, :2], 300 * copies, metric=metric).novelty()
+    assert found.on_rim_in_picture > (0.8 if is_ring else 0.5)
     assert not found.has_false_rim
 
 
