@@ -65,12 +65,10 @@ class CommandGate:
             return None
         earlier, warnings = {}, []
         for (name, each), side in zip(self.earlier.items(), request.inputs.sides[1:], strict=False):
-            if not each.has_ties_by_index(request.options.ties):
-                earlier[name] = each.beside(analyses[name])
-            elif again := each.scored_again(request, side, analyses[name]):
-                earlier[name] = again
-            else:
-                earlier[name] = each.beside(analyses[name])
+            has_other_ties = each.has_ties_by_index(request.options.ties)
+            again = each.scored_again(request, side, analyses[name]) if has_other_ties else None
+            earlier[name] = again or each.beside(analyses[name])
+            if has_other_ties and not again:
                 warning = (
                     f"{each.name} gave ties to the lower row number, and lacks the coordinates to be scored again. "
                     "Its scores were taken as they are. Save a new result to compare with."

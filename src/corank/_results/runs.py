@@ -375,7 +375,7 @@ class Runs:
         sentences.append(methods_of(self._first, "qnx" if measures is None else measures, k, counts))
         if len(counts) > 1:
             sentences.append(runs_text.how_ranked(self._aims(), max(counts.values()) > 1))
-        if self._recommendation():
+        if self._has_a_recommendation:
             sentences.append(runs_text.how_chosen(self.choice, _ENOUGH_OF_THE_BEST))
         if self._null:
             sentences.append(self._fitting.null_method)
@@ -437,11 +437,14 @@ class Runs:
         sees_the_layout = large >= 2 * self._k and self._first._is_layout(large)
         return {"neighbors": self._k} | ({"the layout": large} if sees_the_layout else {})
 
+    @property
+    def _has_a_recommendation(self) -> bool:
+        return len(self.settings) > 1 and self._of(self.choice)[0].diagnosis is not None
+
     def _recommendation(self) -> list[str]:
-        runs = self._of(self.choice)
-        if len(self.settings) == 1 or not runs[0].diagnosis:
+        if not self._has_a_recommendation:
             return []
-        seed = self._run(None, None).seed if len(runs) > 1 else None
+        seed = self._run(None, None).seed if len(self._of(self.choice)) > 1 else None
         gaps = runs_text.disagreement_lines(self.disagreements()) if self._fitting.methods else []
         return [runs_text.recommendation(self.choice, seed, self.diagnosis().findings), *gaps]
 
