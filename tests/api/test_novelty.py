@@ -95,6 +95,19 @@ def test_a_rim_that_the_data_has_is_no_fault(columns, form, metric, is_ring, cop
     assert not found.has_false_rim
 
 
+@pytest.mark.parametrize(("columns", "copies"), [(400, 1), (400, 2), (1200, 1)])
+def test_a_rim_is_not_judged_from_fewer_reference_points_than_columns(columns, copies, tmp_path):
+    data = np.random.default_rng(0).normal(size=(400, columns))
+    data[300:, :2] *= 2.3 / np.linalg.norm(data[300:, :2], axis=1, keepdims=True)
+    data = data[[*range(300)] * copies + [*range(300, 400)]]
+    scored(data, data[:, :2], 300 * copies).save(tmp_path / "new.corank")
+    analysis = corank.load(tmp_path / "new.corank")
+    assert "to tell whether these differ" in " ".join(repr(analysis).split())
+    told = json.loads(as_json(corank.Comparison({"map": analysis}), [], [], {}))["embeddings"]["map"]["novelty"]
+    assert told["on_rim_in_data"] is None
+    assert told["has_false_rim"] is False
+
+
 def test_points_are_redrawn_as_scipy_interpolates_them_each_landmark_without_itself():
     random = np.random.default_rng(0)
     data, places = random.normal(size=(40, 5)), random.normal(size=(30, 2))

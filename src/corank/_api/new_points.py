@@ -18,7 +18,7 @@ from corank._measures import novelty
 # The sample is as large as about a second allows.
 _FEWEST_SAMPLED, _MOST_SAMPLED, _NANOSECONDS_FOR_THE_SAMPLE = 200, 1000, 1e9
 _NANOSECONDS_PER_COLUMN = 0.2
-_NEIGHBORS_FOR_A_RIM, _MOST_SAMPLED_FOR_A_RIM = 20, 300
+_NEIGHBORS_FOR_A_RIM, _MOST_SAMPLED_FOR_A_RIM, _MOST_LANDMARKS = 20, 300, 1000
 
 
 def apart(record: Record, inputs: Inputs) -> Record:
@@ -64,11 +64,14 @@ def _with_novelty(records: list[Record], sides: list[Side], data: Space, random:
     # Far points are counted already, and would hide what happens to the others.
     new = random.permutation(np.flatnonzero(of_new <= limit))[:_MOST_SAMPLED_FOR_A_RIM]
 
-    @cache
-    def landmarks() -> novelty.Landmarks:
-        rows = np.concatenate([sample, n + records[0].queries[new]])
+    def lengths_to(rows: Array) -> Floats:
         with single_threaded_blas():
-            return novelty.Landmarks(sample, lengths_between(data, rows, sample, may_round=True) / spacing).distinct()
+            return lengths_between(data, np.append(rows, n + records[0].queries[new]), rows, may_round=True) / spacing
+
+    @cache
+    def landmarks() -> novelty.Landmarks | None:
+        n_columns = sides[0].points.shape[1] * (8 if sides[0].metric == "bits" else 1)
+        return novelty.landmarks_among(random.choice(n, min(n, _MOST_LANDMARKS), replace=False), n_columns, lengths_to)
 
     def with_rim(record: Record, side: Side) -> Record:
         arrays = record.arrays | {"data.novelty": of_new, "data.novelty_limit": np.array(limit)}

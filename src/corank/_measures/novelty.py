@@ -35,14 +35,17 @@ class Landmarks(NamedTuple):
     rows: Array
     lengths: Floats  # a row for each of them, and then one for each new point, in units of the spacing
 
-    def distinct(self) -> "Landmarks":
-        """Keep one of each set of copies, since a copy gives away the place of a landmark that is left out."""
-        copies = np.flatnonzero(np.tril(self.lengths[: len(self.rows)] < _NEARLY_A_COPY, -1).any(axis=1))
-        return Landmarks(np.delete(self.rows, copies), np.delete(np.delete(self.lengths, copies, 0), copies, 1))
 
-    @property
-    def are_usable(self) -> bool:
-        return len(self.rows) >= _FEWEST_LANDMARKS and bool(np.isfinite(self.lengths).all())
+def landmarks_among(rows: Array, n_columns: int, lengths_to: Callable[[Array], Floats]) -> Landmarks | None:
+    """None if they cannot tell which directions a picture shows, as with fewer points than columns."""
+    fewest = max(n_columns, _FEWEST_LANDMARKS)
+    if len(rows) < fewest or not np.isfinite(lengths := lengths_to(rows)).all():
+        return None
+    # A copy gives away the place of a landmark that is left out.
+    copies = np.flatnonzero(np.tril(lengths[: len(rows)] < _NEARLY_A_COPY, -1).any(axis=1))
+    if len(rows) - len(copies) < fewest:
+        return None
+    return Landmarks(np.delete(rows, copies), np.delete(np.delete(lengths, copies, 0), copies, 1))
 
 
 def novelty_limit(own: Floats) -> float:
@@ -52,11 +55,12 @@ def novelty_limit(own: Floats) -> float:
     return max(1 + 3 * (float(np.quantile(own, 0.99)) - 1), _LEAST_LIMIT)
 
 
-def rim(picture: Floats, new: Points, own: Points, landmarks: Callable[[], Landmarks]) -> Floats:
+def rim(picture: Floats, new: Points, own: Points, landmarks: Callable[[], Landmarks | None]) -> Floats:
     """The share of the new points that is on a rim in the picture, that in the data, and the sizes of both samples.
 
     The data puts a point on a rim if it is rather far from its neighbors, if those are drawn on a rim themselves, or
-    if it lands on one when old and new points are redrawn alike.
+    if it lands on one when old and new points are redrawn alike. Its share is NaN if only redrawing could tell,
+    and there are no landmarks.
     """
     unit = max(np.abs(picture).max(), np.abs(new.drawn).max()) or 1
     lopsidedness = _lopsidedness_among(picture / unit)
@@ -68,12 +72,18 @@ def rim(picture: Floats, new: Points, own: Points, landmarks: Callable[[], Landm
         return lopsidedness(points.drawn / unit, points is own), points.novelty, of_neighbors / sizes
 
     in_picture, *in_data = map(_share_outside, figures(new), figures(own))
-    # Redrawing can take as long as the scores, and only a crowded rim needs accounting for.
-    if in_picture - OUTER_SHARE >= _EXCESS_ON_THE_RIM and landmarks().are_usable:
-        new_places, own_places = _redrawn(picture[landmarks().rows] / unit, landmarks().lengths)
-        when_redrawn = _lopsidedness_among(own_places)
-        in_data.append(_share_outside(when_redrawn(new_places, False), when_redrawn(own_places, True)))
-    return np.array([in_picture, max(in_data), len(new.drawn), len(own.drawn)])
+    shares = np.array([in_picture, max(in_data), len(new.drawn), len(own.drawn)])
+    # Redrawing can take as long as the scores, and only a rim that would be called false needs it.
+    if is_false_rim(shares):
+        found = landmarks()
+        shares[1] = max(shares[1], _share_when_redrawn(picture / unit, found)) if found else np.nan
+    return shares
+
+
+def _share_when_redrawn(picture: Floats, landmarks: Landmarks) -> float:
+    new_places, own_places = _redrawn(picture[landmarks.rows], landmarks.lengths)
+    lopsidedness = _lopsidedness_among(own_places)
+    return _share_outside(lopsidedness(new_places, False), lopsidedness(own_places, True))
 
 
 def _share_outside(of_new: Floats, of_own: Floats) -> float:

@@ -134,6 +134,11 @@ def _novelty_notes(record: Record, origin: Origin) -> list[str]:
             f"the reference points are, but their neighbors in the data put only {found.on_rim_in_data:.0%} so far "
             "out. A transform can do this to ordinary points, so the rim is no evidence that they differ."
         )
+    elif math.isnan(found.on_rim_in_data) and not math.isnan(found.on_rim_in_picture):
+        lines.append(
+            f"{found.on_rim_in_picture:.0%} of the new points are drawn on a rim. A transform can do this to ordinary "
+            "points, but the data has too many columns or too few reference points to tell whether these differ."
+        )
     return lines
 
 

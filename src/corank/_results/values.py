@@ -358,7 +358,8 @@ class Novelty(Frozen):
         The rows that are past the limit.
     on_rim_in_picture, on_rim_in_data
         The shares of the other new points that lie on a rim of the reference set in each space. The rim holds a
-        fifth of the reference points. Both shares are NaN unless the embedding is a picture.
+        fifth of the reference points. Both shares are NaN unless the embedding is a picture, and the data's is
+        NaN where it cannot be told whether a rim is false.
     has_false_rim
         Whether the picture puts clearly more of them on a rim than the data accounts for.
 
